@@ -1,0 +1,1 @@
+"""skybasket's SQL, one statement or stage a file. `skybasket.sqltext` fills in the {placeholders}."""

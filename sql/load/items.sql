@@ -1,0 +1,22 @@
+-- Each spelling of an item in the staged lines, with the id it stands for and that id's number.
+-- Ids that the dataset `base` already has keep their numbers.
+WITH spellings AS (
+    SELECT item AS spelling, item::VARCHAR AS id, count(*) AS uses FROM {staged} GROUP BY item
+),
+known AS (SELECT item, item_id FROM {mining}.stored_items WHERE dataset_id = $base),
+merged AS (
+    SELECT
+        spelling,
+        CASE WHEN NOT $merge_case THEN id ELSE coalesce(
+            (SELECT min(item) FROM known WHERE lower(item) = lower(id)),
+            first(id) OVER (PARTITION BY lower(id) ORDER BY uses DESC, id)
+        ) END AS item
+    FROM spellings
+)
+SELECT
+    spelling,
+    item,
+    item_id IS NULL AS new,
+    coalesce(item_id, $first + dense_rank() OVER (PARTITION BY item_id IS NULL ORDER BY item) - 1)::INTEGER AS item_id
+FROM merged
+LEFT JOIN known USING (item)

@@ -1,0 +1,7 @@
+-- The staged lines by number, with the lines of one item in one transaction summed.
+SELECT item_id, tid, sum(amount)::BIGINT * {factor} AS amount
+FROM {staged} AS line
+JOIN {items} AS i ON i.spelling = line.item
+JOIN {transactions} AS t ON t.spelling = line.transaction
+WHERE {wanted}
+GROUP BY item_id, tid

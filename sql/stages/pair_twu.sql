@@ -1,0 +1,16 @@
+-- The pair co-existence map: each pair's support, utility and TWU over the reorganized transactions.
+-- Reads reorganized(tid, position, amount).
+WITH weighted AS (
+    SELECT tid, position, amount, tu
+    FROM reorganized
+    JOIN (SELECT tid, sum(greatest(amount, 0))::BIGINT AS tu FROM reorganized GROUP BY tid) USING (tid)
+)
+SELECT
+    a.position AS position_a,
+    b.position AS position_b,
+    count(*)::INTEGER AS support,
+    sum(a.amount + b.amount)::BIGINT AS amount,
+    sum(a.tu)::BIGINT AS twu
+FROM weighted AS a
+JOIN reorganized AS b ON a.tid = b.tid AND a.position < b.position
+GROUP BY a.position, b.position

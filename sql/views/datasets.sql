@@ -1,0 +1,6 @@
+-- A row for each dataset. Views name tables without their schema, so they work whatever the file is called.
+CREATE VIEW {mining}.datasets AS
+SELECT
+    dataset, version, transactions, items, lines, total_utility, positive_utility, group_columns, source,
+    loaded_at
+FROM stored_datasets

@@ -1,0 +1,3 @@
+from skybasket.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""Zero-copy bridges between numpy and Arrow. pyarrow's own import pandas, if it is there: half a second."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+
+def to_arrow(values: np.ndarray) -> Any:
+    values = np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def to_numpy(values: Any) -> np.ndarray:
+    """An integer column without nulls."""
+    kind = np.dtype(str(values.type))
+    chunks = [
+        np.frombuffer(chunk.buffers()[1], kind, len(chunk), chunk.offset * kind.itemsize)
+        for chunk in getattr(values, "chunks", [values])
+        if len(chunk)
+    ]
+    return chunks[0] if len(chunks) == 1 else np.concatenate([np.empty(0, kind), *chunks])
+
+
+def texts(values: list[str | None]) -> Any:
+    encoded = [(value or "").encode("utf-8", "replace") for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    present = np.packbits(np.array([value is not None for value in values], np.bool_), bitorder="little")
+    buffers = [pa.py_buffer(part) for part in (present, offsets, b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(values), buffers)
+
+
+def batch(**columns: Any) -> Any:
+    arrays = [to_arrow(column) if isinstance(column, np.ndarray) else column for column in columns.values()]
+    return pa.RecordBatch.from_arrays(arrays, list(columns))

@@ -1,0 +1,68 @@
+"""The command line. It parses, calls the Python API and prints; `--help` loads nothing heavy."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import os
+import signal
+import sys
+
+from skybasket.errors import SkybasketError, without_passwords
+
+
+def _interrupt(*_: object) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)  # A second signal ends the process at once.
+    raise KeyboardInterrupt
+
+
+def _run() -> int:
+    """The one error boundary. Set SKYBASKET_DEBUG=1 for tracebacks."""
+    from skybasket.cli import output
+    from skybasket.cli.app import app
+
+    logger = logging.getLogger("skybasket")
+    logger.addHandler(output.Notices())
+    logger.setLevel(logging.DEBUG if os.environ.get("SKYBASKET_DEBUG") else logging.INFO)
+    try:
+        try:
+            app(prog_name="skybasket")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:
+        if stop.code == 130:
+            output.notice("Interrupted.")
+        return stop.code if isinstance(stop.code, int) else 0
+    except BrokenPipeError:
+        return 1
+    except Exception as error:
+        if os.environ.get("SKYBASKET_DEBUG"):
+            logger.exception("Details:")
+        known = isinstance(error, SkybasketError)
+        message = (
+            str(error)
+            if known
+            else f"{type(error).__name__}: {error}\nThis is a bug. SKYBASKET_DEBUG=1 shows where."
+        )
+        output.failure(without_passwords(message), as_json="--json" in sys.argv)
+        return error.exit_code if isinstance(error, SkybasketError) else 1
+    return 0
+
+
+def main() -> None:
+    # Collecting garbage among the imports, and tearing them down, would be a third of a short command.
+    gc.set_threshold(200_000, 50, 50)
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # No linear algebra is done, so spare its threads' start.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, _interrupt)
+        code = _run()
+    except KeyboardInterrupt:
+        code = 130
+    sys.stderr.flush()
+    os._exit(code)

@@ -1,0 +1,46 @@
+"""The list of commands."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from skybasket import __version__
+from skybasket.cli import manage, produce, review, share
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"skybasket {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def skybasket(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the item combinations that earn the most in your order lines.
+
+    To try it: `skybasket example`, then `skybasket mine groceries.csv --min-length 2`.
+    """
+
+
+for panel, commands in {
+    "Load and mine": (produce.load, produce.mine, produce.run, produce.example),
+    "Look at results": (review.show, review.explain, review.diff, review.sql),
+    "Pass results on": (share.report, share.export, share.publish),
+    "Manage the database": (manage.datasets, manage.runs, manage.drop, manage.prune, manage.migrate),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)

@@ -1,0 +1,1 @@
+"""The Dask executor: the same kernels and tasks as on threads, on other machines."""

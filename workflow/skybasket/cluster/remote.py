@@ -1,0 +1,133 @@
+"""What a Dask worker runs: some pieces of a search, for a bounded time and a bounded output.
+
+The function is pure, and returns the work that is left beside the patterns found. So Dask may run it
+again after a worker is lost, and the coordinator may split what is left and pass on a higher floor.
+"""
+
+from __future__ import annotations
+
+import pickle
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from skybasket import __version__
+from skybasket.engine import tasks
+from skybasket.engine.goals import Goal, Problem
+from skybasket.engine.jit import SOURCES
+from skybasket.engine.layout import TOP_K, Array, Floor, Lines, Rules
+from skybasket.engine.memory import Budget
+from skybasket.engine.patterns import Patterns
+from skybasket.engine.worker import MergingWorker
+from skybasket.errors import SkybasketError
+from skybasket.mining.machine import available_memory
+
+BUILD = f"skybasket {__version__} (engine {SOURCES[:8]})"
+OUTPUT_BYTES = 16 << 20
+
+
+@dataclass
+class Rows:
+    """Lines cut out of the snapshot: for the subtrees of the items `order[owned]`, or for a whole group."""
+
+    lines: Lines
+    order: Array = None
+    owned: range | None = None
+
+
+Work = Rows | list[tasks.Task]
+
+
+@dataclass
+class Piece:
+    problem: int
+    work: Work
+    floor: Floor
+    rules: Rules
+    required: Array
+    closure: Literal["closed", "maximal"] | None
+    count_only: bool
+
+
+@dataclass
+class Outcome:
+    problem: int
+    left: Work | None = None
+    found: list[Patterns] = field(default_factory=list)
+    counted: int = 0
+
+
+@dataclass
+class Reply:
+    outcomes: list[Outcome]
+    counters: Counter[str]
+    seconds: float
+    worker: str
+
+
+class _Relay(Goal):
+    """Keeps patterns for the coordinator's goal."""
+
+    def __init__(self, piece: Piece, outcome: Outcome) -> None:
+        # An unpickled record is a copy that belongs to no array, and kernels write to this one.
+        floor = piece.floor._replace(state=np.array([piece.floor.state])[0])
+        super().__init__(floor, lambda patterns, _: outcome.found.append(patterns))
+        self.count_only, self.outcome = piece.count_only, outcome
+
+    def count(self, patterns: int) -> None:
+        self.outcome.counted += patterns
+
+
+def _first_tasks(piece: Piece) -> list[tasks.Task]:
+    work = piece.work
+    if not isinstance(work, Rows):
+        return work
+    if work.owned is None:
+        return [tasks.whole(work.lines, piece.rules, piece.required)]
+    return [tasks.cut(work.lines, piece.rules, work.order, work.owned)]
+
+
+def run_pieces(build: str, message: bytes, seconds: float) -> bytes:
+    """Both ways go as bytes: those are counted exactly, and a retry can never see arrays already changed."""
+    from distributed import get_worker
+
+    if build != BUILD:  # A worker may join after the first check.
+        raise SkybasketError(
+            f"A worker has {BUILD}, and the run needs {build}. Install that version on every worker."
+        )
+    started, held = time.perf_counter(), 0
+    worker = MergingWorker(np.zeros(1, np.int64), Budget(available_memory()))
+    outcomes: list[Outcome] = []
+
+    def spent(outcome: Outcome) -> bool:
+        return (
+            time.perf_counter() - started > seconds
+            or held + sum(p.nbytes for p in outcome.found) > OUTPUT_BYTES
+        )
+
+    pieces: list[Piece] = pickle.loads(message)
+    for piece in pieces:
+        outcome = Outcome(piece.problem)
+        outcomes.append(outcome)
+        if len(outcomes) > 1 and spent(outcome):
+            outcome.left = piece.work
+            continue
+        goal, waiting = _Relay(piece, outcome), _first_tasks(piece)
+        problem = Problem(goal, piece.rules, piece.required, piece.closure)
+        while waiting and not outcome.left:
+            worker.attach(problem, waiting.pop())
+            while worker.advance():
+                if spent(outcome) and worker.state["held"] < 0:
+                    waiting += worker.suspend()
+                    break
+            if spent(outcome):
+                outcome.left = waiting
+        if goal.floor.state["kind"] == TOP_K:
+            outcome.found = [found.where(found.utilities >= goal.floor.levels[0]) for found in outcome.found]
+        held += sum(found.nbytes for found in outcome.found)
+    return pickle.dumps(
+        Reply(outcomes, worker.counters(), time.perf_counter() - started, get_worker().address), 5
+    )

@@ -1,0 +1,275 @@
+"""What a search looks for. A goal owns the floor, and turns the patterns that reach it into the answer."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from skybasket.engine.layout import (
+    FIXED,
+    FLOOR,
+    LOWEST,
+    POINT,
+    STAIRCASE,
+    TOP_K,
+    UMAX,
+    Array,
+    Floor,
+    Lines,
+    PairMap,
+    Rules,
+    blank,
+)
+from skybasket.engine.memory import Budget
+from skybasket.engine.patterns import Patterns, first_k, skyline_layers
+
+Sink = Callable[[Patterns, Array | None], None]  # Takes final patterns, with their skyline layers if any.
+
+TIES_HELD = 4_000_000  # Items of tied skyline candidates held before the goal falls back to several passes.
+POINTS_HELD = 1 << 20
+
+
+class TooManyPatterns(Exception):
+    """The answer is certain to exceed the limit."""
+
+
+def _floor(kind: int, levels: Array, best: int = 0, points: int = 0) -> Floor:
+    state, lock = blank(FLOOR, kind=kind), np.zeros(1, np.int64)
+    return Floor(
+        state, lock, levels, np.empty(best, np.int64), np.empty(points, POINT), np.array([LOWEST - 1])
+    )
+
+
+class Goal:
+    """Every pattern that reaches a fixed floor. Other goals build on this one."""
+
+    count_only = False  # The kernels count patterns and write none.
+    abandoned = False  # This pass is of no more use: executors end it early and call `finish`.
+
+    def __init__(self, floor: Floor, sink: Sink) -> None:
+        self.floor, self.sink = floor, sink
+        self.lock = threading.Lock()
+
+    def seed(self, utilities: Array, supports: Array) -> None:
+        """Raise the floor, before the search, from distinct patterns that meet every constraint."""
+
+    def take(self, patterns: Patterns) -> None:
+        """Receive patterns that reached the floor. Any thread may call."""
+        self.sink(patterns, None)
+
+    def count(self, patterns: int) -> None:
+        """Receive the number of patterns found while `count_only` is set."""
+
+    def catch_up(self) -> None:
+        """Raise the floor from the patterns taken, for an executor whose kernels only see copies of it."""
+
+    def finish(self, stopped: Array) -> bool:
+        """Deliver the answer after a pass over the data. True if the goal needs another pass instead."""
+        return False
+
+    def levels(self, supports: Array) -> Array:
+        return self.floor.levels[np.minimum(supports, len(self.floor.levels) - 1)]
+
+
+class Threshold(Goal):
+    def __init__(self, minimum: int, sink: Sink, counter: Callable[[int], None]) -> None:
+        super().__init__(_floor(FIXED, np.array([minimum])), sink)
+        self.counter = counter
+
+    def count(self, patterns: int) -> None:
+        self.counter(patterns)
+
+
+class _Collecting(Goal):
+    """A goal that holds candidates until the search ends."""
+
+    def __init__(self, floor: Floor, sink: Sink, budget: Budget) -> None:
+        super().__init__(floor, sink)
+        self.budget = budget
+        self.batches: list[Patterns] = []
+        self.held = self.held_bytes = 0
+
+    def _hold(self, patterns: Patterns) -> None:
+        self.batches.append(patterns)
+        self.held += patterns.size
+        self.held_bytes += patterns.nbytes
+        self.budget.claim(3 * patterns.nbytes)  # Sifting copies them twice.
+
+    def _release(self) -> Patterns:
+        patterns = Patterns.join(self.batches)
+        self.budget.release(3 * self.held_bytes)
+        self.batches, self.held, self.held_bytes = [], 0, 0
+        return patterns
+
+
+class Maximal(_Collecting):
+    def __init__(self, minimum: int, max_length: int, max_patterns: int, sink: Sink, budget: Budget) -> None:
+        super().__init__(_floor(FIXED, np.array([minimum])), sink, budget)
+        self.max_length, self.allowance = max_length, max_patterns
+
+    def take(self, patterns: Patterns) -> None:
+        with self.lock:
+            self._hold(patterns)
+            self.allowance -= np.count_nonzero(patterns.lengths == self.max_length)  # Surely maximal.
+            if self.allowance < 0:
+                raise TooManyPatterns
+
+    def finish(self, stopped: Array) -> bool:
+        from skybasket.engine.maximal import outermost
+
+        self.sink(outermost(self._release(), stopped), None)
+        return False
+
+
+class TopK(_Collecting):
+    def __init__(self, k: int, sink: Sink, budget: Budget) -> None:
+        super().__init__(_floor(TOP_K, np.array([LOWEST]), best=k), sink, budget)
+        self.k = self.sift_at = k
+
+    def seed(self, utilities: Array, supports: Array) -> None:
+        # The heap stays empty: the search finds these patterns again, and each must count once.
+        if len(utilities) >= self.k:
+            self.floor.levels[0] = max(self.floor.levels[0], np.partition(utilities, -self.k)[-self.k])
+
+    def take(self, patterns: Patterns) -> None:
+        with self.lock:
+            self._hold(patterns.where(patterns.utilities >= self.floor.levels[0]))
+            if self.held >= self.sift_at:
+                self._sift()
+
+    def _sift(self) -> None:
+        if self.held >= self.k:
+            best, last = first_k(self._release(), self.k)
+            self._hold(best)
+            self.floor = self.floor._replace(last=last)
+            self.sift_at = 2 * self.k
+
+    def catch_up(self) -> None:
+        self._sift()
+        heap = np.sort(Patterns.join(self.batches).utilities)
+        self.floor.best[: len(heap)], self.floor.state["size"] = heap, len(heap)
+        self.floor.levels[0] = max(self.floor.levels[0], self.floor.last[0])
+
+    def finish(self, stopped: Array) -> bool:
+        self._sift()
+        self.sink(self._release(), None)
+        return False
+
+
+class Skyline(_Collecting):
+    """The first layers of the skyline, with all ties.
+
+    One pass nearly always does. But free items can tie a point 2^40 times, and a later pattern may still
+    dominate it. When ties pile up, the goal starts again and takes two passes a layer: a strict one that
+    skips ties and only finds the layer's points, then one against that fixed floor, which lists them.
+    """
+
+    def __init__(
+        self, layers: int, top_support: int, max_patterns: int, sink: Sink, budget: Budget, umax: bool = False
+    ) -> None:
+        self.layers, self.top_support, self.max_patterns = layers, top_support, max_patterns
+        self.kind = UMAX if umax else STAIRCASE
+        self.phase: Literal["single", "points", "count", "list"] = "single"
+        self.depth = layers  # The layers that this pass looks at.
+        self.known = np.empty(0, POINT)  # Points of real patterns, on the first `layers` layers so far.
+        self.sift_at, self.counted = 1 << 16, 0
+        super().__init__(self._new_floor(), sink, budget)
+
+    def _new_floor(self) -> Floor:
+        fixed, strict = self.phase in ("count", "list"), self.phase == "points"
+        layer = skyline_layers(self.known["utility"], self.known["support"], self.depth)
+        points, edge = self.known[layer > 0], self.known[layer == self.depth]
+        room = max(min(self.depth * (self.top_support + 1) + 1, POINTS_HELD), len(points))
+        levels = np.full(self.top_support + 1, LOWEST)
+        floor = _floor(FIXED if fixed else self.kind, levels, min(self.depth, POINTS_HELD), room)
+        floor.points[: len(points)] = points
+        floor.state["size"], floor.state["strict"] = len(points), strict
+        levels[edge["support"] - 1] = edge["utility"] + 1
+        levels[edge["support"]] = np.maximum(levels[edge["support"]], edge["utility"] + strict)
+        levels[::-1] = np.maximum.accumulate(levels[::-1])
+        return floor
+
+    def _learn(self, utilities: Array, supports: Array) -> None:
+        utility = np.concatenate((self.known["utility"], utilities))
+        support = np.concatenate((self.known["support"], supports))
+        inside = skyline_layers(utility, support, self.layers) > 0
+        points = np.empty(np.count_nonzero(inside), POINT)
+        points["support"], points["utility"] = support[inside], utility[inside]
+        self.known = np.unique(points)[::-1]
+
+    def seed(self, utilities: Array, supports: Array) -> None:
+        self._learn(utilities, supports)
+        self.floor = self._new_floor()
+
+    def take(self, patterns: Patterns) -> None:
+        if self.phase == "list":
+            self._deliver(patterns)
+            return
+        with self.lock:
+            self._hold(patterns)
+            if self.held_bytes > self.sift_at:
+                self._sift()
+                self.abandoned |= self.phase == "single" and self.held_bytes > 4 * TIES_HELD
+
+    def count(self, patterns: int) -> None:
+        with self.lock:
+            self.counted += patterns
+            if self.counted > self.max_patterns:
+                raise TooManyPatterns
+
+    def _sift(self) -> None:
+        patterns = self._release()
+        self._learn(patterns.utilities, patterns.supports)
+        if self.phase == "single":
+            self._hold(patterns.where(self._layers_of(patterns) > 0))
+        self.sift_at = max(self.sift_at, 2 * self.held_bytes)
+
+    def _layers_of(self, patterns: Patterns) -> Array:
+        utilities = np.concatenate((patterns.utilities, self.known["utility"]))
+        supports = np.concatenate((patterns.supports, self.known["support"]))
+        return skyline_layers(utilities, supports, self.layers)[: patterns.size]
+
+    def _deliver(self, patterns: Patterns) -> None:
+        self.sink(patterns, self._layers_of(patterns))
+
+    def catch_up(self) -> None:
+        if self.phase in ("single", "points"):
+            self._sift()
+            self.floor = self._new_floor()
+
+    def finish(self, stopped: Array) -> bool:
+        if self.phase == "list":
+            return False
+        self._sift()
+        patterns = self._release()
+        if self.phase == "single" and not self.abandoned:
+            self._deliver(patterns)
+            return False
+        if self.phase == "single":
+            self.phase, self.depth = "points", 1
+        elif self.phase == "points":
+            self.phase = "count"
+        elif self.depth < self.layers and self.floor.levels[0] > LOWEST:
+            self.phase, self.depth = "points", self.depth + 1
+        else:
+            self.phase = "list"
+        self.abandoned, self.count_only, self.counted = False, self.phase == "count", 0
+        self.floor = self._new_floor()
+        return True
+
+
+@dataclass
+class Problem:
+    """One dataset or group, with what to look for in it."""
+
+    goal: Goal
+    rules: Rules
+    required: Array  # Items that every pattern has.
+    closure: Literal["closed", "maximal"] | None
+    order: Array = None  # The items by rising TWU.
+    lines: Callable[[], Lines] | None = None  # Reads them, so that they take no memory once they are rows.
+    pairs: PairMap | None = None

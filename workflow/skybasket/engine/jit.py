@@ -1,0 +1,85 @@
+"""How kernels are compiled and cached, and the atomic operations that threads share state with.
+
+Kernels never allocate: Python owns every array. That lets them run without numba's reference
+counting, which would otherwise cost more than the work of a small node.
+"""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching
+from numba.extending import intrinsic
+
+from skybasket import cache
+from skybasket.engine.layout import Array
+
+log = logging.getLogger(__name__)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba notices edits only to a kernel's own file, not to the files of the steps that it calls.
+SOURCES = cache.digest(Path(__file__).parent.glob("*.py"))
+_BUILD = f"kernels-{SOURCES}-{numba.__version__}-{sys.implementation.cache_tag}"
+_BUILD += "-checked" if numba.config.BOUNDSCHECK else ""
+
+
+class _Locator(caching.InTreeCacheLocator):  # type: ignore[misc]
+    def get_cache_path(self) -> str:
+        return str(cache.folder() / _BUILD)
+
+    def get_source_stamp(self) -> str:
+        return SOURCES
+
+
+class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Storage
+    announced = False
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # The base class first loads all of numba's compiler, a third of a second that a hit never needs.
+        compiled = self._load_overload(signature, context)
+        if compiled is None and not _Cache.announced:
+            _Cache.announced = True
+            log.info("Compiling the search for this machine. This happens once and takes a few seconds.")
+        return compiled
+
+
+_OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile, on first use, a function that Python calls."""
+    compiled = numba.njit(function, **_OPTIONS)
+    compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    return cast(Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def _atomic(operation: str) -> Callable[[Array, int], int]:
+    """Apply an operation to the first element of an int64 array, and return what it held before."""
+
+    def typed(_: Any, cell: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            array = context.make_array(signature.args[0])(context, builder, arguments[0])
+            return builder.atomic_rmw(operation, array.data, arguments[1], "seq_cst")
+
+        return numba.int64(cell, numba.int64), emit
+
+    return intrinsic(typed)
+
+
+fetch_and_add = _atomic("add")
+exchange = _atomic("xchg")

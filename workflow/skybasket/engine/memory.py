@@ -1,0 +1,37 @@
+"""Refuses a search that cannot fit, before the system kills the process."""
+
+from __future__ import annotations
+
+import threading
+
+from skybasket.errors import SkybasketError
+
+# A line's cell in the first task, its cell and entry in the root, and its share of the rows.
+BYTES_PER_LINE = 48
+
+
+class Budget:
+    """The bytes that a search may use. Threads claim from it before they allocate."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.used = 0
+        self._lock = threading.Lock()
+
+    def require(self, size: int) -> None:
+        """Fail unless that many more bytes would fit."""
+        if self.used + size > self.limit:
+            raise SkybasketError(
+                f"This search needs at least {(self.used + size) / 1e6:,.0f} MB of memory, and "
+                f"{self.limit / 1e6:,.0f} MB is available to it. Keep fewer items with a higher --min-utility "
+                "or --min-support, load fewer lines, or spread the search over a cluster with --scheduler."
+            )
+
+    def claim(self, size: int) -> None:
+        with self._lock:
+            self.require(size)
+            self.used += size
+
+    def release(self, size: int) -> None:
+        with self._lock:
+            self.used -= size

@@ -1,0 +1,240 @@
+"""Kernel steps that build a node: merge its rows, order its columns and write its utility-lists."""
+
+from __future__ import annotations
+
+from skybasket.engine.floor import level
+from skybasket.engine.jit import step
+from skybasket.engine.layout import (
+    ABSORBED,
+    ACTIVE,
+    DROPPED,
+    LOWEST,
+    PASSED,
+    Array,
+    Closure,
+    Floor,
+    Nodes,
+    Record,
+    Rules,
+    Scratch,
+)
+from skybasket.engine.sorting import set_key, sort_keys
+
+
+@step
+def set_role(tally: Record, column: int, role: int) -> None:
+    """Columns that stay in the rows get an odd, well-mixed hash key, and the others zero."""
+    tally.role = role
+    mixed = (column + 1) * 0x2545F4914F6CDD1D
+    tally.key = ((mixed ^ (mixed >> 29)) * 0x3C79AC492BA7B653) | 1 if role in (ACTIVE, PASSED) else 0
+
+
+@step
+def clear_rows(node: Record, scratch: Scratch, expected: int) -> int:
+    """Empty the node and a hash table for that many rows. Returns the table's size."""
+    node.rows_end, node.cells_end = node.rows, node.cells
+    size = 4
+    while size < 2 * expected:
+        size *= 2
+    for index in range(size):
+        scratch.buckets[index] = -1
+    return size
+
+
+@step
+def add_row(
+    stack: Nodes,
+    node: Record,
+    tallies: Array,
+    buckets: Array,
+    cells: Array,
+    prefix: int,
+    weight: int,
+    closure: Closure | None,
+) -> bool:
+    """Copy the cells that stay into the node. True if they were merged into a row with the same items.
+
+    Merged transactions hold or lack every later pattern together, so their utilities and weights add up.
+    """
+    start = node.cells_end
+    copy = stack.cells[start:]
+    size = digest = active = 0
+    for cell in cells:
+        column, utility = cell.column, cell.utility
+        key = tallies[column].key
+        copy[size].column, copy[size].utility = column, utility
+        size += key & 1
+        digest += key
+        if closure is not None:
+            active += tallies[column].role == ACTIVE
+            prefix += utility if tallies[column].role == ABSORBED else 0
+    # Without closure tests, the walk that led here has already emitted the patterns of one more item.
+    if (size < 2) if closure is None else (active == 0):
+        return False
+
+    bucket = (digest >> 32) & (len(buckets) - 1)
+    while buckets[bucket] >= 0:
+        row = stack.rows[buckets[bucket]]
+        if row.stop - row.start == size:
+            twin = stack.cells[row.start :]
+            same = 0
+            while same < size and twin[same].column == copy[same].column:
+                same += 1
+            if same == size:
+                for index in range(size):
+                    twin[index].utility += copy[index].utility
+                row.prefix += prefix
+                row.weight += weight
+                return True
+        bucket = (bucket + 1) & (len(buckets) - 1)
+    buckets[bucket] = node.rows_end
+    row = stack.rows[node.rows_end]
+    row.start, row.stop, row.prefix, row.weight = start, start + size, prefix, weight
+    node.rows_end += 1
+    node.cells_end += size
+    return False
+
+
+@step
+def recount(stack: Nodes, node: Record, scratch: Scratch, kept: Array, closure: Closure | None) -> None:
+    """Tally the node's own rows. Dropped columns no longer add to a TWU, so it is tighter than the walk's.
+
+    Here a tally's `utility` counts its cells, for the sizes of the utility-lists.
+    """
+    tallies = scratch.tallies
+    for column in kept:
+        tallies[column].support = tallies[column].utility = tallies[column].twu = 0
+    for row in stack.rows[node.rows : node.rows_end]:
+        cells, total, weight = stack.cells[row.start : row.stop], row.prefix, row.weight
+        for cell in cells:
+            if closure is None or tallies[cell.column].role == ACTIVE:
+                total += max(cell.utility, 0)
+        for cell in cells:
+            tally = tallies[cell.column]
+            tally.support += weight
+            tally.utility += 1
+            # A pattern with this item bears its loss. A closure test is about patterns without it.
+            tally.twu += max(total + min(cell.utility, 0) if closure is None else total, 0)
+
+
+@step
+def drop_again(
+    node: Record, parent: Array, tallies: Array, kept: Array, floor: Floor, rules: Rules
+) -> tuple[int, int]:
+    """Mark the columns that the recount rules out. Returns their number and their cells."""
+    columns = cells = 0
+    for column in kept:
+        tally = tallies[column]
+        need = max(node.need, rules.items[parent[column].item].need) if tally.role == ACTIVE else node.need
+        if tally.support < need or tally.twu < level(floor, tally.support):
+            columns += 1
+            cells += tally.utility
+            tally.twu = LOWEST
+    return columns, cells
+
+
+@step
+def keep_marked(tallies: Array, kept: Array) -> int:
+    """Drop what `drop_again` marked. Moves the columns that stay to the front, and returns their number."""
+    count = 0
+    for index in range(len(kept)):
+        column = kept[index]
+        if tallies[column].twu == LOWEST:
+            tallies[column].role, tallies[column].key = DROPPED, 0
+        else:
+            kept[index], kept[count] = kept[count], column
+            count += 1
+    return count
+
+
+@step
+def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, kept: Array) -> int:
+    """Number the columns by rising TWU, and sort each row that way. Returns the first active column.
+
+    Rows are sorted all at once and without comparisons: cells are dealt to their columns' lists, and
+    then read back column by column.
+    """
+    tallies, keys, entries = scratch.tallies, scratch.keys, stack.entries
+    rows = stack.rows[node.rows : node.rows_end]
+    for column in kept:
+        tallies[column].key = 0
+    for cell in stack.cells[node.cells : node.cells_end]:
+        tallies[cell.column].key += max(cell.utility, 0)
+    passed = 0
+    for index, column in enumerate(kept):
+        tally = tallies[column]
+        passed += tally.role == PASSED
+        # Items that earn nothing come last, so that the search branches on them only when it must.
+        tier = 0 if tally.role == PASSED else 1 if tally.key else 2
+        set_key(keys, index, column, tier, tally.twu, -tally.key)
+    sort_keys(keys, len(kept))
+
+    node.width = len(kept)
+    columns = stack.columns[node.columns : node.columns + node.width]
+    start = node.cells
+    for rank, column in enumerate(columns):
+        tally = tallies[keys[rank].value]
+        column.item, column.start, column.stop = parent[keys[rank].value].item, start, start + tally.utility
+        tally.key = start
+        start += tally.utility
+    for index, row in enumerate(rows):
+        for cell in stack.cells[row.start : row.stop]:
+            tally = tallies[cell.column]
+            entries[tally.key].row, entries[tally.key].remaining = node.rows + index, cell.utility
+            tally.key += 1
+        row.stop = row.start
+    for rank, column in enumerate(columns):
+        for entry in entries[column.start : column.stop]:
+            row = stack.rows[entry.row]
+            cell = stack.cells[row.stop]
+            cell.column, cell.utility = rank, entry.remaining
+            row.stop += 1
+    return passed
+
+
+@step
+def fill_lists(
+    stack: Nodes, node: Record, largest: Array, first: int, stop: int, fewest: int, most: int
+) -> None:
+    """Write the utility-lists and bounds of columns `first` to `stop`, from each column's `start` on.
+
+    A pattern below a column takes between `fewest` and `most` of the cells after it. So a row with fewer
+    is left out, and the remaining utility is the sum of the `most` largest gains among them.
+    """
+    columns = stack.columns[node.columns : node.columns + node.width]
+    for column in columns[first:stop]:
+        column.stop, column.support, column.bound = column.start, 0, LOWEST
+    for index in range(node.rows, node.rows_end):
+        row = stack.rows[index]
+        prefix, weight, end = row.prefix, row.weight, row.stop
+        limited = end - row.start > most + 1
+        remaining = held = 0
+        for position in range(end - 1, row.start - 1, -1):
+            cell = stack.cells[position]
+            utility = cell.utility
+            if cell.column < first:
+                break
+            if cell.column < stop and end - position > fewest:
+                column = columns[cell.column]
+                entry = stack.entries[column.stop]
+                entry.row, entry.cell, entry.remaining = index, position, remaining
+                column.stop += 1
+                column.support += weight
+                # A longer pattern may shed the losing rows, but keeps at least one row.
+                reach = prefix + utility + remaining
+                column.bound = max(column.bound + max(reach, 0), reach)
+            if not limited:
+                remaining += max(utility, 0)
+            elif utility > 0 and most:
+                if held == most:
+                    if utility <= largest[held - 1]:
+                        continue
+                    held -= 1
+                    remaining -= largest[held]
+                hole = held
+                while hole and largest[hole - 1] < utility:
+                    largest[hole] = largest[hole - 1]
+                    hole -= 1
+                largest[hole] = utility
+                held += 1
+                remaining += utility

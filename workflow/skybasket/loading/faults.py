@@ -1,0 +1,120 @@
+"""Bad rows: what makes one, and the message that stops a load."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skybasket.errors import InputError
+from skybasket.loading.numbers import AMBIGUOUS, Number
+from skybasket.loading.raw import Raw
+from skybasket.sqltext import literal
+from skybasket.store.session import Session
+
+SHOWN = 5
+FOOTER = r"(?i)(grand |sub-? ?)?(totals?|sum):?"
+
+
+class Fault(NamedTuple):
+    """Something that can be wrong with a row. Every field is SQL."""
+
+    condition: str
+    column: str
+    value: str
+    reason: str
+
+
+def any_of(faults: Sequence[Fault]) -> str:
+    return " OR ".join(f"({fault.condition})" for fault in faults)
+
+
+def by_source(values: Sequence[str]) -> str:
+    """SQL for the value that belongs to a row's source."""
+    return f"[{', '.join(map(literal, values))}][source + 1]"
+
+
+def common_faults(raw: Raw, numbers: Sequence[Number]) -> list[Fault]:
+    faults = [
+        Fault(
+            "problem IS NOT NULL",
+            "NULL",
+            "split_part(problem, chr(31), 2)",
+            "split_part(problem, chr(31), 1)",
+        )
+    ]
+    for role in ("transaction", "item"):
+        if role in raw.types:
+            faults.append(Fault(f"{role} IS NULL", by_source(raw.column_name(role)), "''", "'has no id'"))
+    for number in numbers:
+        value = f"coalesce(ltrim(trim({number.role}::VARCHAR), chr(1)), '')"
+        reason = f"CASE WHEN {number.role}_doubtful THEN {literal(AMBIGUOUS)} WHEN {value} = '' THEN 'has no value' ELSE 'is not a number' END"
+        faults.append(
+            Fault(f"{number.role}_units IS NULL", by_source(raw.column_name(number.role)), value, reason)
+        )
+    return faults
+
+
+def list_rejects(session: Session, raw: Raw, rows: str, faults: Sequence[Fault]) -> str:
+    """A table of the bad rows, each with its first fault."""
+    column, value, reason = (
+        f"CASE {' '.join(f'WHEN {fault.condition} THEN {fault[part]}' for fault in faults)} END"
+        for part in (1, 2, 3)
+    )
+    return session.temporary(
+        f"SELECT DISTINCT ON (source, line) {by_source([source.name for source in raw.sources])} AS source_name, line, "
+        f"{column} AS column_name, {value} AS value, {reason} AS reason FROM ({rows}) "
+        f"WHERE {any_of(faults)} ORDER BY source, line"
+    )
+
+
+def judge(session: Session, rejects: str, skip: bool) -> None:
+    """Stop at bad rows, unless they may be skipped. An ambiguous number is never skipped."""
+    ambiguous = f"reason = {literal(AMBIGUOUS)}"
+    rows = session.rows(
+        f"SELECT *, count(*) OVER () FROM {rejects} ORDER BY {ambiguous} DESC, source_name, line LIMIT {SHOWN}"
+    )
+    if not rows or (skip and rows[0][4] != AMBIGUOUS):
+        return
+    source, line, column, value, reason, count = rows[0]
+    if reason == AMBIGUOUS:
+        raise InputError(
+            f"Column {column!r} of {source} is ambiguous: {value!r} on line {line} {AMBIGUOUS}, and the other "
+            "values do not settle it. Say which with --decimal point or --decimal comma."
+        )
+    shown = [
+        f"  {source}, line {line}{f', column {column!r}' if column else ''}: {value[:80]!r} {reason}"
+        for source, line, column, value, reason, _ in rows
+    ]
+    if count > len(rows):
+        shown.append(f"  ... and {count - len(rows):,} more")
+    raise InputError(
+        f"{count:,} bad row{'s' * (count > 1)}, so nothing was loaded:\n" + "\n".join(shown) + "\n"
+        "Correct the data, leave rows out with --where, or load the rest with --skip-bad-rows."
+    )
+
+
+def check_currency(session: Session, raw: Raw, numbers: Sequence[Number], rows: str) -> None:
+    for number in numbers:
+        if number.readings and session.value(f"SELECT min(currency) <> max(currency) FROM {number.readings}"):
+            marks = session.value(
+                f"SELECT list_sort(list_distinct(list(DISTINCT {number.role}_currency))) FROM ({rows}) WHERE {number.role}_units IS NOT NULL"
+            )
+            if marks and len(marks) > 1:
+                raise InputError(
+                    f"Column {raw.column_name(number.role)[0]!r} mixes the currencies {', '.join(marks)}, which "
+                    "cannot be added up. Convert them, or keep one with --where."
+                )
+
+
+def footer_fault(session: Session, raw: Raw) -> Fault:
+    """A file's last row, if its transaction is "Total". Most footers also lack an item."""
+    last = session.value(
+        f"SELECT list(line) FROM (SELECT source, max(line) AS line FROM {raw.table} GROUP BY source)"
+    )
+    condition = f"list_contains({last or [0]}, line) AND regexp_full_match(transaction, {literal(FOOTER)})"
+    return Fault(
+        condition,
+        by_source(raw.column_name("transaction")),
+        "transaction",
+        "'is a footer, not a transaction'",
+    )

@@ -1,0 +1,161 @@
+"""Numbers and merges the staged lines, and writes them as a new dataset or onto an existing one."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import Any
+
+from skybasket.errors import InputError
+from skybasket.loading.staging import Staged
+from skybasket.store import runs
+from skybasket.store.datasets import Dataset
+from skybasket.store.session import Session
+
+LONGEST_TRANSACTION = 100_000
+MOST_LINES = 1_000_000_000  # The engine indexes cells with 32 bits.
+LARGEST_TOTAL = 2**62  # In units. It leaves room to add two sums in 64 bits.
+
+
+class Batch:
+    """Staged lines, numbered so as to continue the dataset `base`, if there is one."""
+
+    def __init__(self, session: Session, staged: Staged, base: Dataset | None, merge_case: bool) -> None:
+        self.session, self.staged, self.base = session, staged, base
+        self.base_id = base.dataset_id if base else -1
+        own_unit = Decimal(1).scaleb(-staged.places)
+        self.unit = min(own_unit, base.unit) if base else own_unit
+        self.factor, self.stored_factor = int(own_unit / self.unit), int(base.unit / self.unit) if base else 1
+        self.items = session.temporary(
+            session.sql("load/items", staged=staged.table),
+            base=self.base_id, first=base.items if base else 0, merge_case=merge_case,
+        )  # fmt: skip
+        self.transactions = session.temporary(
+            session.sql("load/transactions", staged=staged.table, group_values="group_values" if staged.group_columns else "'{}'"),
+            base=self.base_id, first=base.transactions if base else 0,
+        )  # fmt: skip
+        self.new, self.known, self.new_lines, self.longest = session.row(
+            "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), max(lines) "
+            f"FROM {self.transactions}"
+        )
+        # A condition on the staged lines, that their transaction is new.
+        self.is_new = (
+            f"line.transaction IN (SELECT spelling FROM {self.transactions} WHERE new)"
+            if self.known
+            else "true"
+        )
+        self._check_transactions()
+
+    def _check_transactions(self) -> None:
+        session = self.session
+        if self.staged.group_columns and (
+            split := session.row(
+                f"SELECT transaction, group_values, other_group, count(*) OVER () FROM {self.transactions} "
+                "WHERE group_values <> other_group ORDER BY tid LIMIT 1"
+            )
+        ):
+            raise InputError(
+                f"Transaction {split[0]!r} is in two groups, {split[1]} and {split[2]} ({split[3]:,} like it in all). "
+                "Give --group only what is the same on all lines of a transaction."
+            )
+        if self.longest > LONGEST_TRANSACTION:
+            transaction, length = session.row(
+                f"SELECT transaction, count(DISTINCT item) AS length FROM {self.staged.table} WHERE transaction IN "
+                f"(SELECT spelling FROM {self.transactions} WHERE lines > {LONGEST_TRANSACTION}) "
+                "GROUP BY transaction ORDER BY length DESC LIMIT 1"
+            )
+            if length > LONGEST_TRANSACTION:
+                raise InputError(
+                    f"Transaction {transaction!r} has {length:,} items, and the limit is {LONGEST_TRANSACTION:,}. "
+                    "Check that --transaction names the order's id."
+                )
+
+    def check_totals(self) -> None:
+        base, staged = self.base, self.staged
+        total, too_large = self.session.row(
+            f"SELECT sum(abs(amount::HUGEINT)), count(*) - count(amount) FROM {staged.table} AS line WHERE {self.is_new}"
+        )
+        earlier = int((2 * base.positive_utility - base.total_utility) / self.unit) if base else 0
+        if too_large or earlier + (total or 0) * self.factor >= LARGEST_TOTAL:
+            raise InputError(
+                f"The utilities are too large to add up exactly: at a precision of {self.unit.normalize():f}, their absolute "
+                f"values may total {LARGEST_TOTAL * self.unit:.3g}, which is the limit. Round them, or use a larger unit."
+            )
+        if self.new_lines + (base.lines if base else 0) > MOST_LINES:
+            raise InputError(f"A dataset's limit is {MOST_LINES:,} lines. Load part of them with --where.")
+
+    def _lines(self, wanted: str) -> str:
+        return self.session.sql(
+            "load/merged_lines", staged=self.staged.table, items=self.items, transactions=self.transactions,
+            factor=self.factor, wanted=wanted,
+        )  # fmt: skip
+
+    def _labels(self, wanted: str) -> str:
+        if not self.staged.has_labels:
+            return "SELECT 0 AS item_id, '' AS label, 0 AS uses WHERE false"
+        return self.session.sql("load/labels", staged=self.staged.table, items=self.items, wanted=wanted)
+
+    def changed_transactions(self) -> list[tuple[str, int]]:
+        """A few of the known transactions that differ from their stored selves, each with the count of all."""
+        if not self.known:
+            return []
+        query = self.session.sql(
+            "load/changed_transactions", transactions=self.transactions, known_lines=self._lines("NOT t.new"),
+            stored_factor=self.stored_factor,
+        )  # fmt: skip
+        return self.session.rows(query, base=self.base_id)
+
+    def repeats_base(self) -> bool:
+        """Whether these are exactly the base's transactions, groups and labels."""
+        if not self.base or self.new or self.known != self.base.transactions or self.changed_transactions():
+            return False
+        labels = self.session.sql("load/commonest_labels", labels=self._labels("true"))
+        return not self.session.value(
+            f"SELECT count(*) FROM {self.session.mining}.stored_items AS old LEFT JOIN ({labels}) AS fresh USING (item_id) "
+            f"WHERE dataset_id = {self.base_id} AND old.label IS DISTINCT FROM fresh.label"
+        )
+
+    def write(self, **description: Any) -> int:
+        """Store the new transactions and the dataset's row. Returns the number of lines that they make."""
+        session, mining, key = self.session, self.session.mining, self.base_id
+        if not self.base:
+            key = session.value("SELECT nextval($sequence)", sequence=f"{mining}.dataset_ids")
+        own = f"dataset_id = {key}"
+        if self.stored_factor > 1:
+            session.execute(
+                f"UPDATE {mining}.stored_lines SET amount = amount * {self.stored_factor} WHERE {own}"
+            )
+        session.execute(
+            f"INSERT INTO {mining}.stored_groups WITH known AS (FROM {mining}.stored_groups WHERE {own}) "
+            f"SELECT {key}, (SELECT count(*) FROM known) + row_number() OVER (ORDER BY group_values) - 1, group_values "
+            f"FROM (SELECT group_values FROM {self.transactions} EXCEPT SELECT group_values FROM known)"
+        )
+        session.execute(
+            f"INSERT INTO {mining}.stored_transactions SELECT {key}, tid, transaction, group_id FROM {self.transactions} "
+            f"JOIN {mining}.stored_groups USING (group_values) WHERE new AND {own}"
+        )
+        # Stored as tid lists: sorted so, lines compress well, and a query for some items skips the rest.
+        lines = session.value(
+            f"INSERT INTO {mining}.stored_lines SELECT {key}, * FROM ({self._lines('t.new')}) ORDER BY item_id, tid"
+        )
+        session.execute(
+            f"INSERT INTO {mining}.stored_items SELECT DISTINCT {key}, item_id, item, NULL FROM {self.items} WHERE new"
+        )
+        if self.staged.has_labels:
+            session.execute(
+                f"INSERT INTO {mining}.stored_labels SELECT {key}, * FROM ({self._labels(self.is_new)})"
+            )
+            labels = session.sql("load/commonest_labels", labels=f"FROM {mining}.stored_labels WHERE {own}")
+            session.execute(
+                f"UPDATE {mining}.stored_items AS i SET label = best.label FROM ({labels}) AS best "
+                f"WHERE {own} AND i.item_id = best.item_id AND i.label IS DISTINCT FROM best.label"
+            )
+        all_lines, items, total, positive = session.row(
+            f"SELECT count(*), max(item_id) + 1, sum(amount), sum(greatest(amount, 0)) FROM {mining}.stored_lines WHERE {own}"
+        )
+        session.execute(f"DELETE FROM {mining}.stored_datasets WHERE {own}")
+        session.insert(
+            "stored_datasets", dataset_id=key, loaded_at=runs.now(), unit=self.unit, group_columns=self.staged.group_columns,
+            transactions=self.new + (self.base.transactions if self.base else 0), items=items, lines=all_lines,
+            total_utility=total * self.unit, positive_utility=positive * self.unit, **description,
+        )  # fmt: skip
+        return lines

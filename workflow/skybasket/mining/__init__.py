@@ -1,0 +1,1 @@
+"""One run: check the request, plan it in SQL, search, and write the patterns back."""

@@ -1,0 +1,201 @@
+"""A run's life: commit a `running` row and plan, let the database go, search, then commit the answer."""
+
+from __future__ import annotations
+
+import json
+import logging
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from pathlib import Path
+
+from skybasket import __version__
+from skybasket.engine.goals import Threshold, TooManyPatterns
+from skybasket.engine.layout import COUNTERS
+from skybasket.engine.memory import Budget
+from skybasket.errors import InputError, SkybasketError
+from skybasket.mining.executors import Executor, executor_for
+from skybasket.mining.machine import available_memory, peak_memory
+from skybasket.mining.plan import Plan
+from skybasket.mining.request import Request
+from skybasket.mining.spool import Spool, SpoolFull
+from skybasket.mining.writeback import write_patterns
+from skybasket.progress import Progress
+from skybasket.store import datasets, runs
+from skybasket.store.database import Database, reported
+from skybasket.store.datasets import Dataset
+from skybasket.store.session import Session
+from skybasket.store.workspace import token
+
+log = logging.getLogger(__name__)
+
+UNCOUNTED_BYTES = (
+    1 << 30
+)  # Spooled before the run makes sure, by counting, that its answer is within the limit.
+WRITE_BACK_PATIENCE = 10  # A finished search waits this many lock timeouts for the file.
+WRITE_BACK_THREAD_BYTES = 160_000_000
+
+
+def mine(
+    database: Database, name: str, request: Request, progress: Progress, reuse: bool = False
+) -> tuple[dict, bool]:
+    """The run's row, and whether it is an earlier run, which `reuse` allows if nothing has changed since."""
+    with reported(), database.workspace() as folder, executor_for(request) as executor:
+        run = _Run(database, request, executor, folder, progress)
+        try:
+            with closing(run.spool):
+                with database.write(create=False) as session:
+                    dataset = datasets.require(session, name)
+                    if reuse and (earlier := _earlier_run(session, dataset, request)):
+                        return earlier, True
+                    plan = run.plan(session, dataset)
+                return run.commit(plan, run.search(plan)), False
+        except BaseException as error:
+            run.abandon(error)
+            raise
+
+
+def _earlier_run(session: Session, dataset: Dataset, request: Request) -> dict | None:
+    same = (
+        "status = 'succeeded' AND dataset_id = $key AND dataset_version = $version AND algorithm = $algorithm"
+    )
+    found = runs.select(
+        session, same, key=dataset.dataset_id, version=dataset.version, algorithm=request.algorithm
+    )
+    return next(
+        (
+            run
+            for run in found
+            if run["parameters"] == request.parameters() and run["pattern_count"] <= request.max_patterns
+        ),
+        None,
+    )
+
+
+def _chosen_items(session: Session, dataset: Dataset, request: Request) -> tuple[list[int], list[int]]:
+    """The included and the excluded items, if the request makes sense for this dataset."""
+    if request.per_group and not dataset.group_columns:
+        raise InputError(
+            f"--per-group needs groups, and {dataset.dataset!r} has none. Load it with --group COLUMN."
+        )
+    include, exclude = (
+        datasets.item_numbers(session, dataset, names) for names in (request.include, request.exclude)
+    )
+    for name, item in zip(request.include, include, strict=True):
+        if item in exclude:
+            raise InputError(f"{name!r} is named by both --include and --exclude. Drop one of them.")
+    include = sorted(set(include))
+    if request.max_length and len(include) > request.max_length:
+        raise InputError(
+            f"--include names {len(include)} items, more than --max-length {request.max_length} allows."
+        )
+    return include, exclude
+
+
+class _Run:
+    def __init__(
+        self, database: Database, request: Request, executor: Executor, folder: Path, progress: Progress
+    ) -> None:
+        self.database, self.request, self.executor, self.folder, self.progress = (
+            database,
+            request,
+            executor,
+            folder,
+            progress,
+        )
+        self.spool = Spool(folder / "patterns.arrow", request.max_patterns)
+        self.run_id: int | None = None
+        self.seconds: dict[str, float] = {}
+        self._lap_started = time.perf_counter()
+
+    def _lap(self, phase: str) -> None:
+        now = time.perf_counter()
+        self.seconds[f"{phase}_seconds"], self._lap_started = now - self._lap_started, now
+
+    def plan(self, session: Session, dataset: Dataset) -> Plan:
+        request = self.request
+        include, exclude = _chosen_items(session, dataset, request)
+        self.run_id = runs.start(
+            session, dataset=dataset.dataset, dataset_version=dataset.version, mode=request.mode,
+            parameters=json.dumps(request.parameters()), algorithm=request.algorithm, software_version=__version__,
+            dataset_id=dataset.dataset_id, dataset_transactions=dataset.transactions, workspace=token(self.folder),
+        )  # fmt: skip
+        log.debug("Run %d of %s has started.", self.run_id, dataset.dataset)
+        self.progress("Computing TWUs in SQL", None)
+        budget = Budget(request.search_memory or available_memory())
+        with session.transaction():  # All stages see one version of the dataset, even on a shared connection.
+            if datasets.require(session, dataset.dataset).version != dataset.version:
+                raise SkybasketError(f"{dataset.dataset!r} changed just as the run began. Run it again.")
+            plan = Plan(session, dataset, request, include, exclude, self.folder, self.spool, budget)
+        self._lap("sql")
+        return plan
+
+    def search(self, plan: Plan) -> Counter[str]:
+        self.progress("Preparing the search", None)
+        self.executor.prepare()
+        self._lap("compile")
+        streaming = [group.goal for group in plan.groups if isinstance(group.goal, Threshold)]
+        self.spool.max_bytes = UNCOUNTED_BYTES if streaming else None
+        try:
+            try:
+                counters = self._pass(plan, "Searching")
+            except SpoolFull:
+                self.spool.max_bytes = None
+                for activity in ("Counting", "Searching"):
+                    self.spool.clear()
+                    for goal in streaming:
+                        goal.count_only = activity == "Counting"
+                    counters = self._pass(plan, activity)
+        except TooManyPatterns:
+            fix = "Ask for the best ones with --top-k, or raise --min-utility"
+            if self.request.mode != "threshold":
+                fix = "Ask for fewer with --top-k, or merge tied patterns with --closed"
+            raise InputError(
+                f"The answer has more than {self.request.max_patterns:,} patterns, so none were stored. "
+                f"{fix}. To allow more, raise --max-patterns."
+            ) from None
+        self._lap("search")
+        return counters
+
+    def _pass(self, plan: Plan, activity: str) -> Counter[str]:
+        def report(done: float) -> None:
+            self.progress(f"{activity}: {self.spool.size:,} patterns" if self.spool.size else activity, done)
+
+        report(0)
+        return self.executor.run(plan, report)
+
+    def commit(self, plan: Plan, counters: Counter[str]) -> dict:
+        assert self.run_id is not None
+        self.progress(f"Storing {self.spool.size:,} patterns", None)
+        # DuckDB holds a row group a thread, and long patterns make large ones.
+        thread_bytes = WRITE_BACK_THREAD_BYTES + 2 * 122_880 * self.spool.bytes_per_pattern
+        with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
+            if not runs.select(session, f"run_id = {self.run_id}"):
+                raise SkybasketError(
+                    f"Run {self.run_id} is no longer in the database. Was the file replaced?"
+                )
+            write_patterns(session, self.run_id, plan, self.spool)
+            self._lap("write")
+            runs.finish(
+                session, self.run_id, "succeeded", error=None, pattern_count=self.spool.size,
+                pair_twu_source=plan.pair_source, pair_join_rows=plan.join_rows, peak_memory_bytes=peak_memory(),
+                **self.seconds, **{name: counters[name] for name in COUNTERS}, **self.executor.description(),
+            )  # fmt: skip
+            record = runs.require(session, self.run_id)
+        log.debug("Run %d found %d patterns.", self.run_id, self.spool.size)
+        return record
+
+    def abandon(self, error: BaseException) -> None:
+        """Record how the run ended, if the file can be had soon. Otherwise the next writer finds it dead."""
+        if self.run_id is None:
+            return
+        status = "failed" if isinstance(error, Exception) else "interrupted"
+        patience = min(1, 3 / max(self.database.lock_timeout, 1))
+        with suppress(Exception), self.database.write(patience) as session:
+            if runs.select(session, f"run_id = {self.run_id} AND status = 'running'"):
+                message = (
+                    str(error) or type(error).__name__
+                    if status == "failed"
+                    else "It was stopped by a signal."
+                )
+                runs.finish(session, self.run_id, status, error=message, **self.seconds)

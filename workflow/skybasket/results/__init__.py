@@ -1,0 +1,1 @@
+"""Reading finished runs: as Python objects, files, tables elsewhere, explanations and reports."""

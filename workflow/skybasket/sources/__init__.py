@@ -1,0 +1,1 @@
+"""Where order lines come from. A source names its columns, and hands the wanted ones to DuckDB."""

@@ -1,0 +1,116 @@
+"""What every source offers, and how Python values become the text of cells."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from skybasket import arrays
+from skybasket.progress import Progress
+from skybasket.store.session import Session
+
+EXACT = "\x01"  # Starts a cell that was a number in its source, so that no decimal mark is in doubt.
+SEPARATOR = "\x1f"  # In a row's `problem`, between what is wrong and the row's text.
+ROWS_PER_BATCH = 50_000
+
+
+class Want(NamedTuple):
+    """A column to read: as an id or label, as a number, or for an expression to see."""
+
+    position: int
+    use: Literal["text", "number", "other"]
+
+
+@dataclass
+class Reading:
+    """What sources need in order to open."""
+
+    folder: Path  # For temporary files.
+    progress: Progress
+    score: Callable[[Sequence[str]], int]  # How many of the wanted columns a row names: is it the header?
+    enough: int  # The score of a header that names all that a load needs.
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+    def new_path(self) -> Path:
+        return self.folder / f"source-{os.urandom(6).hex()}"
+
+
+class Source(ABC):
+    name: str  # For messages.
+    origin: str  # What `mining.datasets` shows. Never holds a password.
+    columns: Sequence[str]
+    digest: str | None = None  # Of a file's bytes.
+    is_text = True  # Expressions see its cells as trimmed text.
+    is_trimmed = False
+    is_numbered = False  # Its transactions have no ids but their positions.
+    implies_point = False  # Unless its values show otherwise, 1.234 is a little more than one.
+
+    def fetch(self, wants: Sequence[Want]) -> None:  # noqa: B027
+        """Do the slow work that needs no database, before the database is locked."""
+
+    @abstractmethod
+    def select(self, session: Session, wants: Sequence[Want]) -> str:
+        """A query of `line`, `problem` (NULL for a sound row), and c0, c1, ... for the wanted columns."""
+
+
+def row_schema(count: int) -> Any:
+    return pa.schema(
+        [("line", pa.int64()), ("problem", pa.string()), *((f"c{i}", pa.string()) for i in range(count))]
+    )
+
+
+def cell_text(value: Any, use: str) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float | Decimal):
+        if use == "number":
+            return f"{EXACT}{value}"
+        if value != value:
+            return None
+        return str(int(value)) if abs(value) < 1e30 and value == int(value) else str(value)
+    return json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
+
+
+def row_batches(
+    rows: Iterable[tuple[int, str | None, Sequence[Any]]], wants: Sequence[Want]
+) -> Iterator[Any]:
+    """Batches of `row_schema` from each row's line, problem and cells."""
+    rows = iter(rows)
+    while chunk := list(itertools.islice(rows, ROWS_PER_BATCH)):
+        lines, problems, cells = zip(*chunk, strict=True)
+        columns = {
+            f"c{index}": arrays.texts([cell_text(row[position], use) for row in cells])
+            for index, (position, use) in enumerate(wants)
+        }
+        yield arrays.batch(line=np.array(lines, np.int64), problem=arrays.texts(list(problems)), **columns)
+
+
+def is_blank(cells: Iterable[Any]) -> bool:
+    return all(cell is None or (isinstance(cell, str) and not cell.strip().strip("\x1a")) for cell in cells)
+
+
+def best_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[tuple[int, int], int]:
+    """How well the likeliest of some first rows serves as the header, and its index.
+
+    If no row names a wanted column, it is the first of the widest, for the message that lists the columns.
+    """
+    scores = [(reading.score(row), sum(bool(cell.strip()) for cell in row)) for row in rows] or [(0, 0)]
+    best = max(scores)
+    index = next(
+        i for i, score in enumerate(scores) if (score[0] == best[0] if best[0] > 1 else score == best)
+    )
+    return scores[index], index

@@ -1,0 +1,50 @@
+"""Tells what a file is by its content, whatever its name."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from skybasket.errors import InputError
+from skybasket.sources import spmf
+from skybasket.sources.base import Reading, Source
+from skybasket.sources.delimited import Delimited, find_header
+from skybasket.sources.records import JsonLines, Workbook
+from skybasket.sources.tables import Parquet
+from skybasket.sources.text import BINARY, as_utf8, first_lines, unpack
+
+
+def open_file(given: str, reading: Reading) -> Source:
+    if Path(given).is_dir():
+        return _open_folder(Path(given), reading)
+    file = unpack(given, reading)
+    if file.head.startswith(BINARY):
+        return Parquet([file]) if file.head.startswith(b"PAR1") else Workbook(file, reading)
+    file = as_utf8(file, reading)
+    lines = first_lines(file)
+    if "".join(lines[:20]).lstrip().removeprefix("[").lstrip().startswith("{"):
+        return JsonLines(file, reading)
+    # A title such as "Exported 10:30:00" looks like a transaction, and a comment may look like a header.
+    if any(spmf.TRANSACTION.match(line) for line in lines):
+        uncommented = [line for line in lines[:100] if not spmf.COMMENT.match(line)]
+        if find_header(uncommented, reading).score[0] < 2:
+            return spmf.Spmf(file, reading)
+    return Delimited(file, find_header(lines, reading), reading)
+
+
+def _open_folder(folder: Path, reading: Reading) -> Source:
+    """Names that start with `.` or `_` are other programs' bookkeeping. All else must be Parquet."""
+    paths = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
+    ]
+    files = [
+        unpack(str(path), reading)
+        for path in paths
+        if path.suffix.lower() in (".parquet", ".parq", ".pq", "")
+    ]
+    if not files:
+        raise InputError(
+            f"The folder {folder} has no Parquet files. Name other files one by one, as in {folder}/*.csv."
+        )
+    return Parquet(files, folder)

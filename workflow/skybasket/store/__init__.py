@@ -1,0 +1,1 @@
+"""The DuckDB file: opening it, its schema, and the rows that describe datasets and runs."""

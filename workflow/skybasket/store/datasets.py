@@ -1,0 +1,96 @@
+"""The rows that describe datasets, and finding a dataset's items by id or label."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from skybasket.errors import InputError, near_matches
+from skybasket.store.session import Session
+
+TABLES = ("lines", "labels", "items", "transactions", "groups", "datasets")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    dataset_id: int  # Changes when the dataset is replaced, and stays when it is appended to.
+    dataset: str
+    version: int
+    source: str
+    unit: Decimal
+    group_columns: list[str]
+    transactions: int
+    items: int
+    lines: int
+    total_utility: Decimal
+    positive_utility: Decimal
+    fingerprint: str | None  # Of the files and options that it was loaded from, until it is appended to.
+    batches: list[str]  # Digests of its SPMF files, whose transactions have no ids to recognise them by.
+
+
+def find(session: Session, name: str) -> Dataset | None:
+    query = f"SELECT * EXCLUDE (loaded_at) FROM {session.mining}.stored_datasets WHERE dataset = $name"
+    return next((Dataset(**record) for record in session.records(query, name=name)), None)
+
+
+def require(session: Session, name: str) -> Dataset:
+    if dataset := find(session, name):
+        return dataset
+    names = [known for (known,) in session.rows(f"SELECT dataset FROM {session.mining}.stored_datasets")]
+    raise InputError(
+        f"There is no dataset or file named {name!r}.{near_matches(name, names)} "
+        "List datasets with `skybasket datasets`, or add one with `skybasket load`."
+    )
+
+
+def remove(session: Session, dataset: Dataset) -> None:
+    for table in TABLES:
+        session.execute(
+            f"DELETE FROM {session.mining}.stored_{table} WHERE dataset_id = {dataset.dataset_id}"
+        )
+    session.execute(f"DELETE FROM {session.mining}.rejects WHERE dataset = $name", name=dataset.dataset)
+
+
+def group_key(values: str) -> str:
+    """A group's name: the values of its JSON object."""
+    return " / ".join(value or "(none)" for value in json.loads(values).values())
+
+
+def group_number(session: Session, dataset: Dataset, key: str) -> int:
+    rows = session.rows(
+        f"SELECT group_values, group_id FROM {session.mining}.stored_groups WHERE dataset_id = {dataset.dataset_id}"
+    )
+    groups = {group_key(values): group_id for values, group_id in rows if dataset.group_columns}
+    if key not in groups:
+        raise InputError(f"{dataset.dataset!r} has no group {key!r}.{near_matches(key, groups)}")
+    return groups[key]
+
+
+def item_numbers(session: Session, dataset: Dataset, names: Sequence[str]) -> list[int]:
+    """The numbers of the items with these ids or, failing that, labels."""
+    items = f"(SELECT * FROM {session.mining}.stored_items WHERE dataset_id = {dataset.dataset_id})"
+    return [resolve_item(session, items, "item_id", name, f"{dataset.dataset!r}") for name in names]
+
+
+def resolve_item(session: Session, items: str, column: str, name: str, place: str) -> Any:
+    """A column of the one row of `items` that a name means. An id wins over a label."""
+    matches = session.rows(
+        f"SELECT DISTINCT item, {column} FROM {items} WHERE $name IN (item, label) ORDER BY item <> $name, item",
+        name=name,
+    )
+    if matches and (len(matches) == 1 or matches[0][0] == name):
+        return matches[0][1]
+    if matches:
+        ids = ", ".join(repr(item) for item, _ in matches[:8])
+        raise InputError(f"The label {name!r} belongs to {len(matches)} items ({ids}). Name one by its id.")
+    close = session.rows(
+        f"SELECT DISTINCT word FROM (SELECT unnest([item, label]) AS word FROM {items}) WHERE word IS NOT NULL ORDER BY "
+        "contains(lower(word), lower($name)) DESC, jaro_winkler_similarity(lower(word), lower($name)) DESC LIMIT 50",
+        name=name,
+    )
+    raise InputError(
+        f"No item in {place} has the id or label {name!r}.{near_matches(name, (w for (w,) in close))}"
+    )

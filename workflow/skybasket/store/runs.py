@@ -1,0 +1,94 @@
+"""The rows of `mining.runs`, from `running` to their end."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from skybasket.errors import InputError, near_matches
+from skybasket.store.session import Session
+
+TABLES = ("stored_patterns", "stored_run_items", "stored_run_groups", "runs")
+
+
+def now() -> datetime:
+    """Times are stored in UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def start(session: Session, **values: Any) -> int:
+    run_id = session.value("SELECT nextval($sequence)", sequence=f"{session.mining}.run_ids")
+    session.insert("runs", run_id=run_id, status="running", started_at=now(), **values)
+    return run_id
+
+
+def finish(session: Session, run_id: int, status: str, **values: Any) -> None:
+    values |= {"status": status, "finished_at": now(), "workspace": None}
+    changes = ", ".join(f"{name} = ${name}" for name in values)
+    session.execute(f"UPDATE {session.mining}.runs SET {changes} WHERE run_id = {run_id}", **values)
+
+
+def mark_dead(session: Session, alive: Sequence[str]) -> None:
+    """End the runs whose processes no longer hold their workspaces."""
+    for run_id, token in session.rows(
+        f"SELECT run_id, workspace FROM {session.mining}.runs WHERE status = 'running'"
+    ):
+        if token not in alive:
+            finish(session, run_id, "interrupted", error="Its process ended before the run did.")
+
+
+def select(
+    session: Session, condition: str = "true", limit: int | None = None, /, **parameters: Any
+) -> list[dict]:
+    """Runs, newest first."""
+    records = session.records(
+        f"SELECT * EXCLUDE (workspace) FROM {session.mining}.runs WHERE {condition} ORDER BY run_id DESC "
+        f"LIMIT {'NULL' if limit is None else int(limit)}",
+        **parameters,
+    )
+    for record in records:
+        for name in ("parameters", "cluster"):
+            record[name] = record[name] and json.loads(record[name])
+    return records
+
+
+def require(session: Session, which: int | str | None) -> dict[str, Any]:
+    """A run by its id, or the newest succeeded run of a dataset or of all."""
+    if which is None:
+        found = select(session, "status = 'succeeded'", 1)
+    else:
+        found = select(session, "run_id::VARCHAR = $which", 1, which=str(which))
+        if isinstance(which, str):
+            found = found or select(session, "status = 'succeeded' AND dataset = $which", 1, which=which)
+    if found:
+        return found[0]
+    if which is None:
+        raise InputError("There is no succeeded run yet. Start one with `skybasket mine`.")
+    names = [name for (name,) in session.rows(f"SELECT DISTINCT dataset FROM {session.mining}.runs")]
+    raise InputError(
+        f"There is no run {which!r}, and no succeeded run of a dataset with that name."
+        f"{near_matches(str(which), set(names) - {which})} List runs with `skybasket runs`."
+    )
+
+
+def outdated(session: Session, keep: int, days: float, dataset: str | None) -> list[dict]:
+    """The finished runs older than `days` that have at least `keep` newer succeeded runs of their dataset."""
+    newer = f"SELECT count(*) FROM {session.mining}.runs AS later WHERE later.dataset = runs.dataset AND later.status = 'succeeded' AND later.run_id > runs.run_id"
+    return select(
+        session, f"status <> 'running' AND ($dataset IS NULL OR dataset = $dataset) AND started_at <= $before AND ({newer}) >= $keep",
+        dataset=dataset, keep=keep, before=now() - timedelta(min(days, 36_500)),
+    )  # fmt: skip
+
+
+def remove(session: Session, found: Sequence[dict]) -> list[int]:
+    run_ids = sorted({run["run_id"] for run in found})
+    for run in found:
+        if run["status"] == "running":
+            raise InputError(f"Run {run['run_id']} is still running. Stop it first.")
+    for table in TABLES if run_ids else ():
+        session.execute(
+            f"DELETE FROM {session.mining}.{table} WHERE run_id IN ({', '.join(map(str, run_ids))})"
+        )
+    return run_ids

@@ -1,0 +1,136 @@
+"""A span of work on one DuckDB connection, which leaves nothing of its own behind."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import duckdb
+
+from skybasket.sqltext import identifier, literal, statement
+
+# Settings that would change what the SQL means. A caller's connection gets its own values back.
+PINNED = {"default_collation": "", "default_order": "ASCENDING"}
+_numbers = itertools.count()
+
+
+class _Stream:
+    """Arrow batches for DuckDB to read once. It keeps what the producer raises, which DuckDB garbles."""
+
+    def __init__(self, schema: Any, batches: Iterable[Any]) -> None:
+        self.schema, self.batches = schema, batches
+        self.error: BaseException | None = None
+
+    def _watched(self) -> Iterator[Any]:
+        try:
+            yield from self.batches
+        except (Exception, KeyboardInterrupt) as error:
+            self.error = error
+            raise
+
+    def __arrow_c_schema__(self) -> Any:
+        return self.schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        import pyarrow as pa
+
+        return pa.RecordBatchReader.from_batches(self.schema, self._watched()).__arrow_c_stream__()
+
+
+class Session:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+        self._temporary: list[str] = []
+        self._streams: dict[str, _Stream] = {}
+        settings = ", ".join(f"current_setting('{name}')" for name in PINNED)
+        self.catalog, first, *values = self.row(f"SELECT current_database(), txid_current(), {settings}")
+        # Two statements share a transaction id only inside an open transaction.
+        self.in_transaction = first == self.value("SELECT txid_current()")
+        self.mining = identifier(
+            self.catalog, "mining"
+        )  # In a file named mining.duckdb, `mining` is ambiguous.
+        self._changed = {
+            name: value for name, value in zip(PINNED, values, strict=True) if value != PINNED[name]
+        }
+        for name in self._changed:
+            self.execute(f"SET {name} = {literal(PINNED[name])}")
+
+    def close(self) -> None:
+        with suppress(duckdb.Error):  # An aborted transaction refuses everything; its rollback cleans up.
+            self.drop(*self._temporary)
+            for name in self._streams:
+                self.connection.unregister(name)
+            for name, value in self._changed.items():
+                self.execute(f"SET {name} = {literal(value)}")
+
+    def sql(self, name: str, /, **parts: object) -> str:
+        return statement(name, mining=self.mining, **parts)
+
+    def execute(self, sql: str, /, **parameters: Any) -> duckdb.DuckDBPyConnection:
+        try:
+            return self.connection.execute(sql, parameters or None)
+        except duckdb.Error:
+            for stream in self._streams.values():
+                if stream.error is not None:
+                    raise stream.error from None
+            raise
+
+    def rows(self, sql: str, /, **parameters: Any) -> list[Any]:
+        return self.execute(sql, **parameters).fetchall()
+
+    def row(self, sql: str, /, **parameters: Any) -> Any:
+        return next(iter(self.rows(sql, **parameters)), None)
+
+    def value(self, sql: str, /, **parameters: Any) -> Any:
+        return self.row(sql, **parameters)[0]
+
+    def records(self, sql: str, /, **parameters: Any) -> list[dict[str, Any]]:
+        result = self.execute(sql, **parameters)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def types(self, sql: str) -> dict[str, str]:
+        return {name: kind for name, kind, *_ in self.rows(f"DESCRIBE {sql}")}
+
+    def insert(self, table: str, /, **values: Any) -> None:
+        names, marks = ", ".join(map(identifier, values)), ", ".join(f"${name}" for name in values)
+        self.execute(f"INSERT INTO {self.mining}.{table} ({names}) VALUES ({marks})", **values)
+
+    def temporary(self, sql: str, /, **parameters: Any) -> str:
+        """Keep a query's rows until the session ends, and return the table's name."""
+        name = f"temp.main.skybasket_{next(_numbers)}"
+        self.execute(f"CREATE TEMP TABLE {name} AS {sql}", **parameters)
+        self._temporary.append(name)
+        return name
+
+    def drop(self, *temporary: str) -> None:
+        for name in temporary:
+            self.execute(f"DROP TABLE IF EXISTS {name}")
+            self._temporary.remove(name)
+
+    def stream(self, schema: Any, batches: Iterable[Any]) -> str:
+        """Name Arrow batches, for one query to read."""
+        name = f"skybasket_{next(_numbers)}"
+        self._streams[name] = _Stream(schema, batches)
+        self.connection.register(name, self._streams[name])
+        return name
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Commit at the end, or join the transaction that is already open and leave it to its owner."""
+        if self.in_transaction:
+            yield
+            return
+        self.execute("BEGIN")
+        self.in_transaction = True
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(duckdb.Error):
+                self.execute("ROLLBACK")
+            raise
+        finally:
+            self.in_transaction = False
