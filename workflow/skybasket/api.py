@@ -50,7 +50,8 @@ class Warehouse:
         self.close()
 
     def close(self) -> None:
-        """Nothing stays open between calls, and a caller's connection is the caller's to close."""
+        """Free DuckDB's idle threads. No file is held between calls, and a caller's connection stays open."""
+        self._database.close()
 
     def load(
         self, source: Any = None, name: str | None = None, *, table: str | None = None, query: str | None = None,
@@ -172,9 +173,12 @@ class Warehouse:
                 )
             with self._database.open(write=not reads) as session:
                 schema.revision_of(session)
-                return session.records(query)
+                rows = session.records(query)
         except duckdb.Error as error:
             raise InputError(str(error)) from None
+        if not reads:
+            self._database.close()  # The statements may have attached other files or changed settings.
+        return rows
 
     def drop(self, dataset: str, *, with_runs: bool = False) -> list[int]:
         """Remove a dataset. Its runs stay readable, unless `with_runs`. Returns the runs removed."""

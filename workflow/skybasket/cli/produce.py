@@ -1,7 +1,7 @@
 """The commands that make datasets and runs."""
 
-import importlib
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from skybasket.cli import output, params
 from skybasket.cli.params import DEFAULT_DB, given, opened, option
 from skybasket.cli.review import describe, print_patterns
 from skybasket.errors import InputError
-from skybasket.options import MAX_PATTERNS, PAIR_BUDGET, MineFileOptions, ReadOptions
+from skybasket.options import MAX_PATTERNS, PAIR_BUDGET, MineFileOptions, MineOptions, ReadOptions
 
 PREVIEW = 20
 
@@ -76,6 +76,15 @@ def load(
             **given(context, ReadOptions),
         )
     output.print_json(summary) if as_json else output.say(str(summary))
+
+
+def _load_kernels(options: MineOptions) -> None:
+    """Importing numba and loading kernels takes half a second, and Python is idle while DuckDB works."""
+    from skybasket.mining.executors import Threads
+    from skybasket.mining.request import Request
+
+    with suppress(Exception):  # The run itself will report it.
+        Threads(Request(options)).prepare()
 
 
 def mine(
@@ -158,10 +167,8 @@ def mine(
     The Columns and Reading options are for a file, as in `skybasket load`.
     """
     with opened(db, lock_timeout, memory_limit) as warehouse:
-        # numba takes a while to import, and Python is idle while DuckDB works.
-        threading.Thread(
-            target=importlib.import_module, args=("skybasket.engine.worker",), daemon=True
-        ).start()
+        if scheduler is None:
+            threading.Thread(target=_load_kernels, args=(given(context, MineOptions),), daemon=True).start()
         found = warehouse.mine(dataset, **given(context, MineFileOptions))
         patterns = (
             []

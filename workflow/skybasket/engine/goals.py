@@ -29,7 +29,7 @@ from skybasket.engine.patterns import Patterns, first_k, skyline_layers
 
 Sink = Callable[[Patterns, Array | None], None]  # Takes final patterns, with their skyline layers if any.
 
-TIES_HELD = 4_000_000  # Items of tied skyline candidates held before the goal falls back to several passes.
+HELD_BYTES = 16 << 20  # Of tied skyline candidates, before the goal falls back to several passes.
 POINTS_HELD = 1 << 20
 
 
@@ -176,7 +176,7 @@ class Skyline(_Collecting):
         self.phase: Literal["single", "points", "count", "list"] = "single"
         self.depth = layers  # The layers that this pass looks at.
         self.known = np.empty(0, POINT)  # Points of real patterns, on the first `layers` layers so far.
-        self.sift_at, self.counted = 1 << 16, 0
+        self.sift_at, self.counted = HELD_BYTES // 256, 0
         super().__init__(self._new_floor(), sink, budget)
 
     def _new_floor(self) -> Floor:
@@ -213,7 +213,7 @@ class Skyline(_Collecting):
             self._hold(patterns)
             if self.held_bytes > self.sift_at:
                 self._sift()
-                self.abandoned |= self.phase == "single" and self.held_bytes > 4 * TIES_HELD
+                self.abandoned |= self.phase == "single" and self.held_bytes > HELD_BYTES
 
     def count(self, patterns: int) -> None:
         with self.lock:

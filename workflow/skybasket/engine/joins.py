@@ -21,7 +21,6 @@ from skybasket.engine.worker import Worker
 # `own` is the last item's share of `iutil`. Adding it spares the papers' lookup in the prefix's list.
 ELEMENT = np.dtype([("tid", "u4"), ("iutil", "i8"), ("rutil", "i8"), ("own", "i8")])
 LIST = np.dtype([("rank", "i8"), ("start", "i8"), ("stop", "i8"), ("utility", "i8"), ("bound", "i8")])
-SLICE = 8_000_000
 
 
 class Lists(NamedTuple):
@@ -198,7 +197,7 @@ def search(
     """Work for one time slice. Lists are taken from the highest TWU down, so that `umax` rises early."""
     state = output.state
     state.effort = 0
-    while state.effort < SLICE:
+    while state.effort < state.time_slice:
         source = stack if state.depth else root
         node = source.nodes[max(state.depth - 1, 0)]
         if state.held < 0 and state.depth:

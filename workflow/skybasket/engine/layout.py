@@ -59,7 +59,7 @@ SORT_KEY = _record(tier="i4", value="u4", first="i8", second="i8")
 DROPPED, ACTIVE, PASSED, ABSORBED = 0, 1, 2, 3
 
 STATE = _record(
-    depth="i8", held="i8", effort="i8", patterns="i8", written="i8", count_only="i8",
+    depth="i8", held="i8", effort="i8", time_slice="i8", patterns="i8", written="i8", count_only="i8",
     wanted_columns="i8", wanted_rows="i8", wanted_cells="i8", wanted_output="i8",
     nodes="i8", joins="i8", pruned_by_bound="i8", pruned_by_twu="i8", pruned_by_pairs="i8", rows_merged="i8",
 )  # fmt: skip

@@ -15,8 +15,6 @@ from skybasket.engine.jit import step
 from skybasket.engine.layout import FIXED, Array, Floor, Nodes, Output, Record, Rules, Scratch, Status
 from skybasket.engine.sorting import set_key, sort_keys
 
-PATTERNS_PER_CALL = 4096
-
 
 @step
 def open_subsets(
@@ -47,7 +45,7 @@ def open_subsets(
 def list_subsets(stack: Nodes, node: Record, output: Output, floor: Floor) -> int:
     row, flips = stack.rows[node.rows], stack.todo
     columns = stack.columns[node.columns : node.columns + node.width]
-    for _ in range(PATTERNS_PER_CALL):
+    for _ in range(output.state.time_slice // 1024 + 1):
         if not has_room(output, 1, node.length + node.width):
             return Status.CRAMPED.value
         length = node.length

@@ -43,10 +43,6 @@ from skybasket.engine.rows import (
 from skybasket.engine.sorting import set_key, sort_keys
 from skybasket.engine.ties import may_win_tie
 
-# Effort is about one unit for each cell read. A slice lasts some tens of milliseconds.
-SLICE = 4_000_000
-LEAST_BEFORE_SHARING = 30_000
-
 
 @step
 def _walk(
@@ -315,7 +311,7 @@ def search(
     """Work on a task for one time slice. Threads that share the task take its columns through `cursor`."""
     state = output.state
     state.effort = 0
-    while state.effort < (LEAST_BEFORE_SHARING if output.hungry[0] else SLICE):
+    while state.effort < (state.time_slice // 128 + 1 if output.hungry[0] else state.time_slice):
         source = stack if state.depth else task
         node = source.nodes[max(state.depth - 1, 0)]
         if node.one_row:

@@ -29,6 +29,8 @@ from skybasket.engine.memory import Budget
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.search import search
 
+TIME_SLICE = 4_000_000  # In effort, about one for each cell read: some tens of milliseconds.
+FIRST_ROOM = (1024, 1024, 8192)  # A new stack's columns, rows and cells.
 BATCH = 1 << 16  # Patterns between two visits to Python.
 
 
@@ -40,7 +42,7 @@ class Worker(ABC):
 
     def __init__(self, hungry: Array, budget: Budget) -> None:
         self.budget = budget
-        self.state = blank(STATE, held=-1)
+        self.state = blank(STATE, held=-1, time_slice=TIME_SLICE)
         self.output = Output(
             self.state, np.empty(0, np.int32), np.empty(BATCH, FOUND), np.empty(8 * BATCH, np.int32), hungry
         )
@@ -115,7 +117,7 @@ class MergingWorker(Worker):
 
     def __init__(self, hungry: Array, budget: Budget) -> None:
         super().__init__(hungry, budget)
-        self.stack = Nodes.empty(0, 1024, 1024, 8192)
+        self.stack = Nodes.empty(0, *FIRST_ROOM)
 
     def plant(self, problem: Problem) -> tasks.Task:
         assert problem.lines is not None
@@ -168,7 +170,7 @@ class MergingWorker(Worker):
                 task = tasks.Task(
                     self.stack, self.output.path[: node["length"]].copy(), np.array([node["next"]])
                 )
-                self.stack = Nodes.empty(len(self.stack.nodes), 1024, 1024, 8192)
+                self.stack = Nodes.empty(len(self.stack.nodes), *FIRST_ROOM)
                 self.state["depth"] = 0
                 return task
             task = tasks.detach(self.stack, level, self.output.path)

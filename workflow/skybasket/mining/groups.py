@@ -80,11 +80,7 @@ class Group:
         request = self.request
 
         def sink(patterns: Patterns, layers: Array | None) -> None:
-            spool.add(
-                self.totals.group_id,
-                patterns._replace(items=patterns.items + self.first) if self.first else patterns,
-                layers,
-            )
+            spool.add(self.totals.group_id, self.first, patterns, layers)
 
         if request.min_utility:
             minimum = request.min_utility.at_least(self.totals.positive_amount, dataset.unit)
@@ -132,7 +128,8 @@ class Group:
             2, pairs.amount, pairs.support, allowed & (pairs.amount >= self.goal.levels(pairs.support))
         )
         alive = pairs.twu >= self.goal.levels(pairs.support)
-        ceilings = np.full(len(need), LOWEST)
+        # Other searches emit the single items before they consult the ceilings.
+        ceilings = self.items.amount.copy() if self.request.closure else np.full(len(need), LOWEST)
         for side in (a, b):
             np.maximum.at(ceilings, side[alive], pairs.twu[alive])
         self.limits["ceiling"] = ceilings

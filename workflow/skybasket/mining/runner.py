@@ -29,9 +29,8 @@ from skybasket.store.workspace import token
 
 log = logging.getLogger(__name__)
 
-UNCOUNTED_BYTES = (
-    1 << 30
-)  # Spooled before the run makes sure, by counting, that its answer is within the limit.
+# Items spooled before a run makes sure, by only counting, that its answer is within the limit.
+UNCOUNTED_ITEMS = 300_000_000
 WRITE_BACK_PATIENCE = 10  # A finished search waits this many lock timeouts for the file.
 WRITE_BACK_THREAD_BYTES = 160_000_000
 
@@ -135,12 +134,12 @@ class _Run:
         self.executor.prepare()
         self._lap("compile")
         streaming = [group.goal for group in plan.groups if isinstance(group.goal, Threshold)]
-        self.spool.max_bytes = UNCOUNTED_BYTES if streaming else None
+        self.spool.max_items = UNCOUNTED_ITEMS if streaming else None
         try:
             try:
                 counters = self._pass(plan, "Searching")
             except SpoolFull:
-                self.spool.max_bytes = None
+                self.spool.max_items = None
                 for activity in ("Counting", "Searching"):
                     self.spool.clear()
                     for goal in streaming:
@@ -168,7 +167,7 @@ class _Run:
         assert self.run_id is not None
         self.progress(f"Storing {self.spool.size:,} patterns", None)
         # DuckDB holds a row group a thread, and long patterns make large ones.
-        thread_bytes = WRITE_BACK_THREAD_BYTES + 2 * 122_880 * self.spool.bytes_per_pattern
+        thread_bytes = WRITE_BACK_THREAD_BYTES + 122_880 * 8 * self.spool.items // max(self.spool.size, 1)
         with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
             if not runs.select(session, f"run_id = {self.run_id}"):
                 raise SkybasketError(

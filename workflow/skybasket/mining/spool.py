@@ -1,9 +1,11 @@
-"""Holds a run's patterns, in a temporary file once there are many, until they can all be committed."""
+"""Holds a run's patterns in a temporary file until they can all be committed."""
 
 from __future__ import annotations
 
+import pickle
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,90 +17,88 @@ from skybasket.engine.goals import TooManyPatterns
 from skybasket.engine.layout import Array
 from skybasket.engine.patterns import Patterns
 
-BATCH_BYTES = 4 << 20
+BATCH_ITEMS = 1 << 20
 SCHEMA = pa.schema([
     ("pattern_id", pa.int64()), ("group_id", pa.int32()), ("layer", pa.int32()), ("amount", pa.int64()),
     ("support", pa.int32()), ("length", pa.int32()), ("codes", pa.large_list(pa.int32())),
 ])  # fmt: skip
 
+Entry = tuple[int, int, Patterns, Array]  # A group, the position of its first item, patterns, their layers.
+
 
 class SpoolFull(Exception):
-    """The spool has passed `max_bytes`."""
+    """The spool has passed `max_items`."""
 
 
 class Spool:
     def __init__(self, path: Path, max_patterns: int) -> None:
-        self.path, self.max_patterns = path, max_patterns
-        self.max_bytes: int | None = None
+        self.max_patterns = max_patterns
+        self.max_items: int | None = None
+        self.size = self.items = 0  # Patterns, and the items in them.
+        self._file = path.open("w+b")
         self._lock = threading.Lock()
-        self._writer: Any = None
-        self.clear()
 
     def clear(self) -> None:
-        self.close()
-        self.size = self._written = self._bytes = self._waiting_bytes = 0
-        self._waiting: list[tuple[int, Patterns, Array]] = []
+        self._file.seek(0)
+        self._file.truncate()
+        self.size = self.items = 0
 
     def close(self) -> None:
-        with self._lock:
-            if self._writer is not None:
-                writer, self._writer = self._writer, None
-                writer.close()
+        with suppress(OSError):  # On a full disk, what is still buffered is no longer wanted.
+            self._file.close()
 
-    @property
-    def bytes_per_pattern(self) -> int:
-        return (self._bytes + self._waiting_bytes) // max(self.size, 1)
-
-    def count(self, patterns: int) -> None:
+    def count(self, patterns: int, items: int = 0) -> None:
         with self._lock:
             self.size += patterns
+            self.items += items
             if self.size > self.max_patterns:
                 raise TooManyPatterns
-
-    def add(self, group_id: int, patterns: Patterns, layers: Array | None) -> None:
-        self.count(patterns.size)
-        with self._lock:
-            self._waiting.append(
-                (group_id, patterns, np.zeros(patterns.size, np.int32) if layers is None else layers)
-            )
-            self._waiting_bytes += patterns.nbytes
-            if self._waiting_bytes < BATCH_BYTES:
-                return
-            self._bytes += self._waiting_bytes
-            if self.max_bytes and self._bytes > self.max_bytes:
+            if self.max_items and self.items > self.max_items:
                 raise SpoolFull
-            self._writer = self._writer or pa.ipc.new_stream(str(self.path), SCHEMA)
-            batch = self._waiting_batch()
-            self._writer.write_batch(batch)
-            self._written += len(batch)
-            self._waiting, self._waiting_bytes = [], 0
 
-    def _waiting_batch(self, renumber: Array = None) -> Any:
-        patterns = Patterns.join([patterns for _, patterns, _ in self._waiting])
-        groups = np.array([group_id for group_id, _, _ in self._waiting], np.int32)
-        codes = arrays.to_arrow(patterns.items if renumber is None else renumber[patterns.items])
-        return arrays.batch(
-            pattern_id=np.arange(self._written + 1, self._written + patterns.size + 1),
-            group_id=np.repeat(groups, [len(layers) for _, _, layers in self._waiting]),
-            layer=np.concatenate([np.empty(0, np.int32), *(layers for _, _, layers in self._waiting)]),
-            amount=patterns.utilities,
-            support=patterns.supports,
-            length=patterns.lengths,
-            codes=pa.LargeListArray.from_arrays(arrays.to_arrow(patterns.offsets()), codes),
-        )
+    def add(self, group_id: int, first: int, patterns: Patterns, layers: Array | None) -> None:
+        if not patterns.size:
+            return
+        self.count(patterns.size, len(patterns.items))
+        # Writing is most of the cost of a large answer, and items and lengths mostly fit in a byte.
+        items, lengths = (a.astype(np.min_scalar_type(a.max())) for a in (patterns.items, patterns.lengths))
+        with self._lock:
+            pickle.dump((group_id, first, patterns._replace(items=items, lengths=lengths), layers), self._file, 5)
+
+    def _entries(self) -> Iterator[Entry]:
+        self._file.seek(0)
+        while self._file.peek(1):
+            yield pickle.load(self._file)
 
     def read(self, item_count: int) -> tuple[Array, Iterator[Any]]:
         """The items that the patterns' codes number, and the patterns. A small answer lists only its own items."""
-        self.close()
-        used = np.full(item_count, self._written > 0)
-        for _, patterns, _ in self._waiting:
-            used[patterns.items] = True
+        if self.items > max(item_count, 1 << 16) * 16:
+            return np.arange(item_count), self._batches(None)
+        used = np.zeros(item_count, np.bool_)
+        for _, first, patterns, _ in self._entries():
+            used[first:][patterns.items] = True
+        return np.flatnonzero(used), self._batches(np.cumsum(used, dtype=np.int32) - 1)
 
-        def batches() -> Iterator[Any]:
-            if self._written:
-                with pa.OSFile(str(self.path)) as file:
-                    yield from pa.ipc.open_stream(file)
-            if self.size > self._written:
-                yield self._waiting_batch(np.cumsum(used, dtype=np.int32) - 1)
+    def _batches(self, renumber: Array) -> Iterator[Any]:
+        waiting: list[Entry] = []
+        done = held = items = 0
+        for entry in self._entries():
+            waiting.append(entry)
+            held, items = held + entry[2].size, items + len(entry[2].items)
+            if items >= BATCH_ITEMS or done + held == self.size:
+                yield _batch(waiting, done, renumber)
+                waiting, done, held, items = [], done + held, 0, 0
 
-        return np.flatnonzero(used), batches()
+
+def _batch(entries: list[Entry], done: int, renumber: Array) -> Any:
+    patterns = Patterns.join([p._replace(items=np.add(p.items, first, dtype=np.int32)) for _, first, p, _ in entries])
+    codes = patterns.items if renumber is None else renumber[patterns.items]
+    return arrays.batch(
+        pattern_id=np.arange(done + 1, done + patterns.size + 1),
+        group_id=np.concatenate([np.full(p.size, group_id, np.int32) for group_id, _, p, _ in entries]),
+        layer=np.concatenate([np.zeros(p.size, np.int32) if layers is None else layers for _, _, p, layers in entries]),
+        amount=patterns.utilities,
+        support=patterns.supports,
+        length=patterns.lengths.astype(np.int32),
+        codes=pa.LargeListArray.from_arrays(arrays.to_arrow(patterns.offsets()), arrays.to_arrow(codes)),
+    )

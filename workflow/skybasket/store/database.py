@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import logging
 import os
-import re
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 import duckdb
 
 from skybasket.errors import InputError, SkybasketError
 from skybasket.options import parse_bytes
-from skybasket.sqltext import literal
 from skybasket.store import runs, schema
+from skybasket.store.connector import Connector
 from skybasket.store.session import Session
 from skybasket.store.workspace import sweep, workspace
-
-log = logging.getLogger(__name__)
 
 _turns: dict[Path, threading.RLock] = {}  # Threads of one process take turns at a file, as processes do.
 
@@ -72,6 +67,7 @@ class Database:
             self.path = Path(target).expanduser().resolve()
             if self.path.is_dir() or not self.path.parent.is_dir():
                 raise InputError(f"--db must name a file in a folder that exists, not {self.path}.")
+            self.connector = Connector(self.path)
             return
         if memory_limit:
             raise InputError("Set memory_limit on your own connection; skybasket leaves its settings alone.")
@@ -81,6 +77,10 @@ class Database:
         ).fetchall()
         on_disk = file and os.path.isfile(file)
         self.path = Path(file).resolve() if on_disk else Path(tempfile.gettempdir(), "skybasket")
+
+    def close(self) -> None:
+        if self.borrowed is None:
+            self.connector.close()
 
     def workspace(self) -> AbstractContextManager[Path]:
         return workspace(self.path)
@@ -97,8 +97,8 @@ class Database:
             connection = self.borrowed
             if connection is None:
                 spill = stack.enter_context(self.workspace() if write else nullcontext(None))
-                connection = stack.enter_context(closing(self._connect(write, patience, spill)))
-                self._configure(connection, spill, thread_bytes)
+                timeout = self.lock_timeout * patience
+                connection = stack.enter_context(self.connector.connect(spill, timeout, self.memory_limit, thread_bytes))
             yield stack.enter_context(closing(Session(connection)))
 
     @contextmanager
@@ -125,69 +125,3 @@ class Database:
 
     def exists(self) -> bool:
         return self.borrowed is not None or self.path.exists()
-
-    def _configure(
-        self, connection: duckdb.DuckDBPyConnection, spill: Path | None, thread_bytes: int
-    ) -> None:
-        connection.execute("SET enable_progress_bar = false")
-        query = "SELECT count, current_setting('threads') FROM duckdb_connection_count()"
-        [(connections, threads)] = connection.execute(query).fetchall()
-        if connections > 1:  # The caller has the file open too, and these settings are shared.
-            return
-        if spill:
-            connection.execute(f"SET temp_directory = {literal(str(spill / 'spill'))}")
-        if self.memory_limit:
-            connection.execute(f"SET memory_limit = '{self.memory_limit}B'")
-        elif thread_bytes:
-            connection.execute(f"SET memory_limit = '{thread_bytes * max(threads, 2)}B'")
-
-    def _create(self, folder: Path) -> None:
-        """Make the file appear whole or not at all, in the format that DuckDB 1.0 and later read."""
-        draft = folder / "new.duckdb"
-        duckdb.connect(draft, config={"storage_compatibility_version": "v1.0.0"}).close()
-        try:
-            os.link(draft, self.path)
-        except FileExistsError:
-            pass
-        except OSError:  # A file system without hard links.
-            os.rename(draft, self.path)
-        with suppress(FileNotFoundError):
-            draft.unlink()
-
-    def _connect(self, write: bool, patience: float, folder: Path | None) -> duckdb.DuckDBPyConnection:
-        if folder and not self.path.exists():
-            self._create(folder)
-        if write and not os.access(self.path, os.W_OK):
-            raise SkybasketError(
-                f"{self.path} is read-only. Make it writable, or use another file with --db."
-            )
-        started, told = time.monotonic(), False
-        while True:
-            try:
-                # The prefix stops DuckDB from taking a CSV or SQLite file for a database.
-                return duckdb.connect(f"duckdb:{self.path}", read_only=not write)
-            except duckdb.ConnectionException:
-                if write:
-                    raise InputError(
-                        f"This process already has {self.path} open with other settings. "
-                        "Pass that connection to skybasket.connect()."
-                    ) from None
-                write = True  # It may simply be open for writing.
-            except duckdb.Error as error:
-                if "not a valid DuckDB" in str(error):
-                    raise InputError(
-                        f"{self.path} is not a DuckDB database. Name another file with --db."
-                    ) from None
-                if not re.search("Could not set lock|another process|already open", str(error)):
-                    raise SkybasketError(f"Cannot open {self.path}: {error}") from None
-                found = re.search(r"(?:held|open) in\s+(.*?\(PID \d+\))", str(error), re.DOTALL)
-                holder, limit = found[1] if found else "another process", self.lock_timeout * patience
-                if time.monotonic() - started >= limit:
-                    raise SkybasketError(
-                        f"{self.path} is still locked by {holder} after {limit:g} s. "
-                        "Close it there, or wait longer with --lock-timeout."
-                    ) from None
-                if not told and time.monotonic() - started > 1:
-                    told = True
-                    log.warning("Waiting up to %g s for %s, which is locked by %s.", limit, self.path, holder)
-                time.sleep(0.05)

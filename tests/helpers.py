@@ -1,0 +1,94 @@
+"""What many tests need: files of lines, the command as a real process, and plain DuckDB."""
+
+import csv
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+import pytest
+
+ROOT = Path(__file__).parent.parent
+SHARED = Path(os.environ.get("SKYBASKET_SHARED", ROOT.parent / "shared"))
+COMMAND = (sys.executable, "-m", "skybasket")
+
+# The papers' worked example: each transaction's quantities, and each item's profit.
+PAPER = {
+    "T1": {"b": 1, "c": 2, "d": 1, "g": 1},
+    "T2": {"a": 4, "b": 1, "c": 3, "d": 1, "e": 1},
+    "T3": {"a": 4, "c": 2, "d": 1},
+    "T4": {"c": 2, "e": 1, "f": 1},
+    "T5": {"a": 5, "b": 2, "d": 1, "e": 2},
+    "T6": {"a": 3, "b": 4, "c": 1, "f": 2},
+    "T7": {"d": 1, "g": 5},
+}
+PROFITS = {"a": 1, "b": 2, "c": 1, "d": 5, "e": 4, "f": 3, "g": 1}
+PAPER_LINES = [(t, item, count * PROFITS[item]) for t, row in PAPER.items() for item, count in row.items()]
+
+
+def need(condition, what):
+    """Skip a test that lacks something from outside, but never in CI."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def program(name):
+    need(shutil.which(name), name)
+    return shutil.which(name)
+
+
+def write_csv(path, rows, header=("transaction", "item", "utility"), encoding="utf-8", **dialect):
+    with open(path, "w", newline="", encoding=encoding) as file:
+        csv.writer(file, **dialect).writerows([header, *rows])
+    return path
+
+
+def dense_lines(transactions, items, density=0.8, seed=1):
+    rng = random.Random(seed)
+    return [(t, i, rng.randint(1, 9)) for t in range(transactions) for i in range(items) if rng.random() < density]
+
+
+def stored_lines(warehouse, name):
+    rows = warehouse.sql(f"FROM mining.lines WHERE dataset = '{name}'")
+    return sorted((row["transaction"], row["item"], row["utility"]) for row in rows)
+
+
+def plain_duckdb(path=":memory:", **options):
+    connection = duckdb.connect(str(path), **options)
+    connection.execute("SET autoinstall_known_extensions = false")
+    return connection
+
+
+def query(path, sql):
+    with closing(plain_duckdb(path, read_only=True)) as connection:
+        return connection.execute(sql).fetchall()
+
+
+def cli(*arguments, code=0, **options):
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    assert "This is a bug" not in done.stderr
+    return done
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+def start(*arguments):
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result

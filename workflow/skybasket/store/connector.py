@@ -1,0 +1,127 @@
+"""Connects to a DuckDB file for a short while, and waits if another process has it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from skybasket.errors import InputError, SkybasketError
+from skybasket.sqltext import identifier, literal
+
+log = logging.getLogger(__name__)
+
+LARGE_BYTES = 200_000_000  # After using this much, DuckDB is shut down, to give all of it back.
+
+
+class Connector:
+    """Keeps one idle DuckDB in memory and attaches the file to it: 3 ms, where starting DuckDB takes 25."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._hub: duckdb.DuckDBPyConnection | None = None
+
+    def close(self) -> None:
+        if self._hub is not None:
+            self._hub, hub = None, self._hub
+            hub.close()
+
+    @contextmanager
+    def connect(
+        self, folder: Path | None, timeout: float, memory: int | None, thread_bytes: int
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        """For writing if there is a `folder` to spill to, else for reading."""
+        hub = self._configured(folder, memory, thread_bytes)
+        if folder and not self.path.exists():
+            self._create(hub, folder)
+        if folder and not os.access(self.path, os.W_OK):
+            raise SkybasketError(f"{self.path} is read-only. Make it writable, or use another file with --db.")
+        name = self._attach(hub, folder is None, timeout)
+        if name is None:
+            with closing(self._share()) as connection:
+                yield connection
+            return
+        try:
+            with closing(hub.cursor()) as connection:
+                connection.execute(f"USE {name}; SET enable_progress_bar = false")
+                yield connection
+            [(used,)] = hub.execute("SELECT sum(memory_usage_bytes) FROM duckdb_memory()").fetchall()
+            # What was committed is safe in the log, even if a full disk stops it from reaching the file now.
+            with suppress(duckdb.Error):
+                hub.execute(f"DETACH {name}")
+                if used < LARGE_BYTES and not (folder and (folder / "spill").exists()):
+                    return
+        except BaseException:
+            self.close()
+            raise
+        self.close()
+
+    def _configured(self, folder: Path | None, memory: int | None, thread_bytes: int) -> duckdb.DuckDBPyConnection:
+        # Nothing is downloaded unasked. The threshold lets the pair TWUs of up to 255 items skip hashing.
+        config: dict[str, Any] = {"autoinstall_known_extensions": False, "perfect_ht_threshold": 16}
+        hub = self._hub = self._hub or duckdb.connect(config=config)
+        if thread_bytes and not memory:
+            memory = thread_bytes * max(hub.execute("SELECT current_setting('threads')").fetchall()[0][0], 2)
+        spill = folder / "spill" if folder else f"{self.path}.tmp"
+        limit = f"SET memory_limit = '{memory}B'" if memory else "RESET memory_limit"
+        try:
+            return hub.execute(f"{limit}; SET temp_directory = {literal(str(spill))}")
+        except duckdb.NotImplementedException:  # DuckDB keeps a folder that it has spilled to.
+            self.close()
+            return self._configured(folder, memory, 0)
+
+    def _create(self, hub: duckdb.DuckDBPyConnection, folder: Path) -> None:
+        """Make the file appear whole or not at all, in the format that DuckDB 1.0 and later read."""
+        draft = folder / "new.duckdb"
+        hub.execute(f"ATTACH {literal(str(draft))} AS draft (STORAGE_VERSION 'v1.0.0'); DETACH draft")
+        try:
+            os.link(draft, self.path)
+        except FileExistsError:
+            pass
+        except OSError:  # A file system without hard links.
+            os.rename(draft, self.path)
+        draft.unlink(missing_ok=True)
+
+    def _share(self) -> duckdb.DuckDBPyConnection:
+        for read_only in (False, True):
+            with suppress(duckdb.ConnectionException):
+                return duckdb.connect(self.path, read_only=read_only)
+        raise InputError(
+            f"This process already has {self.path} open with other settings. Pass that connection to skybasket.connect()."
+        )
+
+    def _attach(self, hub: duckdb.DuckDBPyConnection, read_only: bool, timeout: float) -> str | None:
+        """The database's name in SQL, or None if this process has the file open by other means."""
+        stem = self.path.name.lstrip(".").partition(".")[0] or "warehouse"
+        name = identifier(f"{stem}_db" if stem.lower() in ("main", "memory", "system", "temp") else stem)
+        started, told = time.monotonic(), False
+        while True:
+            try:
+                # Without the type, DuckDB would take a CSV or SQLite file for a database.
+                hub.execute(f"ATTACH {literal(str(self.path))} AS {name} (TYPE duckdb, READ_ONLY {read_only})")
+                return name
+            except duckdb.Error as error:
+                if "file handle conflict" in str(error):
+                    return None
+                if "not a valid DuckDB" in str(error):
+                    raise InputError(f"{self.path} is not a DuckDB database. Name another file with --db.") from None
+                if not re.search("Could not set lock|another process|already open", str(error)):
+                    raise SkybasketError(f"Cannot open {self.path}: {error}") from None
+                found = re.search(r"(?:held|open) in\s+(.*?\(PID \d+\))", str(error), re.DOTALL)
+            holder = found[1] if found else "another process"
+            if time.monotonic() - started >= timeout:
+                raise SkybasketError(
+                    f"{self.path} is still locked by {holder} after {timeout:g} s. "
+                    "Close it there, or wait longer with --lock-timeout."
+                )
+            if not told and time.monotonic() - started > 1:
+                told = True
+                log.warning("Waiting up to %g s for %s, which is locked by %s.", timeout, self.path, holder)
+            time.sleep(0.05)
