@@ -11,7 +11,12 @@ import skybasket
 from helpers import PAPER_LINES, ROOT, need, plain_duckdb, write_csv
 
 os.environ.setdefault("SKYBASKET_CACHE_DIR", str(ROOT / ".pytest_cache" / "skybasket"))
-os.environ |= {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "SE_AVOID_STATS": "true", "SE_OFFLINE": "true"}
+os.environ |= {
+    "DO_NOT_TRACK": "1",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+    "SE_AVOID_STATS": "true",
+    "SE_OFFLINE": "true",
+}
 for name in ("SKYBASKET_DB", "SKYBASKET_DEBUG", "SKYBASKET_LOCK_TIMEOUT", "FORCE_COLOR"):
     os.environ.pop(name, None)
 
@@ -59,7 +64,19 @@ def postgres():
             command = [programs / name, "-D", f"{folder}/data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-        run("initdb", "-U", "shop", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8", "--locale=C", "--no-sync")
+        run(
+            "initdb",
+            "-U",
+            "shop",
+            "-A",
+            "scram-sha-256",
+            "--pwfile",
+            "password",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "--no-sync",
+        )
         run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F")
         try:
             yield f"postgresql+psycopg://shop:{password}@127.0.0.1:{port}/postgres"

@@ -15,7 +15,9 @@ SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
 MODES = ("threshold", "top-k", "skyline")
 PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
 PAPERS_CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "exclude")
-each_dataset = pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in oracle.UTILITIES for seed in SEEDS])
+each_dataset = pytest.mark.parametrize(
+    ("kind", "seed"), [(kind, seed) for kind in oracle.UTILITIES for seed in SEEDS]
+)
 
 
 def cramp(patch):
@@ -88,5 +90,7 @@ def test_kernels_stay_inside_their_arrays():
     """Kernels check no index, so some of the tests above run once more with numba's checks compiled in."""
     chosen = "(every_mode or mixes) and (mixed or ties or zeros)"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", chosen]
-    done = subprocess.run(command, cwd=ROOT, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout[-3000:]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skybasket.engine.jit import exchange, step
+from skybasket.engine.jit import exchange, rare_step, step, wide
 from skybasket.engine.layout import FIXED, LOWEST, TOP_K, UMAX, Floor, Output
 
 
@@ -74,7 +74,7 @@ def _raise_staircase(floor: Floor, utility: int, support: int) -> bool:
     return True
 
 
-@step
+@rare_step
 def _raise(floor: Floor, utility: int, support: int) -> bool:
     """Tell the floor of a pattern. False if the pattern is not worth keeping."""
     state = floor.state
@@ -108,7 +108,7 @@ def has_room(output: Output, patterns: int, length: int) -> bool:
 def emit(output: Output, floor: Floor, length: int, utility: int, support: int) -> None:
     """Record `output.path[:length]`, which reaches the floor and meets every constraint."""
     state = output.state
-    if floor.state.kind != FIXED and not _raise(floor, utility, support):
+    if floor.state.kind != FIXED and not _raise(floor, utility, wide(support)):
         return
     if not state.count_only:
         found = output.found[state.patterns]

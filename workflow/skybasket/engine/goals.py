@@ -135,6 +135,19 @@ class TopK(_Collecting):
         if len(utilities) >= self.k:
             self.floor.levels[0] = max(self.floor.levels[0], np.partition(utilities, -self.k)[-self.k])
 
+    def seed_from_basket(self, utilities: Array, min_length: int) -> None:
+        """Raise the floor from the subsets of one transaction, given its utilities in rising order.
+
+        Where no line loses money, each subset earns at least its share of this transaction. Without this
+        seed, every large basket in turn would flood the heap with its own subsets.
+        """
+        losses = np.zeros(1, np.int64)  # The k smallest sums of utilities left out.
+        for utility in utilities[: len(utilities) - min_length]:
+            if len(losses) == self.k and utility >= losses[-1]:
+                break
+            losses = np.sort(np.concatenate((losses, losses + utility)), kind="stable")[: self.k]
+        self.seed(utilities.sum() - losses, losses)
+
     def take(self, patterns: Patterns) -> None:
         with self.lock:
             self._hold(patterns.where(patterns.utilities >= self.floor.levels[0]))

@@ -49,7 +49,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         compiled = self._load_overload(signature, context)
         if compiled is None and not _Cache.announced:
             _Cache.announced = True
-            log.info("Compiling the search for this machine. This happens once and takes a few seconds.")
+            log.info(
+                "Compiling the search for this machine. This happens once and takes up to half a minute."
+            )
         return compiled
 
 
@@ -66,6 +68,16 @@ def kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
     return cast(Function, numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def rare_step(function: Function) -> Function:
+    """Compile a function that kernels call seldom. Keeping it out of line saves compile time."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+wide = cast(
+    Callable[[Any], int], numba.int64
+)  # Widens a field, so that a step is compiled for one type only.
 
 
 def _atomic(operation: str) -> Callable[[Array, int], int]:

@@ -11,7 +11,7 @@ current subset's utility, and a column's `support` is 1 while the subset has it.
 from __future__ import annotations
 
 from skybasket.engine.floor import emit, has_room, level
-from skybasket.engine.jit import step
+from skybasket.engine.jit import step, wide
 from skybasket.engine.layout import FIXED, Array, Floor, Nodes, Output, Record, Rules, Scratch, Status
 from skybasket.engine.sorting import set_key, sort_keys
 
@@ -58,7 +58,7 @@ def list_subsets(stack: Nodes, node: Record, output: Output, floor: Floor) -> in
 
         flip = 0
         while True:
-            limit = flips[node.next - 1] + 0 if node.next > node.columns else node.width
+            limit = wide(flips[node.next - 1]) if node.next > node.columns else node.width
             if flip < limit and row.prefix - columns[flip].bound >= level(floor, row.weight):
                 break
             if node.next == node.columns:

@@ -40,6 +40,14 @@ class Patterns(NamedTuple):
         np.cumsum(self.lengths, out=offsets[1:])
         return offsets
 
+    def split(self, count: int) -> tuple[Patterns, Patterns]:
+        """The first `count` patterns, and the rest."""
+        edges = (count, count, count, int(self.lengths[:count].sum()))
+        pairs = list(zip(self, edges, strict=True))
+        return Patterns(*(array[:edge] for array, edge in pairs)), Patterns(
+            *(array[edge:] for array, edge in pairs)
+        )
+
     def where(self, keep: Array) -> Patterns:
         if keep.all():
             return self

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from skybasket.engine.closure import close_prefix, emit_whole
 from skybasket.engine.floor import emit, has_room, level
-from skybasket.engine.jit import fetch_and_add, kernel, step
+from skybasket.engine.jit import fetch_and_add, kernel, step, wide
 from skybasket.engine.layout import (
     ABSORBED,
     ACTIVE,
@@ -327,7 +327,7 @@ def search(
                 state.held = fetch_and_add(cursor, 1)
             finished = state.held >= node.stop
             if not finished and not _extend(
-                source, node, source.todo[state.held] + 0, stack, scratch, output, floor, rules, closure
+                source, node, wide(source.todo[state.held]), stack, scratch, output, floor, rules, closure
             ):
                 return Status.CRAMPED.value
             state.held = -1

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from skybasket.engine.jit import step
+from skybasket.engine.jit import rare_step
 from skybasket.engine.layout import Array, Floor, Nodes, Record, Rules
 from skybasket.engine.sorting import set_key, sort_keys
 
 
-@step
+@rare_step
 def may_win_tie(
     source: Nodes, node: Record, column: Record, prefix: Array, keys: Array, floor: Floor, rules: Rules
 ) -> bool:

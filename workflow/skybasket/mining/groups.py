@@ -60,13 +60,16 @@ class Group:
     first = 0  # The position of its first promising item.
 
     def __init__(
-        self, totals: GroupTotals, items: Items, required: list[int], dataset: Dataset, request: Request,
+        self, totals: GroupTotals, items: Items, required: list[int], baskets: list[list[int]], dataset: Dataset, request: Request,
         spool: Spool, budget: Budget,
     ) -> None:  # fmt: skip
         self.totals, self.request = totals, request
         self.min_support = request.min_support.at_least(totals.transactions) if request.min_support else 1
         self.goal = self._goal(dataset, int(items.support.max(initial=1)), spool, budget)
         self._seed(1, items.amount, items.support, items.support >= self.min_support)
+        if isinstance(self.goal, TopK):
+            for basket in baskets:
+                self.goal.seed_from_basket(np.array(basket, np.int64), request.min_length or 1)
         self.promising = (items.support >= self.min_support) & (items.twu >= self.goal.levels(items.support))
         self.required = np.empty(0, np.int32)
         if required:

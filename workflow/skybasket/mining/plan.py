@@ -20,6 +20,7 @@ from skybasket.sqltext import literal
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
+LARGE_K = 50  # For a smaller k, the single items seed the floor well enough.
 BYTES_PER_PAIR = 80
 LINE_FILES = {"position": np.int32, "tid": np.int32, "amount": np.int64}
 
@@ -48,8 +49,11 @@ class Plan:
         )
         items = Items(*(arrays.to_numpy(self.items[name]) for name in Items._fields))
         edges = np.searchsorted(arrays.to_numpy(self.items["group_id"]), np.arange(len(self.totals) + 1))
+        baskets = self._largest_baskets()
         self.groups = [
-            Group(totals, items.at(slice(start, stop)), list(include), dataset, request, spool, budget)
+            Group(
+                totals, items.at(slice(start, stop)), list(include), baskets, dataset, request, spool, budget
+            )
             for totals, start, stop in zip(self.totals, edges, edges[1:], strict=False)
         ]
         self.promising = np.flatnonzero(np.concatenate([group.promising for group in self.groups]))
@@ -89,6 +93,16 @@ class Plan:
             GroupTotals(*row)
             for row in self.session.rows(self.session.sql("plan/groups", dataset_id=dataset.dataset_id))
         ]
+
+    def _largest_baskets(self) -> list[list[int]]:
+        """Transactions whose subsets may seed a large top-k: all must be patterns, and earn no less elsewhere."""
+        request, dataset = self.request, self.dataset
+        if not request.top_k or request.top_k < LARGE_K or dataset.total_utility < dataset.positive_utility:
+            return []
+        if not request.parameters().keys() <= {"top_k", "min_length", "exclude"}:
+            return []
+        query = self.session.sql("plan/largest_baskets", lines=self.lines, enough=request.top_k.bit_length())
+        return [basket for (basket,) in self.session.rows(query)]
 
     def _reorganize(self) -> None:
         session, request, lines = self.session, self.request, int(self.line_starts[-1])

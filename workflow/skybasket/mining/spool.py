@@ -17,7 +17,8 @@ from skybasket.engine.goals import TooManyPatterns
 from skybasket.engine.layout import Array
 from skybasket.engine.patterns import Patterns
 
-BATCH_ITEMS = 1 << 20
+ROW_GROUP = 122_880  # DuckDB's. Batches that fill its row groups exactly spare it rewriting them later.
+BATCH_ITEMS = 2_000_000
 SCHEMA = pa.schema([
     ("pattern_id", pa.int64()), ("group_id", pa.int32()), ("layer", pa.int32()), ("amount", pa.int64()),
     ("support", pa.int32()), ("length", pa.int32()), ("codes", pa.large_list(pa.int32())),
@@ -63,7 +64,9 @@ class Spool:
         # Writing is most of the cost of a large answer, and items and lengths mostly fit in a byte.
         items, lengths = (a.astype(np.min_scalar_type(a.max())) for a in (patterns.items, patterns.lengths))
         with self._lock:
-            pickle.dump((group_id, first, patterns._replace(items=items, lengths=lengths), layers), self._file, 5)
+            pickle.dump(
+                (group_id, first, patterns._replace(items=items, lengths=lengths), layers), self._file, 5
+            )
 
     def _entries(self) -> Iterator[Entry]:
         self._file.seek(0)
@@ -77,26 +80,35 @@ class Spool:
         used = np.zeros(item_count, np.bool_)
         for _, first, patterns, _ in self._entries():
             used[first:][patterns.items] = True
-        return np.flatnonzero(used), self._batches(np.cumsum(used, dtype=np.int32) - 1)
+        return np.flatnonzero(used), self._batches(np.cumsum(used, dtype=np.int32))
 
     def _batches(self, renumber: Array) -> Iterator[Any]:
+        rows = ROW_GROUP
+        while rows > 120 and rows * self.items > BATCH_ITEMS * self.size:
+            rows //= 2
         waiting: list[Entry] = []
-        done = held = items = 0
-        for entry in self._entries():
-            waiting.append(entry)
-            held, items = held + entry[2].size, items + len(entry[2].items)
-            if items >= BATCH_ITEMS or done + held == self.size:
-                yield _batch(waiting, done, renumber)
-                waiting, done, held, items = [], done + held, 0, 0
+        done = held = 0
+        for group_id, first, patterns, layers in self._entries():
+            layers = np.zeros(patterns.size, np.int32) if layers is None else layers
+            while patterns.size:
+                room = rows - held
+                head, patterns = patterns.split(room)
+                waiting.append((group_id, first, head, layers[:room]))
+                layers, held = layers[room:], held + head.size
+                if held == rows or done + held == self.size:
+                    yield _batch(waiting, done, renumber)
+                    waiting, done, held = [], done + held, 0
 
 
 def _batch(entries: list[Entry], done: int, renumber: Array) -> Any:
-    patterns = Patterns.join([p._replace(items=np.add(p.items, first, dtype=np.int32)) for _, first, p, _ in entries])
-    codes = patterns.items if renumber is None else renumber[patterns.items]
+    patterns = Patterns.join(
+        [p._replace(items=np.add(p.items, first, dtype=np.int32)) for _, first, p, _ in entries]
+    )
+    codes = patterns.items + 1 if renumber is None else renumber[patterns.items]
     return arrays.batch(
         pattern_id=np.arange(done + 1, done + patterns.size + 1),
         group_id=np.concatenate([np.full(p.size, group_id, np.int32) for group_id, _, p, _ in entries]),
-        layer=np.concatenate([np.zeros(p.size, np.int32) if layers is None else layers for _, _, p, layers in entries]),
+        layer=np.concatenate([layers for *_, layers in entries]),
         amount=patterns.utilities,
         support=patterns.supports,
         length=patterns.lengths.astype(np.int32),

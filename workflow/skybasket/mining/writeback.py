@@ -25,12 +25,12 @@ def write_patterns(session: Session, run_id: int, plan: Plan, spool: Spool) -> N
         f"support, length, codes FROM {session.stream(SCHEMA, batches)}"
     )
 
-    codes = np.full(len(plan.items), -1, np.int32)
-    codes[plan.promising[positions]] = np.arange(len(positions))
+    codes = np.zeros(len(plan.items), np.int32)
+    codes[plan.promising[positions]] = np.arange(1, len(positions) + 1)
     items = plan.items.append_column("code", arrays.to_arrow(codes))
     named = session.temporary(f"FROM {session.stream(items.schema, items.to_batches())}")
     session.execute(
-        f"INSERT INTO {mining}.stored_run_items SELECT {run_id}, code, item, label, support FROM {named} WHERE code >= 0"
+        f"INSERT INTO {mining}.stored_run_items SELECT {run_id}, code, item, label, support FROM {named} WHERE code > 0"
     )
 
     groups = arrays.batch(

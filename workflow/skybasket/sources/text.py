@@ -21,6 +21,7 @@ from skybasket.errors import InputError
 from skybasket.sources.base import Reading
 
 LONGEST_LINE = 4 << 20
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 BINARY = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, xlsx and xls.
 
 
@@ -82,11 +83,10 @@ def as_utf8(file: File, reading: Reading) -> File:
     if file.unusual and not reading.encoding:
         from charset_normalizer import from_bytes
 
-        # No text is too odd to be ids, hence the threshold; and a row that says "charset=" declares nothing.
-        match = from_bytes(
-            file.unusual, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-        ).best()
-        encoding = match.encoding if match else encoding
+        # Every encoding that can decode the text matches. Of those the strictest is right: ids are not
+        # prose, and the library's own ranking by language takes some UTF-8 for cp1252.
+        matches = from_bytes(file.unusual, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+        encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=encoding)
     if file.unusual or reading.encoding:
         path = reading.new_path()
         try:

@@ -98,7 +98,9 @@ class Database:
             if connection is None:
                 spill = stack.enter_context(self.workspace() if write else nullcontext(None))
                 timeout = self.lock_timeout * patience
-                connection = stack.enter_context(self.connector.connect(spill, timeout, self.memory_limit, thread_bytes))
+                connection = stack.enter_context(
+                    self.connector.connect(spill, timeout, self.memory_limit, thread_bytes)
+                )
             yield stack.enter_context(closing(Session(connection)))
 
     @contextmanager

@@ -17,7 +17,8 @@ _numbers = itertools.count()
 
 
 class _Stream:
-    """Arrow batches for DuckDB to read once. It keeps what the producer raises, which DuckDB garbles."""
+    """Arrow batches for DuckDB to read once. A producer's error ends the stream and is raised afterwards:
+    inside DuckDB it would be garbled, and would abort a caller's transaction."""
 
     def __init__(self, schema: Any, batches: Iterable[Any]) -> None:
         self.schema, self.batches = schema, batches
@@ -28,7 +29,6 @@ class _Stream:
             yield from self.batches
         except (Exception, KeyboardInterrupt) as error:
             self.error = error
-            raise
 
     def __arrow_c_schema__(self) -> Any:
         return self.schema.__arrow_c_schema__()
@@ -69,13 +69,12 @@ class Session:
         return statement(name, mining=self.mining, **parts)
 
     def execute(self, sql: str, /, **parameters: Any) -> duckdb.DuckDBPyConnection:
-        try:
-            return self.connection.execute(sql, parameters or None)
-        except duckdb.Error:
-            for stream in self._streams.values():
-                if stream.error is not None:
-                    raise stream.error from None
-            raise
+        result = self.connection.execute(sql, parameters or None)
+        for stream in self._streams.values():
+            if stream.error is not None:
+                error, stream.error = stream.error, None
+                raise error
+        return result
 
     def rows(self, sql: str, /, **parameters: Any) -> list[Any]:
         return self.execute(sql, **parameters).fetchall()
@@ -92,7 +91,9 @@ class Session:
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def types(self, sql: str) -> dict[str, str]:
-        return {name: kind for name, kind, *_ in self.rows(f"DESCRIBE {sql}")}
+        """A query's columns. Unlike running it, this leaves an open transaction usable if a name is wrong."""
+        relation = self.connection.sql(sql)
+        return dict(zip(relation.columns, map(str, relation.types), strict=True))
 
     def insert(self, table: str, /, **values: Any) -> None:
         names, marks = ", ".join(map(identifier, values)), ", ".join(f"${name}" for name in values)

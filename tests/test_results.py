@@ -1,0 +1,141 @@
+"""Measures, explanations, differences and exports."""
+
+import csv
+import json
+from decimal import Decimal as D
+from pathlib import Path
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from helpers import PAPER_LINES, query, stored_lines, write_csv
+from skybasket import InputError
+
+LABELLED = [(1, "7", 5, "Tea"), (1, "8", 1, "7"), (2, "9", 1, "Jam"), (2, "10", 1, "Jam")]
+HOSTILE = [("1", "=cmd()", "-0.5", "@SUM(A1)", "+x"), ("1", 'a"b, c', "-123456789012.000001", "=1+1", "+x")]
+
+
+def test_measures(on_disk):
+    [pattern] = on_disk.mine("paper", min_utility=32).patterns()
+    assert (pattern.utility_share, pattern.utility_per_transaction, pattern.all_confidence) == (
+        37 / 98,
+        18.5,
+        0.4,
+    )
+    assert pattern.lift == pytest.approx((2 / 7) / (4 / 7 * 4 / 7 * 5 / 7 * 3 / 7))
+
+
+def test_sorting_and_filtering(on_disk):
+    run = on_disk.mine("paper", min_utility=1)
+    everything = run.patterns()
+    for sort, key in {
+        "lift": "lift",
+        "support": "support",
+        "per-transaction": "utility_per_transaction",
+    }.items():
+        assert run.patterns(5, sort=sort) == sorted(everything, key=lambda p: -getattr(p, key))[:5]
+    assert run.patterns(item=["a", "f"]) == [p for p in everything if {"a", "f"} <= set(p.items)]
+
+
+def test_items_are_named_by_id_then_label(warehouse):
+    warehouse.load(write_csv("d.csv", LABELLED, ("tid", "item", "utility", "label")))
+    for name in ("7", "Tea"):
+        assert [p.items for p in warehouse.mine("d", include=name, max_length=1).patterns()] == [["7"]]
+    for options, message in [
+        ({"include": "Jam"}, "'10', '9'"),
+        ({"exclude": "tee"}, "Did you mean 'Tea'"),
+        ({"include": "7", "exclude": "Tea"}, "both"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            warehouse.mine("d", **options)
+
+
+def test_explain_agrees_with_mining(on_disk):
+    for pattern in on_disk.mine("paper", top_k=6).patterns():
+        found = on_disk.explain("paper", pattern.items)
+        assert (found.utility, found.support, found.all_confidence) == (
+            pattern.utility,
+            pattern.support,
+            pattern.all_confidence,
+        )
+        assert found.lift == pytest.approx(pattern.lift)
+
+
+def test_explain_any_itemset(on_disk):
+    found = on_disk.explain("paper", ["d", "a"])
+    assert [(part.item, part.utility, part.confidence) for part in found.items] == [
+        ("a", 13, 3 / 5),
+        ("d", 15, 3 / 4),
+    ]
+    assert found.items[0].lift == pytest.approx((3 / 5) / (4 / 7))
+    assert [(row["transaction"], row["utility"]) for row in found.transactions] == [
+        ("T5", 10),
+        ("T2", 9),
+        ("T3", 9),
+    ]
+    never = on_disk.explain("paper", ["f", "g"])
+    assert (never.utility, never.support, never.lift, never.transactions) == (0, 0, None, [])
+
+
+def test_diff(on_disk):
+    on_disk.mine("paper", top_k=3)
+    on_disk.load(
+        write_csv("more.csv", [("T8", "a", 1), ("T8", "d", 5), ("T9", "z", 99)]), "paper", append=True
+    )
+    on_disk.mine("paper", top_k=3)
+    found = on_disk.diff(1, 2)
+    assert [(row["change"], "".join(row["items"])) for row in found.patterns] == [
+        ("new", "z"),
+        ("gone", "ade"),
+        ("changed", "ad"),
+    ]
+    assert (found.new, found.gone, found.changed, found.unchanged) == (1, 1, 1, 1)
+
+
+def test_advice(warehouse):
+    warehouse.load(
+        write_csv("d.csv", [(t, "bread", 1) for t in range(200)] + [("big", i, 1000) for i in range(8)])
+    )
+    assert "--min-support" in warehouse.mine("d").advice()[0]
+    assert "--min-length 2" in warehouse.mine("d", min_support=10).advice()[0]
+    assert "relax --min-length" in warehouse.mine("d", min_utility=1, min_length=9).advice()[0]
+
+
+def test_exports_keep_text_text_and_numbers_numbers(warehouse):
+    run = warehouse.mine(
+        write_csv("d.csv", HOSTILE, ("tid", "item", "utility", "label", "shop")), group="shop", per_group=True
+    )
+    for name in ("out.csv", "out.xlsx", "out.json", "out.jsonl", "out.parquet", "out.txt"):
+        run.export(name)
+    first = next(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert (first["items"], first["utility"], first["group_key"]) == ('["=cmd()"]', "-0.5", "'+x")
+    cells = dict(
+        zip(*CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()[:2], strict=True)
+    )
+    assert (cells["utility"], cells["group_key"]) == (-0.5, "+x")
+    expected = [(p.items, p.utility) for p in run.patterns()]
+    for rows in (
+        json.loads(Path("out.json").read_text(), parse_float=D),
+        [json.loads(line, parse_float=D) for line in Path("out.jsonl").read_text().splitlines()],
+    ):
+        assert [(row["items"], row["utility"]) for row in rows] == expected
+    assert [(row["items"], row["utility"]) for row in warehouse.sql("FROM 'out.parquet'")] == expected
+    assert Path("out.txt").read_text().splitlines()[:2] == [
+        "=cmd() #UTIL: -0.5",
+        '"a\\"b, c" #UTIL: -123456789012.000001',
+    ]
+    warehouse.export_dataset("d", "lines.csv")
+    assert Path("lines.csv").read_text().splitlines()[1] == "1,'=cmd(),'@SUM(A1),-0.5,'+x"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.jsonl", "out.xlsx"])
+def test_an_exported_dataset_loads_again(on_disk, name):
+    on_disk.export_dataset("paper", name)
+    on_disk.load(name)
+    assert stored_lines(on_disk, "out") == sorted(PAPER_LINES)
+
+
+def test_an_export_never_replaces_a_database(on_disk):
+    with pytest.raises(InputError, match="would be lost"):
+        on_disk.mine("paper").export("warehouse.duckdb", "csv")
+    assert query("warehouse.duckdb", "SELECT count(*) FROM mining.runs") == [(1,)]

@@ -1,0 +1,162 @@
+"""The schema, dataset versions, and what old runs promise."""
+
+import re
+from decimal import Decimal as D
+from pathlib import Path
+
+import pytest
+
+import skybasket
+from helpers import PAPER_LINES, ROOT, cli, plain_duckdb, query, stored_lines, write_csv
+from skybasket import InputError
+
+GOOD = [(list("abde"), 37), (list("ade"), 31)]
+LATEST = "SELECT items, utility FROM mining.latest_patterns ORDER BY pattern_id"
+
+
+def test_plain_duckdb_reads_everything_even_after_a_rename(on_disk):
+    on_disk.mine("paper", min_utility=30)
+    Path("warehouse.duckdb").rename("other.duckdb")
+    assert query("other.duckdb", LATEST) == GOOD
+    assert query("other.duckdb", "SELECT count(*) FROM mining.pattern_items") == [(7,)]
+    assert query("other.duckdb", "SELECT count(*) FROM mining.pair_twu('paper', 30)") == [(10,)]
+    assert query(
+        "other.duckdb", "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal"
+    ) == [("v1.0.0+",)]
+
+
+def test_nothing_outside_the_schema_is_touched(warehouse, connection):
+    connection.execute("CREATE TABLE runs AS SELECT 1 AS mine; CREATE TEMP TABLE patterns AS SELECT 2")
+    warehouse.mine(write_csv("d.csv", PAPER_LINES), min_utility=30)
+    outside = "SELECT table_name FROM information_schema.tables WHERE table_schema <> 'mining' ORDER BY 1"
+    assert connection.sql(outside).fetchall() == [("patterns",), ("runs",)]
+    assert connection.sql(LATEST).fetchall() == GOOD
+
+
+def test_a_users_table_in_the_schema_is_never_replaced(warehouse, connection):
+    connection.execute("CREATE SCHEMA mining; CREATE TABLE mining.patterns AS SELECT 1")
+    with pytest.raises(InputError, match="already holds"):
+        warehouse.load(write_csv("d.csv", PAPER_LINES))
+    assert connection.sql("SELECT table_name FROM duckdb_tables()").fetchall() == [("patterns",)]
+
+
+def test_a_newer_file_is_refused(on_disk):
+    on_disk.sql("UPDATE mining.alembic_version SET version_num = '9999'")
+    for command in (["datasets"], ["mine", "paper"], ["migrate"]):
+        assert "newer release" in cli(*command, code=2).stderr
+
+
+@pytest.mark.parametrize("name", ["mining.duckdb", "memory.duckdb", "main.db", 'it\'s "odd" [1].duckdb'])
+def test_awkward_file_names(name):
+    run = skybasket.connect(name).mine(write_csv("d.csv", PAPER_LINES), min_utility=30)
+    assert [(p.items, p.utility) for p in run.patterns()] == GOOD
+    run.publish("best")
+    assert query(name, "SELECT count(*) FROM best") == [(2,)]
+    assert query(
+        name, f"SELECT count(*) FROM {'mining.' * (name == 'mining.duckdb')}mining.pair_twu('d', 30)"
+    ) == [(10,)]
+
+
+def test_the_first_release_database_opens_whole():
+    """The dump was written by revision 0001. Every later revision must lead from it to these answers."""
+    with plain_duckdb("old.duckdb") as connection:
+        connection.execute((ROOT / "tests/fixtures/store_0001.sql").read_text())
+    warehouse = skybasket.connect("old.duckdb")
+    assert [(d["dataset"], d["version"], d["total_utility"]) for d in warehouse.datasets()] == [
+        ("shop", 2, D("100.5"))
+    ]
+    assert [run.status for run in warehouse.runs()] == ["failed", "succeeded", "succeeded"]
+    assert [(p.labels, p.utility) for p in warehouse.run(1).patterns()] == [
+        (list("ABDE"), 37),
+        (list("ADE"), 31),
+    ]
+    assert {(p.group_key, p.layer) for p in warehouse.run(2).patterns()} == {
+        (g, n) for g in ("odd", "even") for n in (1, 2)
+    }
+    assert [reject["value"] for reject in warehouse.sql("FROM mining.rejects")] == ["oops"]
+    again = warehouse.mine("shop", skyline=True, layers=2, per_group=True)
+    assert (again.run_id, warehouse.diff(2, again.run_id).patterns) == (4, [])
+
+
+def test_a_later_revision_upgrades_the_store_and_its_views(on_disk, monkeypatch, tmp_path):
+    import shutil
+
+    from skybasket.store import schema
+
+    on_disk.mine("paper", min_utility=30)
+    later, real = shutil.copytree(ROOT / "migrations", tmp_path / "later"), schema.folder
+    (later / "versions/0002_note.py").write_text(
+        "import sqlalchemy as sa\nfrom alembic import op\nfrom skybasket.migrations import SCHEMA\n"
+        f"revision, down_revision = '9998', {schema.revisions()[-1]!r}\n"
+        "def upgrade():\n    op.add_column('runs', sa.Column('note', sa.String()), schema=SCHEMA)\n"
+    )
+    (later / "versions/0002_note.py").rename(later / "versions/9998_note.py")
+    monkeypatch.setattr(schema, "folder", lambda name: later if name == "migrations" else real(name))
+    assert on_disk.runs()[0].metadata["note"] is None
+    assert query("warehouse.duckdb", LATEST) == GOOD
+
+
+def test_runs_outlive_their_dataset(on_disk):
+    run = on_disk.mine("paper", min_utility=30)
+    before = run.patterns()
+    on_disk.load(write_csv("more.csv", [("T8", "A", "0.001"), ("T8", "a", 9)]), "paper", append=True)
+    assert run.patterns() == before
+    on_disk.load("more.csv", "paper", replace=True)
+    assert (run.patterns(), on_disk.mine("paper").metadata["dataset_version"]) == (before, 3)
+    on_disk.drop("paper")
+    assert (run.patterns(), on_disk.datasets()) == (before, [])
+    assert on_disk.drop("paper", with_runs=True) == [1, 2]
+
+
+def test_append_never_doubles(warehouse):
+    warehouse.load(write_csv("d.csv", PAPER_LINES[:12]))
+    for version in (2, 2):
+        summary = warehouse.load(
+            write_csv("more.csv", [*PAPER_LINES[9:], ("T8", "h", "0.5")]), "d", append=True
+        )
+        assert summary.version == version
+        assert stored_lines(warehouse, "d") == sorted([*PAPER_LINES, ("T8", "h", D("0.5"))])
+    for changed in ([("T7", "d", 5)], [("T7", "d", 5), ("T7", "g", 6)], [("T8", "h", "0.5"), ("T8", "i", 0)]):
+        with pytest.raises(InputError, match="different lines"):
+            warehouse.load(write_csv("bad.csv", [("T9", "a", 1), *changed]), "d", append=True)
+    assert warehouse.datasets()[0]["transactions"] == 8
+
+
+def test_refresh_keeps_the_version_of_equal_data(warehouse):
+    def version(lines, header=("tid", "item", "utility", "label")):
+        return warehouse.load(write_csv("d.csv", lines, header), refresh=True).version
+
+    lines = [(*line, "name") for line in PAPER_LINES]
+    assert [
+        version(lines),
+        version(lines[::-1]),
+        version(lines[:-2]),
+        version([(*line[:3], "new") for line in lines[:-2]]),
+    ] == [1, 1, 2, 3]
+
+
+def test_mining_a_file_follows_it(warehouse):
+    def version(path):
+        return warehouse.mine(path).metadata["dataset_version"]
+
+    assert [
+        version(write_csv("d.csv", PAPER_LINES)),
+        version("d.csv"),
+        version(write_csv("d.csv", PAPER_LINES[1:])),
+    ] == [1, 1, 2]
+    Path("elsewhere").mkdir()
+    with pytest.raises(InputError, match=re.escape("was loaded from")):
+        warehouse.mine(write_csv("elsewhere/d.csv", PAPER_LINES))
+    warehouse.load(write_csv("more.csv", [("T9", "a", 1)]), "d", append=True)
+    with pytest.raises(InputError, match="and appends"):
+        warehouse.mine("d.csv")
+
+
+def test_prune(on_disk):
+    for _ in range(4):
+        on_disk.mine("paper")
+    assert on_disk.prune(older_than_days=1) == []
+    assert on_disk.prune(keep=2) == [1, 2]
+    assert on_disk.prune(older_than_days=0) == [3]
+    assert on_disk.sql("SELECT DISTINCT run_id FROM mining.stored_patterns") == [{"run_id": 4}]
+    assert on_disk.run().patterns(1)[0].items == list("abde")
