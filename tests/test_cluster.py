@@ -107,7 +107,7 @@ def test_a_task_gets_only_the_rows_that_it_needs(warehouse, client):
 
 def test_a_killed_worker_changes_nothing(warehouse, client, monkeypatch):
     monkeypatch.setattr(coordinator, "TASK_SECONDS", 0.05)
-    local = warehouse.mine(write_csv("d.csv", dense_lines(1500, 30)), min_utility="11%")
+    local = warehouse.mine(write_csv("d.csv", dense_lines(1500, 30)), min_utility="7%")
     victims = list(client.run(os.getpid).values())[:1]
 
     def kill(activity, _):
@@ -115,7 +115,7 @@ def test_a_killed_worker_changes_nothing(warehouse, client, monkeypatch):
             os.kill(victims.pop(), signal.SIGKILL)
 
     warehouse.progress = kill
-    remote = warehouse.mine("d", min_utility="11%", scheduler=client)
+    remote = warehouse.mine("d", min_utility="7%", scheduler=client)
     assert (victims, warehouse.diff(local.run_id, remote.run_id).patterns) == ([], [])
     assert remote.pattern_count == local.pattern_count > 0
     client.wait_for_workers(2)

@@ -99,7 +99,7 @@ def test_a_large_answer_has_each_pattern_once(warehouse):
 
 def test_threads_and_row_order_change_nothing(warehouse):
     lines, answers = dense_lines(300, 22), []
-    for threads, options in itertools.product((1, 4), ({"top_k": 700}, {"min_utility": "18%"})):
+    for threads, options in itertools.product((1, 4), ({"top_k": 700}, {"min_utility": "10%"})):
         random.Random(threads).shuffle(lines)
         answers.append(
             [

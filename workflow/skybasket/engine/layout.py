@@ -41,7 +41,7 @@ ITEM = _record(need="i8", ceiling="i8")
 # lists the columns not yet searched.
 NODE = _record(
     length="i8", need="i8", columns="i8", width="i8", rows="i8", rows_end="i8", cells="i8", cells_end="i8",
-    next="i8", stop="i8", one_row="i8",
+    next="i8", stop="i8", one_row="i8", taken="i8",
 )  # fmt: skip
 # An extension. `entries[start:stop]` is its utility-list, and `bound` caps every pattern below it.
 COLUMN = _record(item="i4", support="i4", start="i4", stop="i4", bound="i8")

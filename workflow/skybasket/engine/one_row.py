@@ -5,7 +5,7 @@ costs the cell's absolute utility. With cells ordered by cost, flips are counted
 number, so patterns come nearly best first and none below the floor is visited.
 
 The node holds the whole state: `todo[columns:next]` is the stack of flips, the row's `prefix` is the
-current subset's utility, and a column's `support` is 1 while the subset has it.
+current subset's utility, a column's `support` is 1 while the subset has it, and `taken` counts those.
 """
 
 from __future__ import annotations
@@ -30,15 +30,22 @@ def open_subsets(
             return False
         set_key(keys, index, parent[cell.column].item, 0, abs(cell.utility), cell.utility)
     sort_keys(keys, len(cells))
-    node.one_row, node.width, node.next = 1, len(cells), node.columns
+    node.one_row, node.width, node.next, node.taken = 1, len(cells), node.columns, 0
     for index, column in enumerate(stack.columns[node.columns : node.columns + node.width]):
         column.item, column.bound, column.support = (
             keys[index].value,
             keys[index].first,
             keys[index].second > 0,
         )
+        node.taken += column.support
         row.prefix += max(keys[index].second, 0)
     return True
+
+
+@step
+def _flip(node: Record, column: Record) -> None:
+    node.taken += 1 - 2 * column.support
+    column.support ^= 1
 
 
 @step
@@ -48,12 +55,13 @@ def list_subsets(stack: Nodes, node: Record, output: Output, floor: Floor) -> in
     for _ in range(output.state.time_slice // 1024 + 1):
         if not has_room(output, 1, node.length + node.width):
             return Status.CRAMPED.value
-        length = node.length
-        for column in columns:
-            output.path[length] = column.item
-            length += column.support
-        output.state.effort += node.width
-        if length >= node.length + 2 and row.prefix >= level(floor, row.weight):
+        output.state.effort += 1
+        if node.taken >= 2 and row.prefix >= level(floor, row.weight):
+            length = node.length
+            for column in columns[: 0 if output.state.count_only else node.width]:
+                output.path[length] = column.item
+                length += column.support
+            output.state.effort += length
             emit(output, floor, length, row.prefix, row.weight)
 
         flip = 0
@@ -65,10 +73,10 @@ def list_subsets(stack: Nodes, node: Record, output: Output, floor: Floor) -> in
                 return Status.DONE.value
             node.next -= 1
             row.prefix += columns[limit].bound
-            columns[limit].support ^= 1
+            _flip(node, columns[limit])
             flip = limit + 1
         flips[node.next] = flip
         node.next += 1
         row.prefix -= columns[flip].bound
-        columns[flip].support ^= 1
+        _flip(node, columns[flip])
     return Status.PAUSED.value

@@ -42,7 +42,7 @@ def mine(
     with reported(), database.workspace() as folder, executor_for(request) as executor:
         run = _Run(database, request, executor, folder, progress)
         try:
-            with closing(run.spool):
+            with reported(), closing(run.spool):
                 with database.write(create=False) as session:
                     dataset = datasets.require(session, name)
                     if reuse and (earlier := _earlier_run(session, dataset, request)):
