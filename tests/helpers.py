@@ -51,9 +51,7 @@ def write_csv(path, rows, header=("transaction", "item", "utility"), encoding="u
 
 def dense_lines(transactions, items, density=0.8, seed=1):
     rng = random.Random(seed)
-    return [
-        (t, i, rng.randint(1, 9)) for t in range(transactions) for i in range(items) if rng.random() < density
-    ]
+    return [(t, i, rng.randint(1, 9)) for t in range(transactions) for i in range(items) if rng.random() < density]
 
 
 def stored_lines(warehouse, name):
@@ -73,9 +71,7 @@ def query(path, sql):
 
 
 def cli(*arguments, code=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
-    )
+    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     assert "This is a bug" not in done.stderr
@@ -87,9 +83,7 @@ def cli_json(*arguments, **options):
 
 
 def start(*arguments):
-    return subprocess.Popen(
-        [*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    )
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def wait_until(condition, seconds=120):

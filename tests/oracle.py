@@ -124,9 +124,7 @@ def random_constraints(rng, lines, options, names=None):
         "include": items[: rng.randint(1, 2)],
         "exclude": items[2 : rng.randint(3, 4)],
     }
-    options |= {
-        name: value for name, value in choices.items() if rng.random() < 0.3 and name in (names or choices)
-    }
+    options |= {name: value for name, value in choices.items() if rng.random() < 0.3 and name in (names or choices)}
     if names is None and options.get("skyline") and rng.random() < 0.5:
         options["layers"] = rng.randint(2, 4)
     if names is None and rng.random() < 0.5:

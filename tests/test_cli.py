@@ -76,9 +76,7 @@ def test_users_text_is_printed_literally():
         ("explain", "[bold]x'", odd),
         ("sql", "FROM mining.lines"),
     ]
-    texts = [cli(*command).stdout for command in commands] + [
-        cli("explain", "[bold]x'", odd + "\x07", code=2).stderr
-    ]
+    texts = [cli(*command).stdout for command in commands] + [cli("explain", "[bold]x'", odd + "\x07", code=2).stderr]
     for text in texts:
         assert "[red]\\x1b[2J':smile:[/x]" in text
         assert "\x1b" not in text

@@ -69,9 +69,9 @@ def test_every_mode_and_constraint_matches_brute_force(warehouse, client, tiny_s
         if round > 2:
             oracle.random_constraints(rng, lines, options)
         monkeypatch.setattr(goals, "HELD_BYTES", 0 if round > 5 else goals.HELD_BYTES)
-        assert oracle.found(warehouse.mine("d", scheduler=client, **options)) == oracle.answer(
-            lines, **options
-        ), options
+        assert oracle.found(warehouse.mine("d", scheduler=client, **options)) == oracle.answer(lines, **options), (
+            options
+        )
 
 
 @pytest.mark.parametrize("small", [0, 50_000])

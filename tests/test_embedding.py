@@ -19,9 +19,7 @@ from skybasket import InputError
 COLUMNS = dict(zip(("Order ID", "SKU", "Profit"), map(list, zip(*PAPER_LINES, strict=True)), strict=True))
 
 
-@pytest.mark.parametrize(
-    "kind", ["pandas", "polars", "arrow", "relation", "other relation", "table", "query"]
-)
+@pytest.mark.parametrize("kind", ["pandas", "polars", "arrow", "relation", "other relation", "table", "query"])
 def test_sources(warehouse, connection, kind):
     table = pa.table(COLUMNS)
     connection.execute('CREATE SCHEMA shop; CREATE TABLE shop."order lines" AS FROM "table"')
@@ -87,9 +85,7 @@ def test_an_open_transaction_is_joined(ending):
 
 def test_a_file_that_the_caller_has_open_and_threads(on_disk):
     with plain_duckdb("warehouse.duckdb") as connection, ThreadPoolExecutor(3) as pool:
-        runs = list(
-            pool.map(lambda k: skybasket.connect("warehouse.duckdb").mine("paper", top_k=k), (1, 2, 3))
-        )
+        runs = list(pool.map(lambda k: skybasket.connect("warehouse.duckdb").mine("paper", top_k=k), (1, 2, 3)))
         assert [run.pattern_count for run in runs] == [1, 2, 3]
         assert connection.sql("SELECT count(*) FROM mining.patterns").fetchall() == [(6,)]
 

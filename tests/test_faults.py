@@ -56,9 +56,7 @@ def searching(warehouse):
 @contextmanager
 def holding(path):
     code = "import duckdb, sys; c = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
-    with subprocess.Popen(
-        [sys.executable, "-c", code, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as holder:
+    with subprocess.Popen([sys.executable, "-c", code, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         yield holder
 
@@ -213,9 +211,7 @@ def test_kills_at_random_moments(on_disk, step):
         )
         assert query(DB, "SELECT count(*) FROM best")[0][0] in (2, 2**17 - 1)
         stored = dict(query(DB, "SELECT run_id, count(*) FROM mining.stored_patterns GROUP BY run_id"))
-        assert stored == dict(
-            query(DB, "SELECT run_id, pattern_count FROM mining.runs WHERE status = 'succeeded'")
-        )
+        assert stored == dict(query(DB, "SELECT run_id, pattern_count FROM mining.runs WHERE status = 'succeeded'"))
         assert stored in ({1: 2, 2: 2**17 - 1}, {1: 2, 2: 2**17 - 1, 3: 2**17 - 1})
         on_disk.prune(keep=9)
         assert (query(DB, "FROM mining.runs WHERE status = 'running'"), workspaces()) == ([], [])

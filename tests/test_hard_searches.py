@@ -102,10 +102,7 @@ def test_threads_and_row_order_change_nothing(warehouse):
     for threads, options in itertools.product((1, 4), ({"top_k": 700}, {"min_utility": "10%"})):
         random.Random(threads).shuffle(lines)
         answers.append(
-            [
-                (p.pattern_id, p.items, p.utility)
-                for p in mine(warehouse, lines, threads=threads, **options).patterns()
-            ]
+            [(p.pattern_id, p.items, p.utility) for p in mine(warehouse, lines, threads=threads, **options).patterns()]
         )
     assert answers[:2] == answers[2:]
     assert len(answers[1]) > 100

@@ -22,10 +22,7 @@ ROWS = [
     ("3", "café, £", 1, "7"),
 ]
 LINES = sorted((order, item, count * D(price)) for order, item, count, price in ROWS)
-CLEAN = (
-    "Order ID,SKU,Quantity,Unit Price\n"
-    + '1,007,2,1234.5\n1,1E5,1,0.25\n2,#9,3,-12.5\n2,NA,1,4\n3,"café, £",1,7\n'
-)
+CLEAN = "Order ID,SKU,Quantity,Unit Price\n" + '1,007,2,1234.5\n1,1E5,1,0.25\n2,#9,3,-12.5\n2,NA,1,4\n3,"café, £",1,7\n'
 SIMPLE = "order id,item,utility\n"
 
 
@@ -61,9 +58,7 @@ FORMS = {
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "trailing delimiter in rows only": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "trailing delimiter in the header only": CLEAN.replace("\n", ",\n", 1),
-    "header spelling": CLEAN.replace(
-        "Order ID,SKU,Quantity,Unit Price", " ORDER_ID ,Stock Code,QTY,unitprice"
-    ),
+    "header spelling": CLEAN.replace("Order ID,SKU,Quantity,Unit Price", " ORDER_ID ,Stock Code,QTY,unitprice"),
     "currency": CLEAN.replace("1234.5", '"$1,234.50"').replace("-12.5", "($12.50)").replace("0.25", "$.25"),
     "minus signs": CLEAN.replace("-12.5", "12.50-").replace("0.25", "2.5E-1").replace(",4\n", ",+4\n"),
     "json lines": "\n".join(
@@ -180,9 +175,7 @@ def test_other_values_settle_a_decimal_mark(warehouse):
         (SIMPLE + "1,a,3000000000000000000\n2,a,-3000000000000000000\n", "limit"),
         (SIMPLE + "1,a," + "9" * 60, "not a number|limit"),
         pytest.param(SIMPLE + "x" * 5_000_000, "4 MB", id="long line"),
-        pytest.param(
-            SIMPLE + "".join(f"1,{i},1\n" for i in range(100_001)), "100,000", id="long transaction"
-        ),
+        pytest.param(SIMPLE + "".join(f"1,{i},1\n" for i in range(100_001)), "100,000", id="long transaction"),
     ],
 )
 def test_refusals(warehouse, text, message):
@@ -227,9 +220,9 @@ def test_bad_rows_are_placed_right_in_a_large_file(warehouse):
 
 def test_where_sees_numbers_and_spares_the_rows_it_removes(warehouse):
     text = "tid,item,qty,Unit Price,country\n1,a,10,2,UK\n2,a,9,2,UK\n3,a,many,2,FR\n4,,1,1,FR\nTotal,5\n"
-    assert load(
-        warehouse, text, where="qty > 9 AND unit_price > 0 AND country = 'UK' AND tid <> 'Total'"
-    ) == [("1", "a", 20)]
+    assert load(warehouse, text, where="qty > 9 AND unit_price > 0 AND country = 'UK' AND tid <> 'Total'") == [
+        ("1", "a", 20)
+    ]
     for where in ("qty > 9 AND item = 'a'", "qty IS NOT NULL AND item = 'a'"):
         with pytest.raises(InputError, match="'many' is not a number"):
             load(warehouse, text, where=where)
@@ -263,10 +256,7 @@ def test_profit_tables(warehouse, connection):
     expected = [("1", "007", 3), ("1", "456", 6)]
     Path("p.csv").write_bytes("Price list\nSKU;Unit profit\n007;1,50 €\n456;2\n456;2,0\n".encode("cp1252"))
     assert load(warehouse, text, profits="p.csv") == expected
-    assert (
-        load(warehouse, text, profits=workbook("p.xlsx", S=[("item", "margin"), ("007", 1.5), (456, 2)]))
-        == expected
-    )
+    assert load(warehouse, text, profits=workbook("p.xlsx", S=[("item", "margin"), ("007", 1.5), (456, 2)])) == expected
     connection.execute("CREATE TABLE prices AS FROM (VALUES ('007', 1.5), ('456', 2)) t(sku, profit)")
     assert load(warehouse, text, profits="prices") == expected
     with pytest.raises(InputError, match="'456' has no profit"):

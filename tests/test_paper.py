@@ -34,9 +34,7 @@ def paper(warehouse):
 
 
 def test_transaction_utilities_and_twus(connection):
-    tus = connection.sql(
-        "SELECT utility FROM mining.transaction_utility WHERE dataset = 'paper' ORDER BY transaction"
-    )
+    tus = connection.sql("SELECT utility FROM mining.transaction_utility WHERE dataset = 'paper' ORDER BY transaction")
     assert [tu for (tu,) in tus.fetchall()] == [10, 18, 11, 9, 22, 18, 10]
     twus = dict(connection.sql("SELECT item, twu FROM mining.item_twu WHERE dataset = 'paper'").fetchall())
     assert twus == {"a": 69, "b": 68, "c": 66, "d": 71, "e": 49, "f": 27, "g": 20}
@@ -59,17 +57,13 @@ def test_utility_lists_in_sql(connection):
 def test_utility_lists_and_their_joins_in_the_engine():
     def listed(stack, count):
         elements = stack.elements[["tid", "iutil", "rutil"]]
-        return {
-            ORDER[one["rank"]]: elements[one["start"] : one["stop"]].tolist() for one in stack.lists[:count]
-        }
+        return {ORDER[one["rank"]]: elements[one["start"] : one["stop"]].tolist() for one in stack.lists[:count]}
 
     items, tids, utilities = zip(
         *((rank, tid, own) for rank, item in enumerate(ORDER) for tid, own, _ in FIG_6[item]), strict=True
     )
     order = np.arange(5, dtype=np.int32)
-    task = joins.utility_lists(
-        Lines(np.array(items, np.int32), np.array(tids, np.int32), np.array(utilities)), order
-    )
+    task = joins.utility_lists(Lines(np.array(items, np.int32), np.array(tids, np.int32), np.array(utilities)), order)
     assert listed(task.root, 5) == FIG_6
 
     # Search below e alone, for one step, with a map in which e has every partner.
@@ -107,6 +101,4 @@ def test_pair_twus_come_from_sql_exactly_when_the_join_fits(warehouse):
     rows = warehouse.mine("paper", min_utility=30).metadata["pair_join_rows"]
     assert rows == 3 + 10 + 3 + 1 + 6 + 3
     assert warehouse.mine("paper", min_utility=30, pair_budget=rows).metadata["pair_twu_source"] == "sql"
-    assert (
-        warehouse.mine("paper", min_utility=30, pair_budget=rows - 1).metadata["pair_twu_source"] == "engine"
-    )
+    assert warehouse.mine("paper", min_utility=30, pair_budget=rows - 1).metadata["pair_twu_source"] == "engine"

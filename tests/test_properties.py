@@ -15,9 +15,7 @@ SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
 MODES = ("threshold", "top-k", "skyline")
 PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
 PAPERS_CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "exclude")
-each_dataset = pytest.mark.parametrize(
-    ("kind", "seed"), [(kind, seed) for kind in oracle.UTILITIES for seed in SEEDS]
-)
+each_dataset = pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in oracle.UTILITIES for seed in SEEDS])
 
 
 def cramp(patch):

@@ -18,9 +18,7 @@ def test_cases_of_dataset(name, tmp_path):
     cli("load", dataset["file"], *dataset.get("load", []), "--name", name, "--db", db, cwd=SHARED / "data")
     for case in (case for case in REFERENCE["cases"] if case["dataset"] == name):
         run = cli_json("mine", name, *case["mine"], "--db", db)
-        totals = (
-            f"SELECT count(*), sum(utility), sum(support) FROM mining.patterns WHERE run_id = {run['run_id']}"
-        )
+        totals = f"SELECT count(*), sum(utility), sum(support) FROM mining.patterns WHERE run_id = {run['run_id']}"
         [(count, utility, support)] = query(db, totals)
         assert (count, utility) == (case["patterns"], Decimal(case["utility"])), case["name"]
         assert support == case.get("support", support), case["name"]

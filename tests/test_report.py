@@ -30,9 +30,7 @@ def show(browser, run):
     run.report("report.html")
     browser.get(Path("report.html").resolve().as_uri())
     assert browser.get_log("browser") == []
-    return lambda selector: [
-        e.get_attribute("textContent") for e in browser.find_elements("css selector", selector)
-    ]
+    return lambda selector: [e.get_attribute("textContent") for e in browser.find_elements("css selector", selector)]
 
 
 def test_charts_table_and_parameters(browser, on_disk):
@@ -48,16 +46,12 @@ def test_charts_table_and_parameters(browser, on_disk):
 
 def test_labels_with_markup_stay_text(browser, warehouse):
     lines = [(t, i, 5 + i, MARKUP[i], MARKUP[t]) for t in range(2) for i in range(3)]
-    warehouse.load(
-        write_csv("d.csv", lines, ("tid", "item", "utility", "label", "shop")), MARKUP[1], group="shop"
-    )
+    warehouse.load(write_csv("d.csv", lines, ("tid", "item", "utility", "label", "shop")), MARKUP[1], group="shop")
     texts = show(browser, warehouse.mine(MARKUP[1], per_group=True))
     assert set(MARKUP) <= set(texts("#patterns td"))
     assert set(MARKUP) <= set(texts("#bars .bartext"))
     assert sorted(texts("#groups h3")) == sorted(MARKUP[:2])
-    ActionChains(browser).move_to_element(
-        browser.find_elements("css selector", "#scatter .point")[0]
-    ).perform()
+    ActionChains(browser).move_to_element(browser.find_elements("css selector", "#scatter .point")[0]).perform()
     tooltip = WebDriverWait(browser, 20).until(lambda _: texts("#scatter .hovertext"))[0]
     assert all(label in tooltip for label in MARKUP)
     assert texts("main img, main a[href*='//x'], main b") == []

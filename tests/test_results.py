@@ -79,9 +79,7 @@ def test_explain_any_itemset(on_disk):
 
 def test_diff(on_disk):
     on_disk.mine("paper", top_k=3)
-    on_disk.load(
-        write_csv("more.csv", [("T8", "a", 1), ("T8", "d", 5), ("T9", "z", 99)]), "paper", append=True
-    )
+    on_disk.load(write_csv("more.csv", [("T8", "a", 1), ("T8", "d", 5), ("T9", "z", 99)]), "paper", append=True)
     on_disk.mine("paper", top_k=3)
     found = on_disk.diff(1, 2)
     assert [(row["change"], "".join(row["items"])) for row in found.patterns] == [
@@ -93,9 +91,7 @@ def test_diff(on_disk):
 
 
 def test_advice(warehouse):
-    warehouse.load(
-        write_csv("d.csv", [(t, "bread", 1) for t in range(200)] + [("big", i, 1000) for i in range(8)])
-    )
+    warehouse.load(write_csv("d.csv", [(t, "bread", 1) for t in range(200)] + [("big", i, 1000) for i in range(8)]))
     assert "--min-support" in warehouse.mine("d").advice()[0]
     assert "--min-length 2" in warehouse.mine("d", min_support=10).advice()[0]
     assert "relax --min-length" in warehouse.mine("d", min_utility=1, min_length=9).advice()[0]
@@ -109,9 +105,7 @@ def test_exports_keep_text_text_and_numbers_numbers(warehouse):
         run.export(name)
     first = next(csv.DictReader(Path("out.csv").read_text().splitlines()))
     assert (first["items"], first["utility"], first["group_key"]) == ('["=cmd()"]', "-0.5", "'+x")
-    cells = dict(
-        zip(*CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()[:2], strict=True)
-    )
+    cells = dict(zip(*CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()[:2], strict=True))
     assert (cells["utility"], cells["group_key"]) == (-0.5, "+x")
     expected = [(p.items, p.utility) for p in run.patterns()]
     for rows in (

@@ -34,9 +34,10 @@ def load(warehouse, text, **options):
 )
 def test_forms(warehouse, text):
     assert load(warehouse, text) == LINES
-    assert [
-        row["utility"] for row in warehouse.sql("FROM mining.transaction_utility ORDER BY transaction")
-    ] == [D("9.5"), 4]
+    assert [row["utility"] for row in warehouse.sql("FROM mining.transaction_utility ORDER BY transaction")] == [
+        D("9.5"),
+        4,
+    ]
 
 
 def test_item_names_are_labels(warehouse):

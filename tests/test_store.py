@@ -20,9 +20,9 @@ def test_plain_duckdb_reads_everything_even_after_a_rename(on_disk):
     assert query("other.duckdb", LATEST) == GOOD
     assert query("other.duckdb", "SELECT count(*) FROM mining.pattern_items") == [(7,)]
     assert query("other.duckdb", "SELECT count(*) FROM mining.pair_twu('paper', 30)") == [(10,)]
-    assert query(
-        "other.duckdb", "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal"
-    ) == [("v1.0.0+",)]
+    assert query("other.duckdb", "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal") == [
+        ("v1.0.0+",)
+    ]
 
 
 def test_nothing_outside_the_schema_is_touched(warehouse, connection):
@@ -52,9 +52,9 @@ def test_awkward_file_names(name):
     assert [(p.items, p.utility) for p in run.patterns()] == GOOD
     run.publish("best")
     assert query(name, "SELECT count(*) FROM best") == [(2,)]
-    assert query(
-        name, f"SELECT count(*) FROM {'mining.' * (name == 'mining.duckdb')}mining.pair_twu('d', 30)"
-    ) == [(10,)]
+    assert query(name, f"SELECT count(*) FROM {'mining.' * (name == 'mining.duckdb')}mining.pair_twu('d', 30)") == [
+        (10,)
+    ]
 
 
 def test_the_first_release_database_opens_whole():
@@ -62,9 +62,7 @@ def test_the_first_release_database_opens_whole():
     with plain_duckdb("old.duckdb") as connection:
         connection.execute((ROOT / "tests/fixtures/store_0001.sql").read_text())
     warehouse = skybasket.connect("old.duckdb")
-    assert [(d["dataset"], d["version"], d["total_utility"]) for d in warehouse.datasets()] == [
-        ("shop", 2, D("100.5"))
-    ]
+    assert [(d["dataset"], d["version"], d["total_utility"]) for d in warehouse.datasets()] == [("shop", 2, D("100.5"))]
     assert [run.status for run in warehouse.runs()] == ["failed", "succeeded", "succeeded"]
     assert [(p.labels, p.utility) for p in warehouse.run(1).patterns()] == [
         (list("ABDE"), 37),
@@ -86,7 +84,7 @@ def test_a_later_revision_upgrades_the_store_and_its_views(on_disk, monkeypatch,
     on_disk.mine("paper", min_utility=30)
     later, real = shutil.copytree(ROOT / "migrations", tmp_path / "later"), schema.folder
     (later / "versions/0002_note.py").write_text(
-        "import sqlalchemy as sa\nfrom alembic import op\nfrom skybasket.migrations import SCHEMA\n"
+        "import sqlalchemy as sa\nfrom alembic import op\nfrom skybasket.store.schema import SCHEMA\n"
         f"revision, down_revision = '9998', {schema.revisions()[-1]!r}\n"
         "def upgrade():\n    op.add_column('runs', sa.Column('note', sa.String()), schema=SCHEMA)\n"
     )
@@ -111,9 +109,7 @@ def test_runs_outlive_their_dataset(on_disk):
 def test_append_never_doubles(warehouse):
     warehouse.load(write_csv("d.csv", PAPER_LINES[:12]))
     for version in (2, 2):
-        summary = warehouse.load(
-            write_csv("more.csv", [*PAPER_LINES[9:], ("T8", "h", "0.5")]), "d", append=True
-        )
+        summary = warehouse.load(write_csv("more.csv", [*PAPER_LINES[9:], ("T8", "h", "0.5")]), "d", append=True)
         assert summary.version == version
         assert stored_lines(warehouse, "d") == sorted([*PAPER_LINES, ("T8", "h", D("0.5"))])
     for changed in ([("T7", "d", 5)], [("T7", "d", 5), ("T7", "g", 6)], [("T8", "h", "0.5"), ("T8", "i", 0)]):

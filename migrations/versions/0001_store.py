@@ -6,14 +6,16 @@ migrations. An `amount` is a utility as a whole number of its dataset's `unit`, 
 
 import sqlalchemy as sa
 from alembic import op
-from skybasket.migrations import SCHEMA
+from skybasket.store.schema import SCHEMA
 from sqlalchemy.types import TypeEngine
 
 revision = "0001"
 down_revision = None
 
-INT, BIG, TEXT, SECONDS, TIME = sa.Integer(), sa.BigInteger(), sa.String(), sa.Double(), sa.DateTime()
-UNIT, MONEY = sa.DECIMAL(7, 6), sa.DECIMAL(38, 6)
+INT, BIG, TEXT, TIME = sa.Integer(), sa.BigInteger(), sa.String(), sa.DateTime()
+SECONDS: TypeEngine = sa.Double()
+UNIT: TypeEngine = sa.DECIMAL(7, 6)
+MONEY: TypeEngine = sa.DECIMAL(38, 6)
 
 
 def table(name: str, /, **columns: TypeEngine) -> None:

@@ -68,21 +68,13 @@ class Warehouse:
         from skybasket.loading.origin import Origin
 
         check_names(options, ReadOptions)
-        modes = [
-            mode
-            for mode, given in {"replace": replace, "append": append, "refresh": refresh}.items()
-            if given
-        ]
+        modes = [mode for mode, given in {"replace": replace, "append": append, "refresh": refresh}.items() if given]
         if len(modes) > 1:
-            raise InputError(
-                f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them."
-            )
+            raise InputError(f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them.")
         mode = cast(Mode, modes[0] if modes else "create")
         return load(self._database, Origin(source, table, query, url), name, mode, options, self.progress)
 
-    def mine(
-        self, dataset: str | os.PathLike[str], *, reuse: bool = False, **options: Unpack[MineFileOptions]
-    ) -> Run:
+    def mine(self, dataset: str | os.PathLike[str], *, reuse: bool = False, **options: Unpack[MineFileOptions]) -> Run:
         """Mine a dataset, or a file, which is loaded first if it is new or has changed.
 
         With no mode, this finds the top 20. With `reuse`, a finished run of the same data and parameters
@@ -100,9 +92,7 @@ class Warehouse:
             from skybasket.loading.loader import load
             from skybasket.loading.origin import Origin
 
-            summary = load(
-                self._database, Origin(name), None, "follow", cast(ReadOptions, reading), self.progress
-            )
+            summary = load(self._database, Origin(name), None, "follow", cast(ReadOptions, reading), self.progress)
             name = summary.dataset
             if summary.changed:
                 log.info("%s", summary)
@@ -119,9 +109,7 @@ class Warehouse:
         if not isinstance(dataset, str):
             return True
         if dataset == "-":
-            raise InputError(
-                "`mine` cannot name standard input. Load it first with `skybasket load - --name NAME`."
-            )
+            raise InputError("`mine` cannot name standard input. Load it first with `skybasket load - --name NAME`.")
         if not os.path.exists(os.path.expanduser(dataset)):
             return False
         if not self._database.exists():
@@ -183,11 +171,7 @@ class Warehouse:
     def drop(self, dataset: str, *, with_runs: bool = False) -> list[int]:
         """Remove a dataset. Its runs stay readable, unless `with_runs`. Returns the runs removed."""
         with self._database.write(create=False) as session, session.transaction():
-            found = (
-                runs.select(session, "dataset = $name AND status <> 'running'", name=dataset)
-                if with_runs
-                else []
-            )
+            found = runs.select(session, "dataset = $name AND status <> 'running'", name=dataset) if with_runs else []
             if not found or datasets.find(session, dataset):
                 datasets.remove(session, datasets.require(session, dataset))
             return runs.remove(session, found)
@@ -206,11 +190,7 @@ class Warehouse:
     ) -> list[int]:
         """Remove the finished runs that are not among their dataset's `keep` newest succeeded ones or later,
         and that are older than some days. A dataset's newest succeeded run always stays, as do those to `spare`."""
-        if (
-            (keep is None and older_than_days is None)
-            or (keep is not None and keep < 1)
-            or (older_than_days or 0) < 0
-        ):
+        if (keep is None and older_than_days is None) or (keep is not None and keep < 1) or (older_than_days or 0) < 0:
             raise InputError(
                 "Say which runs to prune: --keep with 1 or more, --older-than with a number of days, or both."
             )

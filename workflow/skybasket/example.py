@@ -79,8 +79,6 @@ def _orders(count: int, seed: int) -> Iterator[tuple[object, ...]]:
 
 def write_example(file: TextIO, orders: int = 8000, seed: int = 7) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(
-        ["Synthetic grocery orders made by `skybasket example`. No real shop or shopper is in them."]
-    )
+    writer.writerow(["Synthetic grocery orders made by `skybasket example`. No real shop or shopper is in them."])
     writer.writerow(HEADER)
     writer.writerows(_orders(orders, seed))

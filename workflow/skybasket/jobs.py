@@ -102,9 +102,7 @@ def read_job(path: str | os.PathLike[str]) -> Job:
     problems += _problems(job)
     if problems:
         raise InputError(
-            job.masked(
-                f"{path} was not run:\n" + "\n".join(f"  {problem}" for problem in dict.fromkeys(problems))
-            )
+            job.masked(f"{path} was not run:\n" + "\n".join(f"  {problem}" for problem in dict.fromkeys(problems)))
         )
     return job
 
@@ -139,9 +137,7 @@ def _problems(job: Job) -> list[str]:
             job.settings["load"],
             _Load,
             line_chooser,
-            lambda load: Origin(
-                as_list(load.get("file")), load.get("table"), load.get("query"), load.get("url")
-            ),
+            lambda load: Origin(as_list(load.get("file")), load.get("table"), load.get("query"), load.get("url")),
         )
     minings = job.settings.get("mine", [])
     for number, mining in enumerate(minings if isinstance(minings, list) else [minings], 1):
@@ -160,9 +156,7 @@ def _check_top(settings: Mapping[str, Any]) -> None:
         raise InputError("There is nothing to do. Add a [load] or a [[mine]] section.")
     keep, timeout = settings.get("keep_runs", 1), settings.get("lock_timeout", 0)
     if type(keep) is not int or keep < 1 or type(timeout) not in (int, Decimal) or timeout < 0:
-        raise InputError(
-            "keep_runs must be a whole number of at least 1, and lock_timeout a number of seconds."
-        )
+        raise InputError("keep_runs must be a whole number of at least 1, and lock_timeout a number of seconds.")
 
 
 def _check_publish(publish: Mapping[str, Any]) -> None:

@@ -18,17 +18,11 @@ def to_json(value: Any) -> str:
     if dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, dict):
-        return (
-            "{"
-            + ", ".join(f"{json.dumps(str(key))}: {to_json(member)}" for key, member in value.items())
-            + "}"
-        )
+        return "{" + ", ".join(f"{json.dumps(str(key))}: {to_json(member)}" for key, member in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(to_json, value)) + "]"
     if isinstance(value, Decimal):
         return plain_decimal(value)
     if isinstance(value, float) and not math.isfinite(value):
         return "null"
-    return json.dumps(
-        value, default=lambda other: other.isoformat() if hasattr(other, "isoformat") else str(other)
-    )
+    return json.dumps(value, default=lambda other: other.isoformat() if hasattr(other, "isoformat") else str(other))

@@ -21,9 +21,7 @@ class Server:
         except (sa.exc.ArgumentError, ValueError):
             parsed = None
         # After an unescaped @, the rest of a password would pass for a host, and be printed as one.
-        if parsed is None or (
-            parsed.password and "@" in f"{parsed.host}{parsed.database}{list(parsed.query)}"
-        ):
+        if parsed is None or (parsed.password and "@" in f"{parsed.host}{parsed.database}{list(parsed.query)}"):
             raise InputError(
                 "--url is not a SQLAlchemy URL such as postgresql://user@host/database or sqlite:///file.db. "
                 "Write an @ in a password as %40."
@@ -33,24 +31,15 @@ class Server:
         self.name = sa.URL.create(
             parsed.get_backend_name(), None, None, parsed.host, parsed.port, parsed.database
         ).render_as_string()
-        secret_keys = [
-            key for key in parsed.query if re.search("pass|pwd|token|secret|key|connect", key.lower())
-        ]
+        secret_keys = [key for key in parsed.query if re.search("pass|pwd|token|secret|key|connect", key.lower())]
         secrets = [
             parsed.password or "",
             *(value for key in secret_keys for value in parsed.normalized_query[key]),
         ]
         self._secrets = {form(secret) for secret in secrets if secret for form in (str, quote, quote_plus)}
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
-        if (
-            self.is_sqlite
-            and must_exist
-            and "uri" not in parsed.query
-            and not os.path.isfile(parsed.database or "")
-        ):
-            raise InputError(
-                f"There is no SQLite file {parsed.database}. An absolute path needs four slashes."
-            )
+        if self.is_sqlite and must_exist and "uri" not in parsed.query and not os.path.isfile(parsed.database or ""):
+            raise InputError(f"There is no SQLite file {parsed.database}. An absolute path needs four slashes.")
         self.has_copy = parsed.drivername == "postgresql+psycopg"
         if self.has_copy and "connect_timeout" not in parsed.query:
             parsed = parsed.update_query_dict({"connect_timeout": "20"})

@@ -41,9 +41,7 @@ def _run() -> int:
             logger.exception("Details:")
         known = isinstance(error, SkybasketError)
         message = (
-            str(error)
-            if known
-            else f"{type(error).__name__}: {error}\nThis is a bug. SKYBASKET_DEBUG=1 shows where."
+            str(error) if known else f"{type(error).__name__}: {error}\nThis is a bug. SKYBASKET_DEBUG=1 shows where."
         )
         output.failure(without_passwords(message), as_json="--json" in sys.argv)
         return error.exit_code if isinstance(error, SkybasketError) else 1
@@ -53,9 +51,7 @@ def _run() -> int:
 def main() -> None:
     # Collecting garbage among the imports, and tearing them down, would be a third of a short command.
     gc.set_threshold(200_000, 50, 50)
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # No linear algebra is done, so spare its threads' start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No linear algebra is done, so spare its threads' start.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

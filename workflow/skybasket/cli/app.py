@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -36,11 +37,12 @@ def skybasket(
     """
 
 
-for panel, commands in {
-    "Load and mine": (produce.load, produce.mine, produce.run, produce.example),
-    "Look at results": (review.show, review.explain, review.diff, review.sql),
-    "Pass results on": (share.report, share.export, share.publish),
-    "Manage the database": (manage.datasets, manage.runs, manage.drop, manage.prune, manage.migrate),
-}.items():
+PANELS: dict[str, list[Callable[..., None]]] = {
+    "Load and mine": [produce.load, produce.mine, produce.run, produce.example],
+    "Look at results": [review.show, review.explain, review.diff, review.sql],
+    "Pass results on": [share.report, share.export, share.publish],
+    "Manage the database": [manage.datasets, manage.runs, manage.drop, manage.prune, manage.migrate],
+}
+for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

@@ -11,9 +11,7 @@ from skybasket.cli.review import Limit, options_text
 from skybasket.errors import InputError
 
 
-def datasets(
-    db: params.Db = DEFAULT_DB, lock_timeout: params.LockTimeout = 60, as_json: params.Json = False
-) -> None:
+def datasets(db: params.Db = DEFAULT_DB, lock_timeout: params.LockTimeout = 60, as_json: params.Json = False) -> None:
     """List the datasets."""
     with opened(db, lock_timeout) as warehouse:
         found = warehouse.datasets()
@@ -31,9 +29,7 @@ def datasets(
 
 
 def runs(
-    dataset: Annotated[
-        str | None, typer.Argument(metavar="[DATASET]", help="Only this dataset's runs.")
-    ] = None,
+    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="Only this dataset's runs.")] = None,
     limit: Limit = 0,
     db: params.Db = DEFAULT_DB,
     lock_timeout: params.LockTimeout = 60,
@@ -86,9 +82,7 @@ def drop(
 
 
 def prune(
-    dataset: Annotated[
-        str | None, typer.Argument(metavar="[DATASET]", help="Only this dataset's runs.")
-    ] = None,
+    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="Only this dataset's runs.")] = None,
     keep: Annotated[int | None, option("Keep each dataset's N newest succeeded runs.", "N")] = None,
     older_than: Annotated[float | None, option("Remove only runs older than this.", "DAYS")] = None,
     db: params.Db = DEFAULT_DB,
@@ -101,9 +95,7 @@ def prune(
     _report_removal(None, removed, as_json)
 
 
-def migrate(
-    db: params.Db = DEFAULT_DB, lock_timeout: params.LockTimeout = 60, as_json: params.Json = False
-) -> None:
+def migrate(db: params.Db = DEFAULT_DB, lock_timeout: params.LockTimeout = 60, as_json: params.Json = False) -> None:
     """Create or upgrade the schema `mining` now. Other commands do so when they must."""
     with opened(db, lock_timeout) as warehouse:
         before, after = warehouse.migrate()

@@ -17,28 +17,20 @@ if TYPE_CHECKING:
 DEFAULT_DB = "warehouse.duckdb"
 
 
-def option(
-    help: str, metavar: str | None = None, panel: str | None = None, *names: str, **settings: Any
-) -> Any:
+def option(help: str, metavar: str | None = None, panel: str | None = None, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, **settings)
 
 
 Db = Annotated[str, option("The DuckDB file.", "PATH", "Database", envvar="SKYBASKET_DB")]
 LockTimeout = Annotated[
     float,
-    option(
-        "How long to wait for a locked file.", "SECONDS", "Database", envvar="SKYBASKET_LOCK_TIMEOUT", min=0
-    ),
+    option("How long to wait for a locked file.", "SECONDS", "Database", envvar="SKYBASKET_LOCK_TIMEOUT", min=0),
 ]
-MemoryLimit = Annotated[
-    str | None, option("DuckDB spills to disk past this, such as 4GB.", "SIZE", "Database")
-]
+MemoryLimit = Annotated[str | None, option("DuckDB spills to disk past this, such as 4GB.", "SIZE", "Database")]
 Json = Annotated[bool, option("Print the result as JSON.", None, None, "--json")]
 WhichRun = Annotated[
     str | None,
-    typer.Argument(
-        metavar="[RUN]", help="A run's id, or a dataset for its newest run. By default, the newest of all."
-    ),
+    typer.Argument(metavar="[RUN]", help="A run's id, or a dataset for its newest run. By default, the newest of all."),
 ]
 
 Text = str | None
@@ -57,15 +49,11 @@ Group = Annotated[
 ]
 Where = Annotated[Text, option("Keep only the rows that meet this condition.", "SQL", "Reading")]
 Delimiter = Annotated[Text, option("The character between cells, if not , ; | or a tab.", "CHAR", "Reading")]
-DecimalMark = Annotated[
-    Text, option("The decimal mark, where values leave it open.", "point|comma", "Reading")
-]
+DecimalMark = Annotated[Text, option("The decimal mark, where values leave it open.", "point|comma", "Reading")]
 Encoding = Annotated[Text, option("The encoding, if not UTF-8, UTF-16 or cp1252.", "NAME", "Reading")]
 Sheet = Annotated[Text, option("The workbook's sheet.", "NAME", "Reading")]
 ProfitSheet = Annotated[Text, option("The sheet with the profit table.", "NAME", "Reading")]
-MergeCase = Annotated[
-    bool, option("Merge item ids that differ only in letter case.", None, "Reading", "--merge-case")
-]
+MergeCase = Annotated[bool, option("Merge item ids that differ only in letter case.", None, "Reading", "--merge-case")]
 SkipBadRows = Annotated[
     bool, option("Load the rest, and keep bad rows in mining.rejects.", None, "Reading", "--skip-bad-rows")
 ]

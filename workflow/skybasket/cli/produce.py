@@ -25,18 +25,12 @@ def load(
             help="CSV, xlsx, JSON Lines, Parquet or SPMF files, a folder of Parquet, or - for standard input.",
         ),
     ] = None,
-    name: Annotated[
-        str | None, option("The dataset's name. By default, the file's or table's.", "DATASET")
-    ] = None,
+    name: Annotated[str | None, option("The dataset's name. By default, the file's or table's.", "DATASET")] = None,
     table: Annotated[str | None, option("Read this table instead of a file.", "TABLE")] = None,
     query: Annotated[str | None, option("Read this query's rows instead of a file.", "SQL")] = None,
-    url: Annotated[
-        str | None, option("The SQLAlchemy URL of the table's or query's database.", "URL")
-    ] = None,
+    url: Annotated[str | None, option("The SQLAlchemy URL of the table's or query's database.", "URL")] = None,
     replace: Annotated[bool, option("Replace the dataset. Its runs stay.", None, None, "--replace")] = False,
-    append: Annotated[
-        bool, option("Add the transactions that the dataset lacks.", None, None, "--append")
-    ] = False,
+    append: Annotated[bool, option("Add the transactions that the dataset lacks.", None, None, "--append")] = False,
     transaction: params.Transaction = None,
     item: params.Item = None,
     label: params.Label = None,
@@ -89,16 +83,12 @@ def _load_kernels(options: MineOptions) -> None:
 
 def mine(
     context: typer.Context,
-    dataset: Annotated[
-        str, typer.Argument(metavar="DATASET|FILE", help="A dataset, or a file to load first.")
-    ],
+    dataset: Annotated[str, typer.Argument(metavar="DATASET|FILE", help="A dataset, or a file to load first.")],
     min_utility: Annotated[
         str | None,
         option("Every pattern that earns at least this: an amount, or a share of all gains.", "N|P%", "Mode"),
     ] = None,
-    top_k: Annotated[
-        int | None, option("The K patterns that earn most. With no mode, 20.", "K", "Mode")
-    ] = None,
+    top_k: Annotated[int | None, option("The K patterns that earn most. With no mode, 20.", "K", "Mode")] = None,
     skyline: Annotated[
         bool,
         option("The patterns that no other beats in both utility and support.", None, "Mode", "--skyline"),
@@ -106,30 +96,22 @@ def mine(
     layers: Annotated[int | None, option("With --skyline: this many layers.", "N", "Mode")] = None,
     min_length: Annotated[int | None, option("At least this many items.", "N", "Constraints")] = None,
     max_length: Annotated[int | None, option("At most this many items.", "N", "Constraints")] = None,
-    min_support: Annotated[
-        str | None, option("In at least this many transactions.", "N|P%", "Constraints")
-    ] = None,
+    min_support: Annotated[str | None, option("In at least this many transactions.", "N|P%", "Constraints")] = None,
     min_all_confidence: Annotated[
         str | None, option("In at least this share of each of its items' transactions.", "X", "Constraints")
     ] = None,
     include: Annotated[
         list[str] | None, option("With this item, by id or label. Repeatable.", "ITEM", "Constraints")
     ] = None,
-    exclude: Annotated[
-        list[str] | None, option("Without this item. Repeatable.", "ITEM", "Constraints")
-    ] = None,
-    closed: Annotated[
-        bool, option("No longer pattern has the same support.", None, "Constraints", "--closed")
-    ] = False,
+    exclude: Annotated[list[str] | None, option("Without this item. Repeatable.", "ITEM", "Constraints")] = None,
+    closed: Annotated[bool, option("No longer pattern has the same support.", None, "Constraints", "--closed")] = False,
     maximal: Annotated[
         bool, option("No longer pattern reaches --min-utility.", None, "Constraints", "--maximal")
     ] = False,
     per_group: Annotated[
         bool, option("Mine each group of the dataset by itself.", None, "Constraints", "--per-group")
     ] = False,
-    algorithm: Annotated[
-        str, option("auto, or a paper's: u-vertical or p-miner.", "NAME", "Search")
-    ] = "auto",
+    algorithm: Annotated[str, option("auto, or a paper's: u-vertical or p-miner.", "NAME", "Search")] = "auto",
     threads: Annotated[int | None, option("By default, one a core.", "N", "Search")] = None,
     scheduler: Annotated[str | None, option("Search on this Dask cluster.", "ADDRESS", "Search")] = None,
     max_patterns: Annotated[int, option("Fail if the answer is larger.", "N", "Search")] = MAX_PATTERNS,
@@ -173,9 +155,7 @@ def mine(
         patterns = (
             []
             if as_json
-            else found.patterns(
-                PREVIEW, sort="utility" if per_group and (found.pattern_count or 0) > PREVIEW else None
-            )
+            else found.patterns(PREVIEW, sort="utility" if per_group and (found.pattern_count or 0) > PREVIEW else None)
         )
     if as_json:
         output.print_json(found.metadata)
@@ -203,15 +183,11 @@ def run(
         return
     # An option on the command line wins over the file, and the file over the environment.
     typed = {
-        name
-        for name in context.params
-        if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
+        name for name in context.params if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
     }
     settings = {"db": plan.db or db, "lock_timeout": plan.settings.get("lock_timeout", lock_timeout)}
     settings |= {name: context.params[name] for name in typed & settings.keys()}
-    with opened(
-        str(settings["db"]), float(settings["lock_timeout"]), plan.settings.get("memory_limit")
-    ) as warehouse:
+    with opened(str(settings["db"]), float(settings["lock_timeout"]), plan.settings.get("memory_limit")) as warehouse:
         result = run_job(plan, warehouse)
     if as_json:
         output.print_json(result)
@@ -222,9 +198,7 @@ def run(
 
 
 def example(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="Where to write it.")] = Path(
-        "groceries.csv"
-    ),
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="Where to write it.")] = Path("groceries.csv"),
     orders: Annotated[int, option("How many orders.", "N", min=1)] = 8000,
     db: Annotated[str, typer.Option(hidden=True)] = DEFAULT_DB,
 ) -> None:

@@ -30,9 +30,7 @@ def describe(run: "Run") -> str:
     return f"Run {run.run_id} of {run.dataset} ({options_text(run)}): {count:,} pattern{'s' * (count != 1)}."
 
 
-def print_patterns(
-    run: "Run", patterns: Sequence["Pattern"], ids: bool = False, complete: bool = False
-) -> None:
+def print_patterns(run: "Run", patterns: Sequence["Pattern"], ids: bool = False, complete: bool = False) -> None:
     layered = run.metadata["parameters"].get("layers", 1) > 1
     output.table([
         {
@@ -60,9 +58,7 @@ def show(
         list[str] | None, option("Only patterns with this item, by id or label. Repeatable.", "ITEM")
     ] = None,
     group: Annotated[str | None, option("Only this group's patterns.", "GROUP")] = None,
-    ids: Annotated[
-        bool, option("List all of a pattern's ids, not its first labels.", None, None, "--ids")
-    ] = False,
+    ids: Annotated[bool, option("List all of a pattern's ids, not its first labels.", None, None, "--ids")] = False,
     db: params.Db = DEFAULT_DB,
     lock_timeout: params.LockTimeout = 60,
     as_json: params.Json = False,
@@ -110,9 +106,7 @@ def explain(
 
 
 def diff(
-    before: Annotated[
-        str, typer.Argument(metavar="BEFORE", help="A run's id, or a dataset for its newest run.")
-    ],
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="A run's id, or a dataset for its newest run.")],
     after: Annotated[str, typer.Argument(metavar="AFTER", help="The run to compare it with.")],
     limit: Limit = 20,
     db: params.Db = DEFAULT_DB,

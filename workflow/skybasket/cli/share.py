@@ -37,9 +37,7 @@ def export(
         option("csv, parquet, json, jsonl, xlsx or spmf. By default, as the file's name ends.", "FORMAT"),
     ] = None,
     limit: Annotated[int | None, option("Only the first N patterns.", "N", min=1)] = None,
-    dataset: Annotated[
-        str | None, option("Write this dataset's lines instead of patterns.", "DATASET")
-    ] = None,
+    dataset: Annotated[str | None, option("Write this dataset's lines instead of patterns.", "DATASET")] = None,
     db: params.Db = DEFAULT_DB,
     lock_timeout: params.LockTimeout = 60,
     as_json: params.Json = False,
@@ -68,9 +66,7 @@ def export(
 def publish(
     table: Annotated[str, option("The table to replace, as table or schema.table.", "TABLE")],
     run: params.WhichRun = None,
-    url: Annotated[
-        str | None, option("The SQLAlchemy URL of its database. By default, it is in --db.", "URL")
-    ] = None,
+    url: Annotated[str | None, option("The SQLAlchemy URL of its database. By default, it is in --db.", "URL")] = None,
     overwrite: Annotated[
         bool, option("Also replace a table that skybasket did not create.", None, None, "--overwrite")
     ] = False,

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from skybasket.cluster.cuts import Cutter
 from skybasket.cluster.remote import BUILD, Piece, Reply, Work, run_pieces
@@ -210,6 +210,4 @@ def _offer_singles(group: Group, problem: Problem) -> None:
     if goal.count_only:
         goal.count(len(chosen))
     else:
-        goal.take(
-            Patterns(items.amount[chosen], items.support[chosen], np.ones(len(chosen), np.int32), chosen)
-        )
+        goal.take(Patterns(items.amount[chosen], items.support[chosen], np.ones(len(chosen), np.int32), chosen))

@@ -30,9 +30,7 @@ class Cutter:
         self.connection.execute(
             f"CREATE VIEW snapshot AS FROM read_parquet({literal(glob.escape(str(plan.snapshot)))}, hive_partitioning = false)"
         )
-        self.costs = arrays.to_numpy(
-            self.connection.sql(statement("plan/cut_costs")).to_arrow_table()["cost"]
-        )
+        self.costs = arrays.to_numpy(self.connection.sql(statement("plan/cut_costs")).to_arrow_table()["cost"])
 
     def close(self) -> None:
         self.connection.close()
@@ -74,7 +72,9 @@ class Cutter:
         first, stop = groups[0].first, groups[-1].first + len(groups[-1].limits)
         chosen = f"rank >= {first} AND rank < {stop}"
         if len(groups[0].required):
-            chosen = f"position IN ({', '.join(str(group.first + item) for group in groups for item in group.required)})"
+            chosen = (
+                f"position IN ({', '.join(str(group.first + item) for group in groups for item in group.required)})"
+            )
         lines = self._lines(first, stop, chosen, max(len(groups[0].required), 1))
         edges = [
             *np.searchsorted(self.plan.ranks[lines.items], [group.first for group in groups]),
@@ -106,9 +106,7 @@ class Cutter:
             low = min(int(np.searchsorted(sums, sums[high] - target)), high - 1)
             # Closure tests also need the items that the search has passed.
             start = 0 if group.request.closure else low
-            lines = self._lines(
-                first + start, first + len(order), f"rank >= {first + low} AND rank < {first + high}"
-            )
+            lines = self._lines(first + start, first + len(order), f"rank >= {first + low} AND rank < {first + high}")
             lines.items[:] -= first
             yield (
                 [(index, Rows(lines, order[start:], range(low - start, high - start)))],

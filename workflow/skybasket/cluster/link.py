@@ -27,9 +27,7 @@ def connected(scheduler: Any) -> Iterator[Client]:
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False, name="skybasket")
     except ValueError as error:
-        raise InputError(
-            f"--scheduler {scheduler!r} is not an address such as tcp://host:8786: {error}"
-        ) from None
+        raise InputError(f"--scheduler {scheduler!r} is not an address such as tcp://host:8786: {error}") from None
     except OSError:
         raise SkybasketError(
             f"No Dask scheduler answered at {scheduler} within {CONNECT_SECONDS} s. "

@@ -95,18 +95,13 @@ def run_pieces(build: str, message: bytes, seconds: float) -> bytes:
     from distributed import get_worker
 
     if build != BUILD:  # A worker may join after the first check.
-        raise SkybasketError(
-            f"A worker has {BUILD}, and the run needs {build}. Install that version on every worker."
-        )
+        raise SkybasketError(f"A worker has {BUILD}, and the run needs {build}. Install that version on every worker.")
     started, held = time.perf_counter(), 0
     worker = MergingWorker(np.zeros(1, np.int64), Budget(available_memory()))
     outcomes: list[Outcome] = []
 
     def spent(outcome: Outcome) -> bool:
-        return (
-            time.perf_counter() - started > seconds
-            or held + sum(p.nbytes for p in outcome.found) > OUTPUT_BYTES
-        )
+        return time.perf_counter() - started > seconds or held + sum(p.nbytes for p in outcome.found) > OUTPUT_BYTES
 
     pieces: list[Piece] = pickle.loads(message)
     for piece in pieces:
@@ -128,6 +123,4 @@ def run_pieces(build: str, message: bytes, seconds: float) -> bytes:
         if goal.floor.state["kind"] == TOP_K:
             outcome.found = [found.where(found.utilities >= goal.floor.levels[0]) for found in outcome.found]
         held += sum(found.nbytes for found in outcome.found)
-    return pickle.dumps(
-        Reply(outcomes, worker.counters(), time.perf_counter() - started, get_worker().address), 5
-    )
+    return pickle.dumps(Reply(outcomes, worker.counters(), time.perf_counter() - started, get_worker().address), 5)

@@ -96,8 +96,7 @@ def has_room(output: Output, patterns: int, length: int) -> bool:
     """Whether that many patterns fit. If not, the state asks for the room."""
     state = output.state
     if state.count_only or (
-        state.patterns + patterns <= len(output.found)
-        and state.written + patterns * length <= len(output.items)
+        state.patterns + patterns <= len(output.found) and state.written + patterns * length <= len(output.items)
     ):
         return True
     state.wanted_output = patterns * length

@@ -39,9 +39,7 @@ class TooManyPatterns(Exception):
 
 def _floor(kind: int, levels: Array, best: int = 0, points: int = 0) -> Floor:
     state, lock = blank(FLOOR, kind=kind), np.zeros(1, np.int64)
-    return Floor(
-        state, lock, levels, np.empty(best, np.int64), np.empty(points, POINT), np.array([LOWEST - 1])
-    )
+    return Floor(state, lock, levels, np.empty(best, np.int64), np.empty(points, POINT), np.array([LOWEST - 1]))
 
 
 class Goal:
@@ -114,7 +112,7 @@ class Maximal(_Collecting):
     def take(self, patterns: Patterns) -> None:
         with self.lock:
             self._hold(patterns)
-            self.allowance -= np.count_nonzero(patterns.lengths == self.max_length)  # Surely maximal.
+            self.allowance -= int((patterns.lengths == self.max_length).sum())  # Surely maximal.
             if self.allowance < 0:
                 raise TooManyPatterns
 

@@ -49,9 +49,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         compiled = self._load_overload(signature, context)
         if compiled is None and not _Cache.announced:
             _Cache.announced = True
-            log.info(
-                "Compiling the search for this machine. This happens once and takes up to half a minute."
-            )
+            log.info("Compiling the search for this machine. This happens once and takes up to half a minute.")
         return compiled
 
 
@@ -75,9 +73,7 @@ def rare_step(function: Function) -> Function:
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
 
 
-wide = cast(
-    Callable[[Any], int], numba.int64
-)  # Widens a field, so that a step is compiled for one type only.
+wide = cast(Callable[[Any], int], numba.int64)  # Widens a field, so that a step is compiled for one type only.
 
 
 def _atomic(operation: str) -> Callable[[Array, int], int]:

@@ -158,19 +158,13 @@ def _extend(
     for y in siblings[index + 1 :]:
         if pair < last and pairs.partners[pair] < y.rank:
             pair = _first_at_least(pairs.partners, pair, last, y.rank)
-        if (
-            pair == last
-            or pairs.partners[pair] != y.rank
-            or pairs.twus[pair] < level(floor, pairs.supports[pair])
-        ):
+        if pair == last or pairs.partners[pair] != y.rank or pairs.twus[pair] < level(floor, pairs.supports[pair]):
             state.pruned_by_pairs += 1
             continue
         state.joins += 1
         state.effort += support + min(y.stop - y.start, 16 * support)
         result = stack.lists[node.columns + node.width]
-        size = _join(
-            elements, source.elements[y.start : y.stop], places, stack.elements[node.cells_end :], result
-        )
+        size = _join(elements, source.elements[y.start : y.stop], places, stack.elements[node.cells_end :], result)
         result.rank, result.start, result.stop = y.rank, node.cells_end, node.cells_end + size
         node.cells_end += size
         node.width += size > 0

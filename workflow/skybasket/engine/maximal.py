@@ -10,9 +10,7 @@ from skybasket.engine.patterns import Patterns
 
 
 @kernel
-def _test(
-    items: Array, offsets: Array, holders: Array, starts: Array, marks: Array, keep: Array, first: int
-) -> int:
+def _test(items: Array, offsets: Array, holders: Array, starts: Array, marks: Array, keep: Array, first: int) -> int:
     """Test patterns from `first` on, for one time slice. Returns the first that is not tested."""
     effort = 0
     for pattern in range(first, len(keep)):

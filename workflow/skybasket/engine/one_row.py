@@ -17,9 +17,7 @@ from skybasket.engine.sorting import set_key, sort_keys
 
 
 @step
-def open_subsets(
-    stack: Nodes, node: Record, parent: Array, scratch: Scratch, floor: Floor, rules: Rules
-) -> bool:
+def open_subsets(stack: Nodes, node: Record, parent: Array, scratch: Scratch, floor: Floor, rules: Rules) -> bool:
     """Set the node up for `list_subsets`, unless limits or ties call for the general search's pruning."""
     row, keys = stack.rows[node.rows], scratch.keys
     cells = stack.cells[row.start : row.stop]

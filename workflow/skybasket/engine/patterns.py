@@ -44,9 +44,7 @@ class Patterns(NamedTuple):
         """The first `count` patterns, and the rest."""
         edges = (count, count, count, int(self.lengths[:count].sum()))
         pairs = list(zip(self, edges, strict=True))
-        return Patterns(*(array[:edge] for array, edge in pairs)), Patterns(
-            *(array[edge:] for array, edge in pairs)
-        )
+        return Patterns(*(array[:edge] for array, edge in pairs)), Patterns(*(array[edge:] for array, edge in pairs))
 
     def where(self, keep: Array) -> Patterns:
         if keep.all():
@@ -62,7 +60,7 @@ def first_k(patterns: Patterns, k: int) -> tuple[Patterns, Array]:
         values = key[tied]
         edge = np.partition(values, k - 1)[k - 1]
         keep[tied[values < edge]] = True
-        k -= np.count_nonzero(values < edge)
+        k -= int(np.count_nonzero(values < edge))
         tied = tied[values == edge]
     items = np.sort(patterns.items[patterns.offsets()[tied, None] + np.arange(edge)], axis=1)
     order = np.lexsort(items.T[::-1])[:k]

@@ -118,9 +118,7 @@ def recount(stack: Nodes, node: Record, scratch: Scratch, kept: Array, closure: 
 
 
 @step
-def drop_again(
-    node: Record, parent: Array, tallies: Array, kept: Array, floor: Floor, rules: Rules
-) -> tuple[int, int]:
+def drop_again(node: Record, parent: Array, tallies: Array, kept: Array, floor: Floor, rules: Rules) -> tuple[int, int]:
     """Mark the columns that the recount rules out. Returns their number and their cells."""
     columns = cells = 0
     for column in kept:
@@ -193,9 +191,7 @@ def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, ke
 
 
 @step
-def fill_lists(
-    stack: Nodes, node: Record, largest: Array, first: int, stop: int, fewest: int, most: int
-) -> None:
+def fill_lists(stack: Nodes, node: Record, largest: Array, first: int, stop: int, fewest: int, most: int) -> None:
     """Write the utility-lists and bounds of columns `first` to `stop`, from each column's `start` on.
 
     A pattern below a column takes between `fewest` and `most` of the cells after it. So a row with fewer

@@ -45,9 +45,7 @@ from skybasket.engine.ties import may_win_tie
 
 
 @step
-def _walk(
-    source: Nodes, column: Record, scratch: Scratch, spare: int, closure: Closure | None
-) -> tuple[int, int, int]:
+def _walk(source: Nodes, column: Record, scratch: Scratch, spare: int, closure: Closure | None) -> tuple[int, int, int]:
     """Tally the other items in a utility-list's rows. Returns the list's utility, the number of columns
     touched and the number of cells read. `spare` is how many more items a pattern may take."""
     tallies, touched = scratch.tallies, scratch.touched
@@ -110,9 +108,7 @@ def _choose_columns(
 
 
 @step
-def _plan_visits(
-    stack: Nodes, node: Record, keys: Array, first: int, output: Output, floor: Floor, deep: bool
-) -> None:
+def _plan_visits(stack: Nodes, node: Record, keys: Array, first: int, output: Output, floor: Floor, deep: bool) -> None:
     """List the columns whose bounds reach the floor, in the order that lifts a rising floor soonest."""
     count = 0
     for rank in range(first, node.width):
@@ -167,9 +163,7 @@ def _build(
         buckets = scratch.buckets[: clear_rows(node, scratch, len(rows))]
         for row in rows:
             cells = stack.cells[row.start : row.stop]
-            state.rows_merged += add_row(
-                stack, node, tallies, buckets, cells, row.prefix, row.weight, closure
-            )
+            state.rows_merged += add_row(stack, node, tallies, buckets, cells, row.prefix, row.weight, closure)
 
     if closure is None:
         if len(rows) == 1 and open_subsets(stack, node, parent, scratch, floor, rules):
@@ -237,14 +231,10 @@ def _extend(
             _emit_extensions(node, parent, extension, utility, tallies, touched, output, floor, rules)
             go_on = node.length + 2 <= limits.max_length
         else:
-            go_on = close_prefix(
-                node, parent, extension, utility, scratch, touched, output, floor, rules, closure
-            )
+            go_on = close_prefix(node, parent, extension, utility, scratch, touched, output, floor, rules, closure)
             go_on = go_on and node.length < limits.max_length
         if go_on:
-            kept, active = _choose_columns(
-                node, parent, extension, tallies, touched, output, floor, rules, closure
-            )
+            kept, active = _choose_columns(node, parent, extension, tallies, touched, output, floor, rules, closure)
             if active >= max(limits.min_length - node.length, 2 if closure is None else 1):
                 state.depth += _build(
                     source,
@@ -281,18 +271,12 @@ def _emit_extensions(
 ) -> None:
     """Emit the prefix with each one more item. The required items alone are emitted nowhere else."""
     column, limits = parent[extension], rules.limits
-    if (
-        column.item == NO_ITEM
-        and node.length >= limits.min_length
-        and utility >= level(floor, column.support)
-    ):
+    if column.item == NO_ITEM and node.length >= limits.min_length and utility >= level(floor, column.support):
         emit(output, floor, node.length, utility, column.support)
     if limits.min_length <= node.length + 1 <= limits.max_length:
         for index in touched:
             tally, item = tallies[index], parent[index].item
-            if tally.utility >= level(floor, tally.support) and tally.support >= max(
-                node.need, rules.items[item].need
-            ):
+            if tally.utility >= level(floor, tally.support) and tally.support >= max(node.need, rules.items[item].need):
                 output.path[node.length] = item
                 emit(output, floor, node.length + 1, tally.utility, tally.support)
 

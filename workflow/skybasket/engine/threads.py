@@ -21,9 +21,7 @@ class Pool:
         self.fresh: deque[Problem] = deque()
         self.shared: list[tuple[Problem, Any]] = []
         self.holders: Counter[int] = Counter()  # By problem: the threads on it, plus its shared tasks.
-        self.root: tuple[Any, int] | None = (
-            None  # The first task shared, and its size: the measure of progress.
-        )
+        self.root: tuple[Any, int] | None = None  # The first task shared, and its size: the measure of progress.
         self.unfinished = 0
         self.error: BaseException | None = None
         self.changed = threading.Condition()
@@ -34,9 +32,7 @@ class Pool:
         so it sees Ctrl-C at once."""
         self.fresh.extend(problems)
         self.unfinished = len(problems)
-        threads = [
-            threading.Thread(target=self._work, args=(worker,), daemon=True) for worker in self.workers
-        ]
+        threads = [threading.Thread(target=self._work, args=(worker,), daemon=True) for worker in self.workers]
         try:
             for thread in threads:
                 thread.start()

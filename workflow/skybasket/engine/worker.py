@@ -93,9 +93,7 @@ class Worker(ABC):
         if status == Status.CRAMPED:
             wanted = int(state["wanted_output"])
             if wanted > len(output.found) and not count:
-                self.output = output._replace(
-                    found=np.empty(2 * wanted, FOUND), items=np.empty(16 * wanted, np.int32)
-                )
+                self.output = output._replace(found=np.empty(2 * wanted, FOUND), items=np.empty(16 * wanted, np.int32))
             self._grow()
         return status != Status.DONE
 
@@ -138,9 +136,7 @@ class MergingWorker(Worker):
         problem, task = self.problem, self.task
         closure = Closure(problem.closure == "maximal", self.unsafe) if problem.closure else None
         floor = problem.goal.floor
-        return search(
-            task.nodes, task.cursor, self.stack, self.scratch, self.output, floor, problem.rules, closure
-        )
+        return search(task.nodes, task.cursor, self.stack, self.scratch, self.output, floor, problem.rules, closure)
 
     def _grow(self) -> None:
         state, stack = self.state, self.stack
@@ -154,9 +150,7 @@ class MergingWorker(Worker):
             self._grown(stack.cells, cells, used["cells_end"]),
             self._grown(stack.entries, cells, used["cells_end"]),
         )
-        self.scratch = self.scratch._replace(
-            buckets=self._grown(self.scratch.buckets, 4 * len(self.stack.rows), 0)
-        )
+        self.scratch = self.scratch._replace(buckets=self._grown(self.scratch.buckets, 4 * len(self.stack.rows), 0))
 
     def share(self) -> tasks.Task | None:
         """The shallowest node with extensions left, since its subtrees are the largest."""
@@ -167,9 +161,7 @@ class MergingWorker(Worker):
             if node["one_row"] or node["next"] >= node["stop"]:
                 continue
             if depth == 1:  # The node is all that the stack holds, and may be a huge root: hand it over.
-                task = tasks.Task(
-                    self.stack, self.output.path[: node["length"]].copy(), np.array([node["next"]])
-                )
+                task = tasks.Task(self.stack, self.output.path[: node["length"]].copy(), np.array([node["next"]]))
                 self.stack = Nodes.empty(len(self.stack.nodes), *FIRST_ROOM)
                 self.state["depth"] = 0
                 return task

@@ -47,9 +47,7 @@ class Layout:
 
     def wants(self) -> dict[str, Want]:
         """By staged column. An expression that mentions a number role's column sees the parsed number."""
-        wants = {
-            role: Want(at, "number" if role in NUMBER_ROLES else "text") for role, at in self.roles.items()
-        }
+        wants = {role: Want(at, "number" if role in NUMBER_ROLES else "text") for role, at in self.roles.items()}
         return wants | {
             f"other_{index}": Want(at, "other")
             for index, (name, at) in enumerate(self.mentioned.items())
@@ -74,17 +72,13 @@ class Chooser:
 
     def score(self, cells: Sequence[str]) -> int:
         names = {plain(cell) for cell in cells if len(cell) < 300}
-        return sum(
-            any(tier & names for tier in tiers) for role, tiers in self.tiers.items() if role != "label"
-        )
+        return sum(any(tier & names for tier in tiers) for role, tiers in self.tiers.items() if role != "label")
 
     def candidates(self, source: Source, role: str) -> list[int]:
         if name := self.given.get(role):
             return named(source, name)
         taken = {at for other in self.given.values() if other for at in named(source, other)}
-        found = (
-            [at for at, name in enumerate(source.columns) if plain(name) in tier] for tier in self.tiers[role]
-        )
+        found = ([at for at, name in enumerate(source.columns) if plain(name) in tier] for tier in self.tiers[role])
         return next((free for matches in found if (free := [at for at in matches if at not in taken])), [])
 
     def choose(self, source: Source, role: str) -> int:
@@ -148,9 +142,7 @@ def line_layout(source: Source, chooser: Chooser, options: ReadOptions) -> Layou
     for name in [*groups, *(quoted.replace('""', '"') or word for quoted, word in tokens)]:
         if (found := named(source, name)) and name.lower() not in map(str.lower, layout.mentioned):
             if len(found) > 1:
-                raise InputError(
-                    f"{source.name} has {len(found)} columns named {name!r}. Rename one of them."
-                )
+                raise InputError(f"{source.name} has {len(found)} columns named {name!r}. Rename one of them.")
             layout.mentioned[name] = found[0]
     return layout
 

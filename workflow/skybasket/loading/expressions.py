@@ -55,9 +55,7 @@ def filtered(session: Session, raw: Raw, rows: str, where: str) -> str:
     if expressions.numbers and re.search(r"(?i)\b(null|coalesce|ifnull|distinct|case|if)\b", where):
         # Such a test may remove an empty cell, but must not hide a word in a number column.
         rows = expressions.add(rows, {"kept_if_number": where}, unparsed="1")
-        words = " OR ".join(
-            f"({role}_value IS NULL AND trim({role}::VARCHAR) <> '')" for role in expressions.numbers
-        )
+        words = " OR ".join(f"({role}_value IS NULL AND trim({role}::VARCHAR) <> '')" for role in expressions.numbers)
         keep += f" OR (kept_if_number AND ({words}))"
     return f"SELECT * FROM ({rows}) WHERE {keep}"
 

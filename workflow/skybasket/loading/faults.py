@@ -48,17 +48,14 @@ def common_faults(raw: Raw, numbers: Sequence[Number]) -> list[Fault]:
     for number in numbers:
         value = f"coalesce(ltrim(trim({number.role}::VARCHAR), chr(1)), '')"
         reason = f"CASE WHEN {number.role}_doubtful THEN {literal(AMBIGUOUS)} WHEN {value} = '' THEN 'has no value' ELSE 'is not a number' END"
-        faults.append(
-            Fault(f"{number.role}_units IS NULL", by_source(raw.column_name(number.role)), value, reason)
-        )
+        faults.append(Fault(f"{number.role}_units IS NULL", by_source(raw.column_name(number.role)), value, reason))
     return faults
 
 
 def list_rejects(session: Session, raw: Raw, rows: str, faults: Sequence[Fault]) -> str:
     """A table of the bad rows, each with its first fault."""
     column, value, reason = (
-        f"CASE {' '.join(f'WHEN {fault.condition} THEN {fault[part]}' for fault in faults)} END"
-        for part in (1, 2, 3)
+        f"CASE {' '.join(f'WHEN {fault.condition} THEN {fault[part]}' for fault in faults)} END" for part in (1, 2, 3)
     )
     return session.temporary(
         f"SELECT DISTINCT ON (source, line) {by_source([source.name for source in raw.sources])} AS source_name, line, "
@@ -108,9 +105,7 @@ def check_currency(session: Session, raw: Raw, numbers: Sequence[Number], rows: 
 
 def footer_fault(session: Session, raw: Raw) -> Fault:
     """A file's last row, if its transaction is "Total". Most footers also lack an item."""
-    last = session.value(
-        f"SELECT list(line) FROM (SELECT source, max(line) AS line FROM {raw.table} GROUP BY source)"
-    )
+    last = session.value(f"SELECT list(line) FROM (SELECT source, max(line) AS line FROM {raw.table} GROUP BY source)")
     condition = f"list_contains({last or [0]}, line) AND regexp_full_match(transaction, {literal(FOOTER)})"
     return Fault(
         condition,

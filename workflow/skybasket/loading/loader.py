@@ -84,9 +84,7 @@ def load(
         inputs = [Input(origin, reading, lambda source: columns.line_layout(source, chooser, options))]
         if options.get("profits") is not None:
             finder = columns.profit_chooser(options)
-            reading = replace(
-                reading, score=finder.score, enough=2, delimiter=None, sheet=options.get("profit_sheet")
-            )
+            reading = replace(reading, score=finder.score, enough=2, delimiter=None, sheet=options.get("profit_sheet"))
             profits = profit_origin(options["profits"], origin.url)
             inputs.append(Input(profits, reading, lambda source: columns.profit_layout(source, finder)))
         with database.write(thread_bytes=THREAD_BYTES) as session, session.transaction():
@@ -119,16 +117,12 @@ class _Load:
         self.source = ", ".join(source.origin for source in self.lines.sources)
         digests = [source.digest for each in inputs for source in each.sources]
         settings = sorted((key, str(value)) for key, value in options.items() if key != "profits" and value)
-        self.fingerprint = (
-            hashlib.sha256(repr((digests, settings)).encode()).hexdigest() if all(digests) else None
-        )
+        self.fingerprint = hashlib.sha256(repr((digests, settings)).encode()).hexdigest() if all(digests) else None
 
     def run(self) -> LoadSummary:
         old, mode = self.old, self.mode
         if old and mode == "create":
-            raise InputError(
-                f"The dataset {self.name!r} exists. Add --replace or --append, or choose another --name."
-            )
+            raise InputError(f"The dataset {self.name!r} exists. Add --replace or --append, or choose another --name.")
         if old and mode == "follow" and old.source != self.source:
             raise InputError(
                 f"The dataset {self.name!r} was loaded from {old.source}, not from {self.source}. "
@@ -141,9 +135,7 @@ class _Load:
             return self._summary(changed=False)
 
         staged = self._stage(base.transactions if base and mode == "append" else 0)
-        read, negative = self.session.row(
-            f"SELECT count(*), count(*) FILTER (amount < 0) FROM {staged.table}"
-        )
+        read, negative = self.session.row(f"SELECT count(*), count(*) FILTER (amount < 0) FROM {staged.table}")
         rejected = sum(self.session.value(f"SELECT count(*) FROM {table}") for table in staged.rejects)
         counts = {
             "lines_read": read,
@@ -155,11 +147,7 @@ class _Load:
             return self._summary(changed=False, **counts)  # A night without orders.
         if not read:
             why = (
-                "every row is bad"
-                if rejected
-                else "--where removed every row"
-                if staged.removed
-                else "it has no rows"
+                "every row is bad" if rejected else "--where removed every row" if staged.removed else "it has no rows"
             )
             raise InputError(f"There is nothing to load from {self.source}: {why}.")
 
@@ -180,14 +168,12 @@ class _Load:
             batch = Batch(self.session, staged, None, self.options.get("merge_case", False))
             batch.check_totals()
         merged = batch.new_lines - self._write(batch)
-        return self._summary(
-            changed=True, lines_merged=merged, transactions_already_loaded=batch.known, **counts
-        )
+        return self._summary(changed=True, lines_merged=merged, transactions_already_loaded=batch.known, **counts)
 
     def _stage(self, numbered: int) -> Staged:
         try:
             raw = copy_raw(self.session, self.lines.sources, self.lines.layouts, numbered)
-            profits = self.profits and copy_raw(self.session, self.profits.sources, self.profits.layouts)
+            profits = copy_raw(self.session, self.profits.sources, self.profits.layouts) if self.profits else None
             self.progress("Checking rows", None)
             return stage(self.session, raw, profits, self.options)
         except (duckdb.DataError, duckdb.ProgrammingError) as error:

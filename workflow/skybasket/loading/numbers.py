@@ -62,9 +62,7 @@ def read_numbers(session: Session, raw: Raw, roles: Sequence[str], mark: str | N
                 reading = MARKS[mark] if mark else "as_point" if lead > 0 else "as_comma"
             else:
                 undecided.append(index)
-                sure = (
-                    "(contains(as_point, '.') AND as_comma IS NOT NULL)" if source.implies_point else "false"
-                )
+                sure = "(contains(as_point, '.') AND as_comma IS NOT NULL)" if source.implies_point else "false"
                 reading = f"CASE WHEN as_point = as_comma OR {sure} THEN as_point END"
             cases.append(f"WHEN {index} THEN {reading}")
         readings = (
@@ -81,9 +79,7 @@ def read_numbers(session: Session, raw: Raw, roles: Sequence[str], mark: str | N
 
 
 def _both_readings(session: Session, raw: Raw, role: str) -> str:
-    readings = {
-        f"{mark}_reading": session.sql("load/number_reading", number=mark) for mark in ("point", "comma")
-    }
+    readings = {f"{mark}_reading": session.sql("load/number_reading", number=mark) for mark in ("point", "comma")}
     text = f"chr(1) || {role}::VARCHAR" if is_number(raw.types[role]) else trimmed(role)
     return session.temporary(
         session.sql(

@@ -90,9 +90,5 @@ class Input:
             self._choose([Query(session, self.origin.table, self.origin.query)])
 
     def leave_out(self, digests: Sequence[str]) -> None:
-        kept = [
-            i
-            for i, source in enumerate(self.sources)
-            if not (source.is_numbered and source.digest in digests)
-        ]
+        kept = [i for i, source in enumerate(self.sources) if not (source.is_numbered and source.digest in digests)]
         self.sources, self.layouts = [self.sources[i] for i in kept], [self.layouts[i] for i in kept]

@@ -45,10 +45,7 @@ class Raw:
 
     def column_name(self, role: str) -> list[str]:
         """What each source calls the column."""
-        return [
-            source.columns[layout.roles[role]]
-            for source, layout in zip(self.sources, self.layouts, strict=True)
-        ]
+        return [source.columns[layout.roles[role]] for source, layout in zip(self.sources, self.layouts, strict=True)]
 
 
 def align(sources: Sequence[Source], layouts: Sequence[Layout]) -> None:
@@ -62,9 +59,7 @@ def align(sources: Sequence[Source], layouts: Sequence[Layout]) -> None:
             )
 
 
-def copy_raw(
-    session: Session, sources: Sequence[Source], layouts: Sequence[Layout], numbered: int = 0
-) -> Raw:
+def copy_raw(session: Session, sources: Sequence[Source], layouts: Sequence[Layout], numbered: int = 0) -> Raw:
     """`numbered` is how many transactions come before those of sources that only number theirs."""
     table, alone = "", len(sources) == 1
     for index, (source, layout) in enumerate(zip(sources, layouts, strict=True)):

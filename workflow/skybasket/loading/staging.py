@@ -61,9 +61,7 @@ def _profit_key(options: ReadOptions) -> str:
     return "lower(item::VARCHAR)" if options.get("merge_case") else "item::VARCHAR"
 
 
-def _stage_profits(
-    session: Session, raw: Raw, number: Number, places: int, options: ReadOptions
-) -> tuple[str, str]:
+def _stage_profits(session: Session, raw: Raw, number: Number, places: int, options: ReadOptions) -> tuple[str, str]:
     """A table of each item's `profit_units`, and one of the profit table's bad rows."""
     key = _profit_key(options)
     rows = (
@@ -72,9 +70,7 @@ def _stage_profits(
     )
     faults = [
         *common_faults(raw, [number]),
-        Fault(
-            "conflicting", by_source(raw.column_name("item")), "item::VARCHAR", "'has two different profits'"
-        ),
+        Fault("conflicting", by_source(raw.column_name("item")), "item::VARCHAR", "'has two different profits'"),
     ]
     rejects = list_rejects(session, raw, rows, faults)
     judge(session, rejects, options.get("skip_bad_rows", False))
@@ -85,9 +81,7 @@ def _stage_profits(
 
 
 def stage(session: Session, raw: Raw, profits: Raw | None, options: ReadOptions) -> Staged:
-    numbers = read_numbers(
-        session, raw, [role for role in NUMBER_ROLES if role in raw.types], options.get("decimal")
-    )
+    numbers = read_numbers(session, raw, [role for role in NUMBER_ROLES if role in raw.types], options.get("decimal"))
     factors, rejects = list(numbers), []
     if profits:
         [profit] = read_numbers(session, profits, ["utility"], options.get("decimal"))
@@ -99,9 +93,7 @@ def stage(session: Session, raw: Raw, profits: Raw | None, options: ReadOptions)
         table, profit_rejects = _stage_profits(session, profits, profit, places[-1], options)
         rejects.append(profit_rejects)
         rows = f"SELECT * FROM ({rows}) LEFT JOIN {table} ON profit_key = {_profit_key(options)}"
-        faults.append(
-            Fault("profit_units IS NULL", *item, literal(f"has no profit in {profits.sources[0].name}"))
-        )
+        faults.append(Fault("profit_units IS NULL", *item, literal(f"has no profit in {profits.sources[0].name}")))
     if raw.types["transaction"] == "VARCHAR" and raw.sources[0].is_text:
         faults.append(footer_fault(session, raw))
 
@@ -120,9 +112,7 @@ def stage(session: Session, raw: Raw, profits: Raw | None, options: ReadOptions)
     if any_bad:
         rejects.append(list_rejects(session, raw, rows, faults))
         judge(session, rejects[-1], options.get("skip_bad_rows", False))
-        session.execute(
-            f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)"
-        )
+        session.execute(f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)")
     check_currency(session, raw, numbers, rows)
     session.drop(raw.table)
     return Staged(table, result_places, "label" in raw.types, groups, removed, rejects)

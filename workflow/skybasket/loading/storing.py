@@ -39,9 +39,7 @@ class Batch:
         )
         # A condition on the staged lines, that their transaction is new.
         self.is_new = (
-            f"line.transaction IN (SELECT spelling FROM {self.transactions} WHERE new)"
-            if self.known
-            else "true"
+            f"line.transaction IN (SELECT spelling FROM {self.transactions} WHERE new)" if self.known else "true"
         )
         self._check_transactions()
 
@@ -121,9 +119,7 @@ class Batch:
             key = session.value("SELECT nextval($sequence)", sequence=f"{mining}.dataset_ids")
         own = f"dataset_id = {key}"
         if self.stored_factor > 1:
-            session.execute(
-                f"UPDATE {mining}.stored_lines SET amount = amount * {self.stored_factor} WHERE {own}"
-            )
+            session.execute(f"UPDATE {mining}.stored_lines SET amount = amount * {self.stored_factor} WHERE {own}")
         session.execute(
             f"INSERT INTO {mining}.stored_groups WITH known AS (FROM {mining}.stored_groups WHERE {own}) "
             f"SELECT {key}, (SELECT count(*) FROM known) + row_number() OVER (ORDER BY group_values) - 1, group_values "
@@ -141,9 +137,7 @@ class Batch:
             f"INSERT INTO {mining}.stored_items SELECT DISTINCT {key}, item_id, item, NULL FROM {self.items} WHERE new"
         )
         if self.staged.has_labels:
-            session.execute(
-                f"INSERT INTO {mining}.stored_labels SELECT {key}, * FROM ({self._labels(self.is_new)})"
-            )
+            session.execute(f"INSERT INTO {mining}.stored_labels SELECT {key}, * FROM ({self._labels(self.is_new)})")
             labels = session.sql("load/commonest_labels", labels=f"FROM {mining}.stored_labels WHERE {own}")
             session.execute(
                 f"UPDATE {mining}.stored_items AS i SET label = best.label FROM ({labels}) AS best "

@@ -109,27 +109,19 @@ class Group:
             return min(self.min_support, UNLIMITED)
         share = Fraction(confidence.value) / (100 if confidence.percent else 1)
         supports, index = np.unique(self.items.support, return_inverse=True)
-        return np.array([max(math.ceil(share * s), self.min_support) for s in supports.tolist()], np.int64)[
-            index
-        ]
+        return np.array([max(math.ceil(share * s), self.min_support) for s in supports.tolist()], np.int64)[index]
 
     def _seed(self, length: int, amounts: Array, supports: Array, allowed: Array) -> None:
         request = self.request
         fits = (request.min_length or 1) <= length <= (request.max_length or UNLIMITED)
-        if (
-            fits
-            and request.algorithm == "auto"
-            and not (request.include or request.closure or request.min_utility)
-        ):
+        if fits and request.algorithm == "auto" and not (request.include or request.closure or request.min_utility):
             self.goal.seed(amounts[allowed], supports[allowed])
 
     def use_pairs(self, pairs: Pairs) -> None:
         """Seed the floor with the pairs, and cap each item by the best TWU of its pairs that still reach it."""
         a, b, need = pairs.position_a - self.first, pairs.position_b - self.first, self.limits["need"]
         allowed = pairs.support >= np.maximum(need[a], need[b])
-        self._seed(
-            2, pairs.amount, pairs.support, allowed & (pairs.amount >= self.goal.levels(pairs.support))
-        )
+        self._seed(2, pairs.amount, pairs.support, allowed & (pairs.amount >= self.goal.levels(pairs.support)))
         alive = pairs.twu >= self.goal.levels(pairs.support)
         # Other searches emit the single items before they consult the ceilings.
         ceilings = self.items.amount.copy() if self.request.closure else np.full(len(need), LOWEST)

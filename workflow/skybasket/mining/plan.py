@@ -43,30 +43,25 @@ class Plan:
         self.totals = self._totals()
         # One row for each item of each group. The names stay here, since the dataset may be replaced meanwhile.
         self.items = self._table(
-            session.sql(
-                "plan/items", lines=self.lines, item_count=dataset.items, dataset_id=dataset.dataset_id
-            )
+            session.sql("plan/items", lines=self.lines, item_count=dataset.items, dataset_id=dataset.dataset_id)
         )
         items = Items(*(arrays.to_numpy(self.items[name]) for name in Items._fields))
         edges = np.searchsorted(arrays.to_numpy(self.items["group_id"]), np.arange(len(self.totals) + 1))
         baskets = self._largest_baskets()
         self.groups = [
-            Group(
-                totals, items.at(slice(start, stop)), list(include), baskets, dataset, request, spool, budget
-            )
+            Group(totals, items.at(slice(start, stop)), list(include), baskets, dataset, request, spool, budget)
             for totals, start, stop in zip(self.totals, edges, edges[1:], strict=False)
         ]
         self.promising = np.flatnonzero(np.concatenate([group.promising for group in self.groups]))
         self.groups = [group for group in self.groups if len(group.limits)]
-        self.ranks = np.empty(
-            len(self.promising), np.int32
-        )  # By position: the place in its group's TWU order.
+        self.ranks = np.empty(len(self.promising), np.int32)  # By position: the place in its group's TWU order.
         first = 0
         for group in self.groups:
             group.first, first = first, first + len(group.limits)
             self.ranks[group.first + group.order] = np.arange(group.first, first)
         self.line_starts = np.concatenate(([0], np.cumsum(items.support[self.promising])))
-        self.pair_source, self.join_rows = "engine", None
+        self.pair_source = "engine"
+        self.join_rows: int | None = None
         self.pair_map: PairMap | None = None
         self._reorganize()
 
@@ -112,14 +107,16 @@ class Plan:
         keys = arrays.to_numpy(self.items["key"])[self.promising]
         rows = arrays.batch(item=keys, position=np.arange(len(keys), dtype=np.int32), rank=self.ranks)
         promising = session.temporary(f"FROM {session.stream(rows.schema, [rows])}")
-        reorganized = f"WITH lines AS ({self.lines}), promising AS (FROM {promising}) {session.sql('stages/reorganized')}"
+        reorganized = (
+            f"WITH lines AS ({self.lines}), promising AS (FROM {promising}) {session.sql('stages/reorganized')}"
+        )
 
         # The self-join is smallest if all transactions are equally long, and often too large even then.
         least_rows = lines * (lines - self.dataset.transactions) // (2 * self.dataset.transactions)
         if request.algorithm != "auto" or (request.pair_budget and least_rows <= request.pair_budget):
             reorganized = f"FROM {session.temporary(reorganized)}"
-            self.join_rows = session.value(self._over(reorganized, "plan/join_rows"))
-            if request.algorithm != "auto" or self.join_rows <= request.pair_budget:
+            self.join_rows = rows_joined = session.value(self._over(reorganized, "plan/join_rows"))
+            if request.algorithm != "auto" or rows_joined <= request.pair_budget:
                 self._pair_twus(self._over(reorganized, "stages/pair_twu"))
 
         tid_lists = self._over(reorganized, "stages/tid_lists")
@@ -143,9 +140,7 @@ class Plan:
         if self.request.algorithm != "auto":
             self.budget.require(BYTES_PER_PAIR * min(self.join_rows or 0, len(self.ranks) ** 2 // 2))
         lowest = min(int(group.goal.floor.levels[-1]) for group in self.groups)
-        table = self._table(
-            f"{query} WHERE twu >= {lowest}" + " ORDER BY position_a" * self.request.per_group
-        )
+        table = self._table(f"{query} WHERE twu >= {lowest}" + " ORDER BY position_a" * self.request.per_group)
         pairs = Pairs(*(arrays.to_numpy(table[name]) for name in Pairs._fields))
         if self.request.algorithm != "auto":
             a, b = self.ranks[pairs.position_a], self.ranks[pairs.position_b]
@@ -172,7 +167,7 @@ class Plan:
             files = {name: stack.enter_context((self.folder / name).open("wb")) for name in LINE_FILES}
             for batch in self.session.connection.sql(query).to_arrow_reader(1 << 18):
                 for name, file in files.items():
-                    file.write(arrays.to_numpy(batch[name]))
+                    file.write(arrays.to_numpy(batch[name]).data)
 
     def _read_lines(self, group: Group) -> Lines:
         start, stop = self.line_starts[group.first], self.line_starts[group.first + len(group.limits)]

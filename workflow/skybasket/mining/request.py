@@ -46,9 +46,7 @@ def _amount(value: Any, name: str, example: str) -> Amount | None:
         raise InputError(f"{flag(name)} must be {example}, without thousands separators, not {value!r}.")
     amount = Amount(Decimal(match[1]), bool(match[2]))
     if amount.value <= 0 or (amount.percent and amount.value > 100):
-        raise InputError(
-            f"{flag(name)} must be above zero{', and at most 100%' * amount.percent}, not {value}."
-        )
+        raise InputError(f"{flag(name)} must be above zero{', and at most 100%' * amount.percent}, not {value}.")
     return amount
 
 
@@ -90,9 +88,7 @@ class Request:
         self.min_all_confidence = _amount(
             options.get("min_all_confidence"), "min_all_confidence", "a share such as 0.2"
         )
-        self.include, self.exclude = (
-            sorted(set(as_list(options.get(name)))) for name in ("include", "exclude")
-        )
+        self.include, self.exclude = (sorted(set(as_list(options.get(name)))) for name in ("include", "exclude"))
         self.closed, self.maximal = options.get("closed", False), options.get("maximal", False)
         self.per_group = options.get("per_group", False)
 
@@ -133,13 +129,9 @@ class Request:
         if PAPERS[self.algorithm] != self.mode:
             mode = "--min-utility" if self.algorithm == "u-vertical" else "--skyline"
             raise InputError(f"{self.algorithm} serves only {mode}. Use that mode, or --algorithm auto.")
-        refused = [
-            flag(name) for name in AUTO_ONLY if getattr(self, name) and (name, self.layers) != ("layers", 1)
-        ]
+        refused = [flag(name) for name in AUTO_ONLY if getattr(self, name) and (name, self.layers) != ("layers", 1)]
         if refused:
-            raise InputError(
-                f"{self.algorithm} does not support {' or '.join(refused)}. Use --algorithm auto."
-            )
+            raise InputError(f"{self.algorithm} does not support {' or '.join(refused)}. Use --algorithm auto.")
 
     @property
     def closure(self) -> Literal["closed", "maximal"] | None:
@@ -152,8 +144,4 @@ class Request:
             "min_all_confidence", "include", "exclude", "closed", "maximal", "per_group",
         )  # fmt: skip
         values = {name: getattr(self, name) for name in names}
-        return {
-            name: str(value) if isinstance(value, Amount) else value
-            for name, value in values.items()
-            if value
-        }
+        return {name: str(value) if isinstance(value, Amount) else value for name, value in values.items() if value}

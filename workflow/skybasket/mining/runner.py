@@ -35,9 +35,7 @@ WRITE_BACK_PATIENCE = 10  # A finished search waits this many lock timeouts for 
 WRITE_BACK_THREAD_BYTES = 160_000_000
 
 
-def mine(
-    database: Database, name: str, request: Request, progress: Progress, reuse: bool = False
-) -> tuple[dict, bool]:
+def mine(database: Database, name: str, request: Request, progress: Progress, reuse: bool = False) -> tuple[dict, bool]:
     """The run's row, and whether it is an earlier run, which `reuse` allows if nothing has changed since."""
     with reported(), database.workspace() as folder, executor_for(request) as executor:
         run = _Run(database, request, executor, folder, progress)
@@ -55,12 +53,8 @@ def mine(
 
 
 def _earlier_run(session: Session, dataset: Dataset, request: Request) -> dict | None:
-    same = (
-        "status = 'succeeded' AND dataset_id = $key AND dataset_version = $version AND algorithm = $algorithm"
-    )
-    found = runs.select(
-        session, same, key=dataset.dataset_id, version=dataset.version, algorithm=request.algorithm
-    )
+    same = "status = 'succeeded' AND dataset_id = $key AND dataset_version = $version AND algorithm = $algorithm"
+    found = runs.select(session, same, key=dataset.dataset_id, version=dataset.version, algorithm=request.algorithm)
     return next(
         (
             run
@@ -74,20 +68,14 @@ def _earlier_run(session: Session, dataset: Dataset, request: Request) -> dict |
 def _chosen_items(session: Session, dataset: Dataset, request: Request) -> tuple[list[int], list[int]]:
     """The included and the excluded items, if the request makes sense for this dataset."""
     if request.per_group and not dataset.group_columns:
-        raise InputError(
-            f"--per-group needs groups, and {dataset.dataset!r} has none. Load it with --group COLUMN."
-        )
-    include, exclude = (
-        datasets.item_numbers(session, dataset, names) for names in (request.include, request.exclude)
-    )
+        raise InputError(f"--per-group needs groups, and {dataset.dataset!r} has none. Load it with --group COLUMN.")
+    include, exclude = (datasets.item_numbers(session, dataset, names) for names in (request.include, request.exclude))
     for name, item in zip(request.include, include, strict=True):
         if item in exclude:
             raise InputError(f"{name!r} is named by both --include and --exclude. Drop one of them.")
     include = sorted(set(include))
     if request.max_length and len(include) > request.max_length:
-        raise InputError(
-            f"--include names {len(include)} items, more than --max-length {request.max_length} allows."
-        )
+        raise InputError(f"--include names {len(include)} items, more than --max-length {request.max_length} allows.")
     return include, exclude
 
 
@@ -170,9 +158,7 @@ class _Run:
         thread_bytes = WRITE_BACK_THREAD_BYTES + 122_880 * 8 * self.spool.items // max(self.spool.size, 1)
         with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
             if not runs.select(session, f"run_id = {self.run_id}"):
-                raise SkybasketError(
-                    f"Run {self.run_id} is no longer in the database. Was the file replaced?"
-                )
+                raise SkybasketError(f"Run {self.run_id} is no longer in the database. Was the file replaced?")
             write_patterns(session, self.run_id, plan, self.spool)
             self._lap("write")
             runs.finish(
@@ -192,9 +178,5 @@ class _Run:
         patience = min(1, 3 / max(self.database.lock_timeout, 1))
         with suppress(Exception), self.database.write(patience) as session:
             if runs.select(session, f"run_id = {self.run_id} AND status = 'running'"):
-                message = (
-                    str(error) or type(error).__name__
-                    if status == "failed"
-                    else "It was stopped by a signal."
-                )
+                message = str(error) or type(error).__name__ if status == "failed" else "It was stopped by a signal."
                 runs.finish(session, self.run_id, status, error=message, **self.seconds)

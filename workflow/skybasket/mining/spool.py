@@ -64,9 +64,7 @@ class Spool:
         # Writing is most of the cost of a large answer, and items and lengths mostly fit in a byte.
         items, lengths = (a.astype(np.min_scalar_type(a.max())) for a in (patterns.items, patterns.lengths))
         with self._lock:
-            pickle.dump(
-                (group_id, first, patterns._replace(items=items, lengths=lengths), layers), self._file, 5
-            )
+            pickle.dump((group_id, first, patterns._replace(items=items, lengths=lengths), layers), self._file, 5)
 
     def _entries(self) -> Iterator[Entry]:
         self._file.seek(0)
@@ -101,9 +99,7 @@ class Spool:
 
 
 def _batch(entries: list[Entry], done: int, renumber: Array) -> Any:
-    patterns = Patterns.join(
-        [p._replace(items=np.add(p.items, first, dtype=np.int32)) for _, first, p, _ in entries]
-    )
+    patterns = Patterns.join([p._replace(items=np.add(p.items, first, dtype=np.int32)) for _, first, p, _ in entries])
     codes = patterns.items + 1 if renumber is None else renumber[patterns.items]
     return arrays.batch(
         pattern_id=np.arange(done + 1, done + patterns.size + 1),

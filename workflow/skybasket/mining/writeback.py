@@ -9,9 +9,7 @@ from skybasket.mining.plan import Plan
 from skybasket.mining.spool import SCHEMA, Spool
 from skybasket.store.session import Session
 
-RANKED = (
-    100_000  # Up to this many patterns are numbered by rank. Sorting more would cost more than the search.
-)
+RANKED = 100_000  # Up to this many patterns are numbered by rank. Sorting more would cost more than the search.
 
 
 def write_patterns(session: Session, run_id: int, plan: Plan, spool: Spool) -> None:

@@ -58,15 +58,11 @@ def explain(session: Session, name: str, items: Sequence[str], group: str | None
     for item, label, earned, item_support, _, others in rows:
         confidence = _ratio(support, others if len(rows) > 1 else total)
         lift = None if confidence is None else _ratio(confidence * total, item_support)
-        contributions.append(
-            Contribution(item, label, earned, _ratio(earned, utility), item_support, confidence, lift)
-        )
+        contributions.append(Contribution(item, label, earned, _ratio(earned, utility), item_support, confidence, lift))
     lift = None
     if support:
         exponent = math.log(support / total) - sum(math.log(item.support / total) for item in contributions)
         lift = math.exp(exponent) if exponent < 709 else math.inf
-    behind = session.records(
-        session.sql("results/transactions_behind", lines=lines), limit=limit, **parameters
-    )
+    behind = session.records(session.sql("results/transactions_behind", lines=lines), limit=limit, **parameters)
     confidence = _ratio(support, max(item.support for item in contributions))
     return Explanation(name, utility, support, lift, confidence, contributions, behind)

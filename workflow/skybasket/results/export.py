@@ -25,9 +25,7 @@ LINES = "(FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\x1e')"
 def format_for(path: Path | None, given: str | None) -> str:
     name = given.lower() if given else SUFFIXES.get(path.suffix.lower()) if path else "csv"
     if name not in FORMATS:
-        raise InputError(
-            f"Cannot tell the format of {given or path}. Give --format one of: {', '.join(FORMATS)}."
-        )
+        raise InputError(f"Cannot tell the format of {given or path}. Give --format one of: {', '.join(FORMATS)}.")
     return name
 
 
@@ -72,9 +70,7 @@ def write_table(session: Session, query: str, path: Path, format: str) -> None:
     if format == "parquet":
         session.execute(f"COPY ({query}) TO {target} (FORMAT parquet)")
     elif format == "csv":
-        cells = ", ".join(
-            f"{_csv_cell(identifier(name), kind)} AS {identifier(name)}" for name, kind in types.items()
-        )
+        cells = ", ".join(f"{_csv_cell(identifier(name), kind)} AS {identifier(name)}" for name, kind in types.items())
         session.execute(f"COPY (SELECT {cells} FROM ({query})) TO {target} (FORMAT csv, HEADER)")
     elif format == "xlsx":
         _write_workbook(session, query, types, path)
@@ -84,9 +80,7 @@ def write_table(session: Session, query: str, path: Path, format: str) -> None:
             f"{literal(json.dumps(name) + ': ')} || {_json_cell(identifier(name), kind)}"
             for name, kind in types.items()
         )
-        reader = session.connection.sql(f"SELECT '{{' || {members} || '}}' FROM ({query})").to_arrow_reader(
-            1 << 15
-        )
+        reader = session.connection.sql(f"SELECT '{{' || {members} || '}}' FROM ({query})").to_arrow_reader(1 << 15)
         opening, between, closing = ("[\n", ",\n", "\n]\n") if format == "json" else ("", "\n", "\n")
         with path.open("w", encoding="utf-8") as file:
             file.write(opening)
@@ -99,12 +93,9 @@ def _write_workbook(session: Session, query: str, types: dict[str, str], path: P
     import xlsxwriter
 
     if session.value(f"SELECT count(*) FROM ({query})") > SHEET_ROWS:
-        raise InputError(
-            f"A sheet holds at most {SHEET_ROWS:,} rows. Export as CSV or Parquet, or add --limit."
-        )
+        raise InputError(f"A sheet holds at most {SHEET_ROWS:,} rows. Export as CSV or Parquet, or add --limit.")
     cells = ", ".join(
-        f"to_json({identifier(name)})" if kind.endswith("[]") else identifier(name)
-        for name, kind in types.items()
+        f"to_json({identifier(name)})" if kind.endswith("[]") else identifier(name) for name, kind in types.items()
     )
     result = session.execute(f"SELECT {cells} FROM ({query})")
     with xlsxwriter.Workbook(str(path), {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
@@ -113,9 +104,7 @@ def _write_workbook(session: Session, query: str, types: dict[str, str], path: P
         for number, row in enumerate(itertools.chain([list(types)], iter(result.fetchone, None))):
             for column, value in enumerate(row):
                 if isinstance(value, str) and len(value) > CELL_CHARACTERS:
-                    raise InputError(
-                        f"A cell holds at most {CELL_CHARACTERS:,} characters. Export as CSV or Parquet."
-                    )
+                    raise InputError(f"A cell holds at most {CELL_CHARACTERS:,} characters. Export as CSV or Parquet.")
                 if isinstance(value, str):
                     sheet.write_string(number, column, value)  # Never a formula or a link.
                 elif value is not None and math.isfinite(value):

@@ -42,8 +42,7 @@ def _is_ours(inspector: sa.Inspector, table: sa.Table) -> bool:
     if inspector.dialect.supports_comments:
         return inspector.get_table_comment(table.name, table.schema)["text"] == MARK
     return any(
-        str(check["name"]).startswith(CHECK)
-        for check in inspector.get_check_constraints(table.name, table.schema)
+        str(check["name"]).startswith(CHECK) for check in inspector.get_check_constraints(table.name, table.schema)
     )
 
 
@@ -61,9 +60,7 @@ def publish_remote(server: Server, patterns: Path, name: str, overwrite: bool) -
     with server.connect(f"publish to {name} at {server.name}") as connection:
         if server.is_sqlite:
             connection.exec_driver_sql("BEGIN IMMEDIATE")  # Its driver would commit DDL at once.
-        elif (
-            connection.dialect.name == "postgresql"
-        ):  # Otherwise two publishers could both delete, then both insert.
+        elif connection.dialect.name == "postgresql":  # Otherwise two publishers could both delete, then both insert.
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(own_name))))
         inspector = sa.inspect(connection)
         exists = inspector.has_table(table.name, table.schema)
@@ -72,8 +69,7 @@ def publish_remote(server: Server, patterns: Path, name: str, overwrite: bool) -
             raise not_ours(name)
         if (
             ours
-            and [column["name"] for column in inspector.get_columns(table.name, table.schema)]
-            == table.columns.keys()
+            and [column["name"] for column in inspector.get_columns(table.name, table.schema)] == table.columns.keys()
         ):
             connection.execute(table.delete())
         else:

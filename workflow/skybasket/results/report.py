@@ -48,9 +48,7 @@ def gather(session: Session, run: dict[str, Any]) -> dict[str, Any]:
     }  # fmt: skip
 
 
-def _shares(
-    session: Session, run: dict[str, Any], bars: list[dict[str, Any]]
-) -> dict[int, dict[str, Any]] | None:
+def _shares(session: Session, run: dict[str, Any], bars: list[dict[str, Any]]) -> dict[int, dict[str, Any]] | None:
     """What each item earns in each bar's pattern. None if the lines that the run saw have been replaced."""
     dataset = datasets.find(session, run["dataset"])
     if dataset is None or dataset.dataset_id != run["dataset_id"]:
@@ -75,6 +73,4 @@ def render(content: dict[str, Any]) -> str:
         "script": (page / "report.js").read_text(encoding="utf-8"),
         "data": to_json(content).replace("<", "\\u003c"),  # So that no label can close the script element.
     }
-    return re.sub(
-        r"\{\{(\w+)\}\}", lambda match: parts[match[1]], (page / "report.html").read_text(encoding="utf-8")
-    )
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], (page / "report.html").read_text(encoding="utf-8"))

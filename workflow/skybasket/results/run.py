@@ -74,9 +74,7 @@ class Run:
             query = patterns_query(session, self.run_id)
         return self._database.borrowed.sql(query)
 
-    def export(
-        self, path: str | os.PathLike[str], format: str | None = None, limit: int | None = None
-    ) -> None:
+    def export(self, path: str | os.PathLike[str], format: str | None = None, limit: int | None = None) -> None:
         """Write the patterns as csv, parquet, json, jsonl, xlsx or spmf; by default, as the name's ending says."""
         format = export.format_for(Path(path), format)
         with reported(), export.replacing(Path(path)) as draft, self._session() as session:

@@ -74,11 +74,7 @@ def patterns_query(
             f"pattern_id IN (SELECT pattern_id FROM (SELECT pattern_id, unnest(codes) AS code FROM {mining}.stored_patterns WHERE {own}) WHERE code IN ({codes}))"
         )
     if group is not None:
-        keys = [
-            key
-            for (key,) in session.rows(f"SELECT group_key FROM {mining}.stored_run_groups WHERE {own}")
-            if key
-        ]
+        keys = [key for (key,) in session.rows(f"SELECT group_key FROM {mining}.stored_run_groups WHERE {own}") if key]
         if group not in keys:
             raise InputError(f"Run {run_id} has no group {group!r}.{near_matches(group, keys)}")
         conditions.append(f"group_key = {literal(group)}")

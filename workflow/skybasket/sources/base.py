@@ -66,9 +66,7 @@ class Source(ABC):
 
 
 def row_schema(count: int) -> Any:
-    return pa.schema(
-        [("line", pa.int64()), ("problem", pa.string()), *((f"c{i}", pa.string()) for i in range(count))]
-    )
+    return pa.schema([("line", pa.int64()), ("problem", pa.string()), *((f"c{i}", pa.string()) for i in range(count))])
 
 
 def cell_text(value: Any, use: str) -> str | None:
@@ -81,13 +79,11 @@ def cell_text(value: Any, use: str) -> str | None:
             return f"{EXACT}{value}"
         if value != value:
             return None
-        return str(int(value)) if abs(value) < 1e30 and value == int(value) else str(value)
+        return str(int(value)) if -1e30 < value < 1e30 and value == int(value) else str(value)
     return json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
 
 
-def row_batches(
-    rows: Iterable[tuple[int, str | None, Sequence[Any]]], wants: Sequence[Want]
-) -> Iterator[Any]:
+def row_batches(rows: Iterable[tuple[int, str | None, Sequence[Any]]], wants: Sequence[Want]) -> Iterator[Any]:
     """Batches of `row_schema` from each row's line, problem and cells."""
     rows = iter(rows)
     while chunk := list(itertools.islice(rows, ROWS_PER_BATCH)):
@@ -110,7 +106,5 @@ def best_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[tuple[
     """
     scores = [(reading.score(row), sum(bool(cell.strip()) for cell in row)) for row in rows] or [(0, 0)]
     best = max(scores)
-    index = next(
-        i for i, score in enumerate(scores) if (score[0] == best[0] if best[0] > 1 else score == best)
-    )
+    index = next(i for i, score in enumerate(scores) if (score[0] == best[0] if best[0] > 1 else score == best))
     return scores[index], index

@@ -60,9 +60,7 @@ def find_header(lines: Sequence[str], reading: Reading) -> Header:
         rows = [row for row, _ in records]
         score, index = best_header(rows[:100], reading)
         headers.append(
-            Header(
-                score, delimiter, rows[index], records[index][1], rows[index + 1 : -1] or rows[index + 1 :]
-            )
+            Header(score, delimiter, rows[index], records[index][1], rows[index + 1 : -1] or rows[index + 1 :])
         )
     return max(headers, key=lambda header: header.score)
 
@@ -96,7 +94,7 @@ class Delimited(Source):
         dialect = {"delimiter": self.header.delimiter, "newlines_in_values": True}
         record, line = 1, self.header.lines + 1  # The next row's number among rows, and among lines.
         for cells in read_cells(self.file, self.reading, self.width, offset, on_ragged, **dialect):
-            skipped = []
+            skipped: list[tuple[int, str]] = []
             while ragged and ragged[0][0] <= record + len(cells) + len(skipped):
                 skipped.append(ragged.popleft())
             sound = np.ones(len(cells) + len(skipped), np.bool_)
@@ -118,9 +116,7 @@ class Delimited(Source):
             yield batch
             yield from row_batches(self._reparsed(lines[~sound], [text for _, text in skipped]), wants)
         # Arrow yields no batch for a last block without a sound row.
-        yield from row_batches(
-            self._reparsed(range(line, line + len(ragged)), [text for _, text in ragged]), wants
-        )
+        yield from row_batches(self._reparsed(range(line, line + len(ragged)), [text for _, text in ragged]), wants)
 
     def _inspect(self, cells: Any, wants: Sequence[Want]) -> tuple[np.ndarray, np.ndarray]:
         """The line breaks inside each row's cells, and which rows need a closer look."""
@@ -139,9 +135,7 @@ class Delimited(Source):
                 doubtful |= arrays.to_numpy(pc.binary_length(column)) > 0
             if b'"' in data and any(want.position == position for want in wants):
                 doubtful |= arrays.to_numpy(pc.find_substring_regex(column, '^ +"')) >= 0
-        doubtful |= (
-            arrays.to_numpy(pc.binary_length(pc.utf8_trim_whitespace(cells.column(wants[0].position)))) == 0
-        )
+        doubtful |= arrays.to_numpy(pc.binary_length(pc.utf8_trim_whitespace(cells.column(wants[0].position)))) == 0
         return breaks, doubtful
 
     def _reparsed(self, lines: Any, texts: Sequence[str]) -> Iterator[tuple[int, str | None, Sequence[Any]]]:

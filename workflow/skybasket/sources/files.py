@@ -38,11 +38,7 @@ def _open_folder(folder: Path, reading: Reading) -> Source:
         for path in sorted(folder.rglob("*"))
         if path.is_file() and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
     ]
-    files = [
-        unpack(str(path), reading)
-        for path in paths
-        if path.suffix.lower() in (".parquet", ".parq", ".pq", "")
-    ]
+    files = [unpack(str(path), reading) for path in paths if path.suffix.lower() in (".parquet", ".parq", ".pq", "")]
     if not files:
         raise InputError(
             f"The folder {folder} has no Parquet files. Name other files one by one, as in {folder}/*.csv."

@@ -34,9 +34,7 @@ class Workbook(Source):
                 book = CalamineWorkbook.from_filelike(stream)
             names = book.sheet_names
             if reading.sheet is not None:
-                names = [
-                    name for name in names if name.strip().casefold() == reading.sheet.strip().casefold()
-                ]
+                names = [name for name in names if name.strip().casefold() == reading.sheet.strip().casefold()]
                 if not names:
                     raise InputError(
                         f"{file.name} has no sheet {reading.sheet!r}.{near_matches(reading.sheet, book.sheet_names)} "
@@ -44,14 +42,10 @@ class Workbook(Source):
                     )
             sheets = {name: book.get_sheet_by_name(name) for name in names}
         except CalamineError as error:
-            raise InputError(
-                f"{file.name} is not a workbook that can be read ({error}). Save it as xlsx."
-            ) from None
+            raise InputError(f"{file.name} is not a workbook that can be read ({error}). Save it as xlsx.") from None
 
         tops = {
-            name: [
-                [cell_text(cell, "text") or "" for cell in row] for row in sheet.to_python(False, nrows=100)
-            ]
+            name: [[cell_text(cell, "text") or "" for cell in row] for row in sheet.to_python(False, nrows=100)]
             for name, sheet in sheets.items()
         }
         headers = {name: best_header(rows, reading) for name, rows in tops.items() if rows}
@@ -81,9 +75,7 @@ class JsonLines(Source):
     def __init__(self, file: File, reading: Reading) -> None:
         self.file, self.reading = file, reading
         self.name, self.origin, self.digest = file.name, file.origin, file.digest
-        first = (
-            record for _, record in itertools.islice(self._records(), 10_000) if isinstance(record, dict)
-        )
+        first = (record for _, record in itertools.islice(self._records(), 10_000) if isinstance(record, dict))
         self.keys = list({key: None for record in first for key in record})
         self.columns = [key.strip() for key in self.keys]
 

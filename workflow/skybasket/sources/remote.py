@@ -34,17 +34,13 @@ class Remote(Source):
     def __init__(self, server: Server, table: str | None, query: str | None, reading: Reading) -> None:
         self.server, self.reading, self.path = server, reading, reading.new_path()
         self.name = self.origin = f"{f'table {table}' if table else 'query'} at {server.name}"
-        self.relation = (
-            server.table_name(table) if table else f"({str(query).strip().rstrip(';')}\n) source_rows"
-        )
+        self.relation = server.table_name(table) if table else f"({str(query).strip().rstrip(';')}\n) source_rows"
         with server.connect(f"read the {self.name}", checking=True) as connection:
             result = connection.exec_driver_sql(f"SELECT * FROM {self.relation} WHERE 1 = 0")
             self.columns = list(result.keys())
 
     def fetch(self, wants: Sequence[Want]) -> None:
-        columns = (
-            f"{self.server.quote(self.columns[want.position])} AS c{i}" for i, want in enumerate(wants)
-        )
+        columns = (f"{self.server.quote(self.columns[want.position])} AS c{i}" for i, want in enumerate(wants))
         query = f"SELECT {', '.join(columns)} FROM {self.relation}"
         self.reading.progress(f"Reading the {self.name}", None)
         with self.server.connect(f"read the {self.name}") as connection:
@@ -87,9 +83,7 @@ class Remote(Source):
             if want.use == "other":
                 cell += f"::{kind}"
             elif self.server.has_copy and kind in (FRACTION, "DOUBLE"):
-                cell = (
-                    f"chr(1) || {cell}" if want.use == "number" else rf"regexp_replace({cell}, '\.0+$', '')"
-                )
+                cell = f"chr(1) || {cell}" if want.use == "number" else rf"regexp_replace({cell}, '\.0+$', '')"
             columns.append(f"{cell} AS c{index}")
         if self.server.has_copy:
             names = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(len(wants)))

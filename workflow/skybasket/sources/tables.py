@@ -24,9 +24,7 @@ class Typed(Source):
     implies_point = True
 
     def _pick(self, relation: str, wants: Sequence[Want], line: str = "row_number() OVER ()") -> str:
-        columns = (
-            f"{identifier(self.columns[want.position])} AS c{index}" for index, want in enumerate(wants)
-        )
+        columns = (f"{identifier(self.columns[want.position])} AS c{index}" for index, want in enumerate(wants))
         return f"SELECT {line} AS line, NULL::VARCHAR AS problem, {', '.join(columns)} FROM {relation}"
 
 
@@ -36,12 +34,8 @@ class Parquet(Typed):
     def __init__(self, files: Sequence[File], folder: Path | None = None) -> None:
         import pyarrow.parquet
 
-        self.name, self.origin = (
-            (str(folder), str(folder.resolve())) if folder else (files[0].name, files[0].origin)
-        )
-        self.digest = hashlib.sha256(
-            repr([(file.origin, file.digest) for file in files]).encode()
-        ).hexdigest()
+        self.name, self.origin = (str(folder), str(folder.resolve())) if folder else (files[0].name, files[0].origin)
+        self.digest = hashlib.sha256(repr([(file.origin, file.digest) for file in files]).encode()).hexdigest()
         self.paths = [str(file.path.resolve()) for file in files]
         names: dict[str, str] = {}
         self.first_lines = [1]
@@ -50,9 +44,7 @@ class Parquet(Typed):
                 with pa.OSFile(str(file.path)) as stream:
                     metadata = pyarrow.parquet.read_metadata(stream)
             except (pa.ArrowException, OSError) as error:
-                raise InputError(
-                    f"{file.name} is a damaged Parquet file ({error}). Export it again."
-                ) from None
+                raise InputError(f"{file.name} is a damaged Parquet file ({error}). Export it again.") from None
             names = {name.lower(): name for name in metadata.schema.to_arrow_schema().names} | names
             self.first_lines.append(self.first_lines[-1] + metadata.num_rows)
         folders = [Path(file.name).relative_to(folder).parent.parts if folder else () for file in files]
@@ -83,9 +75,7 @@ class Query(Typed):
             self.relation = f"query({literal(sql)})"
             self.columns = list(session.types(f"FROM {self.relation}"))
         except duckdb.Error as error:
-            raise InputError(
-                f"Cannot read the {self.name}: {str(error).partition('LINE 1')[0].strip()}"
-            ) from None
+            raise InputError(f"Cannot read the {self.name}: {str(error).partition('LINE 1')[0].strip()}") from None
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         return self._pick(self.relation, wants)

@@ -97,9 +97,7 @@ def as_utf8(file: File, reading: Reading) -> File:
                 new.write(old.read(1).lstrip("\ufeff"))
                 shutil.copyfileobj(old, new, 1 << 20)
         except LookupError:
-            raise InputError(
-                f"--encoding {encoding!r} is unknown. Try a name such as utf-8 or cp1250."
-            ) from None
+            raise InputError(f"--encoding {encoding!r} is unknown. Try a name such as utf-8 or cp1250.") from None
         except UnicodeError as error:
             raise InputError(
                 f"{file.name} is not {encoding} text ({error}). Name its encoding with --encoding."

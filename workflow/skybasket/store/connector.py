@@ -30,8 +30,8 @@ class Connector:
 
     def close(self) -> None:
         if self._hub is not None:
-            self._hub, hub = None, self._hub
-            hub.close()
+            self._hub.close()
+            self._hub = None
 
     @contextmanager
     def connect(
@@ -42,9 +42,7 @@ class Connector:
         if folder and not self.path.exists():
             self._create(hub, folder)
         if folder and not os.access(self.path, os.W_OK):
-            raise SkybasketError(
-                f"{self.path} is read-only. Make it writable, or use another file with --db."
-            )
+            raise SkybasketError(f"{self.path} is read-only. Make it writable, or use another file with --db.")
         name = self._attach(hub, folder is None, timeout)
         if name is None:
             with closing(self._share()) as connection:
@@ -65,9 +63,7 @@ class Connector:
             raise
         self.close()
 
-    def _configured(
-        self, folder: Path | None, memory: int | None, thread_bytes: int
-    ) -> duckdb.DuckDBPyConnection:
+    def _configured(self, folder: Path | None, memory: int | None, thread_bytes: int) -> duckdb.DuckDBPyConnection:
         # Nothing is downloaded unasked. The threshold lets the pair TWUs of up to 255 items skip hashing.
         config: dict[str, Any] = {"autoinstall_known_extensions": False, "perfect_ht_threshold": 16}
         hub = self._hub = self._hub or duckdb.connect(config=config)
@@ -109,17 +105,13 @@ class Connector:
         while True:
             try:
                 # Without the type, DuckDB would take a CSV or SQLite file for a database.
-                hub.execute(
-                    f"ATTACH {literal(str(self.path))} AS {name} (TYPE duckdb, READ_ONLY {read_only})"
-                )
+                hub.execute(f"ATTACH {literal(str(self.path))} AS {name} (TYPE duckdb, READ_ONLY {read_only})")
                 return name
             except duckdb.Error as error:
                 if "file handle conflict" in str(error):
                     return None
                 if "not a valid DuckDB" in str(error):
-                    raise InputError(
-                        f"{self.path} is not a DuckDB database. Name another file with --db."
-                    ) from None
+                    raise InputError(f"{self.path} is not a DuckDB database. Name another file with --db.") from None
                 if not re.search("Could not set lock|another process|already open", str(error)):
                     raise SkybasketError(f"Cannot open {self.path}: {error}") from None
                 found = re.search(r"(?:held|open) in\s+(.*?\(PID \d+\))", str(error), re.DOTALL)

@@ -28,15 +28,11 @@ def reported() -> Iterator[None]:
         yield
     except duckdb.OutOfMemoryException as error:
         cause = str(error).splitlines()[0]
-        raise SkybasketError(
-            f"DuckDB ran out of room. Raise --memory-limit, or free disk space. {cause}"
-        ) from None
+        raise SkybasketError(f"DuckDB ran out of room. Raise --memory-limit, or free disk space. {cause}") from None
     except MemoryError:
         raise SkybasketError("This does not fit in memory. Raise --min-utility or --min-support.") from None
     except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-        raise SkybasketError(
-            f"The database could not be written, and keeps its earlier data. {error}"
-        ) from None
+        raise SkybasketError(f"The database could not be written, and keeps its earlier data. {error}") from None
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -61,9 +57,7 @@ class Database:
             target = duckdb.connect()
         if isinstance(target, str | os.PathLike):
             if "://" in str(target):
-                raise InputError(
-                    f"--db takes the path of a DuckDB file, not {target}. Read a server with --url."
-                )
+                raise InputError(f"--db takes the path of a DuckDB file, not {target}. Read a server with --url.")
             self.path = Path(target).expanduser().resolve()
             if self.path.is_dir() or not self.path.parent.is_dir():
                 raise InputError(f"--db must name a file in a folder that exists, not {self.path}.")

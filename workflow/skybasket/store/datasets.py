@@ -48,9 +48,7 @@ def require(session: Session, name: str) -> Dataset:
 
 def remove(session: Session, dataset: Dataset) -> None:
     for table in TABLES:
-        session.execute(
-            f"DELETE FROM {session.mining}.stored_{table} WHERE dataset_id = {dataset.dataset_id}"
-        )
+        session.execute(f"DELETE FROM {session.mining}.stored_{table} WHERE dataset_id = {dataset.dataset_id}")
     session.execute(f"DELETE FROM {session.mining}.rejects WHERE dataset = $name", name=dataset.dataset)
 
 
@@ -91,6 +89,4 @@ def resolve_item(session: Session, items: str, column: str, name: str, place: st
         "contains(lower(word), lower($name)) DESC, jaro_winkler_similarity(lower(word), lower($name)) DESC LIMIT 50",
         name=name,
     )
-    raise InputError(
-        f"No item in {place} has the id or label {name!r}.{near_matches(name, (w for (w,) in close))}"
-    )
+    raise InputError(f"No item in {place} has the id or label {name!r}.{near_matches(name, (w for (w,) in close))}")

@@ -32,16 +32,12 @@ def finish(session: Session, run_id: int, status: str, **values: Any) -> None:
 
 def mark_dead(session: Session, alive: Sequence[str]) -> None:
     """End the runs whose processes no longer hold their workspaces."""
-    for run_id, token in session.rows(
-        f"SELECT run_id, workspace FROM {session.mining}.runs WHERE status = 'running'"
-    ):
+    for run_id, token in session.rows(f"SELECT run_id, workspace FROM {session.mining}.runs WHERE status = 'running'"):
         if token not in alive:
             finish(session, run_id, "interrupted", error="Its process ended before the run did.")
 
 
-def select(
-    session: Session, condition: str = "true", limit: int | None = None, /, **parameters: Any
-) -> list[dict]:
+def select(session: Session, condition: str = "true", limit: int | None = None, /, **parameters: Any) -> list[dict]:
     """Runs, newest first."""
     records = session.records(
         f"SELECT * EXCLUDE (workspace) FROM {session.mining}.runs WHERE {condition} ORDER BY run_id DESC "
@@ -88,7 +84,5 @@ def remove(session: Session, found: Sequence[dict]) -> list[int]:
         if run["status"] == "running":
             raise InputError(f"Run {run['run_id']} is still running. Stop it first.")
     for table in TABLES if run_ids else ():
-        session.execute(
-            f"DELETE FROM {session.mining}.{table} WHERE run_id IN ({', '.join(map(str, run_ids))})"
-        )
+        session.execute(f"DELETE FROM {session.mining}.{table} WHERE run_id IN ({', '.join(map(str, run_ids))})")
     return run_ids

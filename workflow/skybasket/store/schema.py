@@ -14,18 +14,16 @@ import duckdb
 
 from skybasket import __version__, cache
 from skybasket.errors import InputError
-from skybasket.migrations import SCHEMA
 from skybasket.sqltext import folder, statement
 from skybasket.store.session import Session
 
+SCHEMA = "skybasket_schema"  # What revisions name. It becomes `mining`, qualified with the database's name.
 MACROS = ("pair_twu", "utility_lists")
 
 
 def revisions() -> list[str]:
     """The revisions in order. A revision's file name starts with its number."""
-    return sorted(
-        path.name.partition("_")[0] for path in (folder("migrations") / "versions").glob("[0-9]*.py")
-    )
+    return sorted(path.name.partition("_")[0] for path in (folder("migrations") / "versions").glob("[0-9]*.py"))
 
 
 def revision_of(session: Session) -> str | None:
@@ -56,9 +54,7 @@ def upgrade(session: Session) -> str | None:
         with session.transaction():
             session.execute(f"CREATE SCHEMA IF NOT EXISTS {session.mining}")
             for name in views if revision else ():
-                session.execute(
-                    f"DROP {'MACRO TABLE' if name in MACROS else 'VIEW'} IF EXISTS {inner}.{name}"
-                )
+                session.execute(f"DROP {'MACRO TABLE' if name in MACROS else 'VIEW'} IF EXISTS {inner}.{name}")
             session.execute(_script(revision).replace(SCHEMA, session.mining))
             for name in views:
                 session.execute(statement(f"views/{name}", mining=inner))

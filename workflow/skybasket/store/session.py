@@ -48,12 +48,8 @@ class Session:
         self.catalog, first, *values = self.row(f"SELECT current_database(), txid_current(), {settings}")
         # Two statements share a transaction id only inside an open transaction.
         self.in_transaction = first == self.value("SELECT txid_current()")
-        self.mining = identifier(
-            self.catalog, "mining"
-        )  # In a file named mining.duckdb, `mining` is ambiguous.
-        self._changed = {
-            name: value for name, value in zip(PINNED, values, strict=True) if value != PINNED[name]
-        }
+        self.mining = identifier(self.catalog, "mining")  # In a file named mining.duckdb, `mining` is ambiguous.
+        self._changed = {name: value for name, value in zip(PINNED, values, strict=True) if value != PINNED[name]}
         for name in self._changed:
             self.execute(f"SET {name} = {literal(PINNED[name])}")
 
