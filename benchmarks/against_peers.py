@@ -12,7 +12,6 @@ import generate
 import peers
 from measure import Rows, Timing, fresh, in_turns, ratio, skybasket, table
 from reference import LOADED, Answer, cases, check, loaded, stored_answer, text_file
-
 from skybasket import connect
 
 SKYLINES = ("chess-skyline", "mushroom-skyline", "foodmart-skyline", "retail-skyline", "t10-skyline")

@@ -1,10 +1,10 @@
 """The Dask executor, with worker processes on this machine."""
 
-import generate
 from distributed import Client, LocalCluster
+
+import generate
 from measure import Rows, table
 from reference import LOADED, cases, loaded
-
 from skybasket import connect
 from skybasket.cluster.coordinator import TASK_SECONDS
 

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
+
 import generate
 from measure import Rows, Timing, fresh, in_turns, skybasket, table, timed
 from reference import LOADED, SHARED, cases, check, loaded, stored_answer
-
 from skybasket import connect
 
 BASELINE = """

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
+
 from measure import skybasket
 
 SHARED = Path(os.environ.get("SKYBASKET_SHARED", Path(__file__).parents[2] / "shared")).resolve()

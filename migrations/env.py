@@ -1,6 +1,7 @@
 """Renders revisions as SQL, which the store then runs inside its own transaction or its caller's."""
 
 from alembic import context
+
 from skybasket.store.schema import SCHEMA
 
 context.configure(

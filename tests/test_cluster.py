@@ -86,7 +86,7 @@ def test_groups(warehouse, client, tiny_slices, monkeypatch, small):
 
 
 def test_floors_are_passed_on_and_the_run_is_described(on_disk, client):
-    on_disk.load(write_csv("d.csv", dense_lines(1500, 26)))
+    on_disk.load(write_csv("d.csv", dense_lines(1500, 22)))
     for mode in (["--top-k", 50], ["--skyline"]):
         local, remote = (
             cli_json("mine", "d", *mode, *more) for more in ([], ["--scheduler", client.scheduler.address])
@@ -107,7 +107,7 @@ def test_a_task_gets_only_the_rows_that_it_needs(warehouse, client):
 
 def test_a_killed_worker_changes_nothing(warehouse, client, monkeypatch):
     monkeypatch.setattr(coordinator, "TASK_SECONDS", 0.05)
-    local = warehouse.mine(write_csv("d.csv", dense_lines(1500, 30)), min_utility="7%")
+    local = warehouse.mine(write_csv("d.csv", dense_lines(1000, 22)), min_utility="9.5%")
     victims = list(client.run(os.getpid).values())[:1]
 
     def kill(activity, _):
@@ -115,7 +115,7 @@ def test_a_killed_worker_changes_nothing(warehouse, client, monkeypatch):
             os.kill(victims.pop(), signal.SIGKILL)
 
     warehouse.progress = kill
-    remote = warehouse.mine("d", min_utility="7%", scheduler=client)
+    remote = warehouse.mine("d", min_utility="9.5%", scheduler=client)
     assert (victims, warehouse.diff(local.run_id, remote.run_id).patterns) == ([], [])
     assert remote.pattern_count == local.pattern_count > 0
     client.wait_for_workers(2)

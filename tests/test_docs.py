@@ -9,8 +9,8 @@ import shlex
 
 import pytest
 import typer.main
-from helpers import ROOT, cli
 
+from helpers import ROOT, cli
 from skybasket.cli.app import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -54,7 +54,9 @@ def test_the_cli_reference_is_current():
         for parameter in (one for one in command.params if not one.hidden):
             panel = getattr(parameter, "rich_help_panel", None)
             if panel in ("Columns", "Reading", "Database") or parameter.name == "as_json":
-                shared.setdefault("Reading a source" if panel in ("Columns", "Reading") else "Common options", {})[row(parameter)] = None
+                shared.setdefault("Reading a source" if panel in ("Columns", "Reading") else "Common options", {})[
+                    row(parameter)
+                ] = None
             else:
                 rows.append(row(parameter))
         text += f"\n## {name}\n\n{command.help}\n" + ("\n| | |\n|---|---|\n" + "\n".join(rows) + "\n" if rows else "")

@@ -1,5 +1,6 @@
 """skybasket inside someone else's program: their connection, their frames, their dbt project."""
 
+import decimal
 import os
 import shutil
 import subprocess
@@ -66,6 +67,21 @@ def test_the_connection_is_left_as_it_was(connection, capfd):
         assert [p.items for p in run.patterns()] == [["A"], ["B", "a"]]
     assert sorted(connection.sql(state).fetchall()) == before
     assert capfd.readouterr() == ("", "")
+
+
+def test_an_aborted_transaction_is_reported_and_settings_still_come_back(connection):
+    connection.execute("SET default_collation = 'nocase'; BEGIN")
+    with pytest.raises(InputError, match="Roll it back"):
+        skybasket.connect(connection).load(
+            query="SELECT 1 AS tid, 1 AS item, x::INTEGER AS utility FROM (VALUES ('a')) t(x)", name="d"
+        )
+    assert connection.execute("ROLLBACK; SELECT current_setting('default_collation')").fetchall() == [("nocase",)]
+
+
+def test_the_callers_decimal_context_changes_nothing(warehouse):
+    with decimal.localcontext(prec=4):
+        assert warehouse.load(write_csv("d.csv", [(1, "a", 61720), (2, "b", 61729)])).total_utility == 123449
+        assert warehouse.mine("d", min_utility="50%").pattern_count == 1
 
 
 @pytest.mark.parametrize("ending", ["COMMIT", "ROLLBACK"])

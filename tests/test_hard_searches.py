@@ -46,6 +46,17 @@ def test_top_k_with_free_items(warehouse):
     assert [(p.length, p.items[0]) for p in patterns] == [(30, "paid 00"), (31, "free 00"), (31, "free 01")]
 
 
+def test_a_rich_basket_that_is_too_short_seeds_no_floor(warehouse):
+    lines = [(1, f"rich {i}", 100) for i in range(7)] + [(2, i, 1) for i in range(16)]
+    assert mine(warehouse, lines, top_k=50, min_length=8).pattern_count == 50
+
+
+def test_a_minimum_length_that_forces_losses(warehouse):
+    lines = [("t", "gain", 10)] + [("t", f"loss {item:02}", -1) for item in range(59)]
+    assert mine(warehouse, lines, min_utility=1, min_length=12).pattern_count == 0
+    assert [p.utility for p in warehouse.mine("d", top_k=2, min_length=15).patterns()] == [-4, -4]
+
+
 def test_top_k_where_everything_loses(warehouse):
     lines = [(t, i, -1 - (t + i) % 3) for t in range(3) for i in range(60)]
     assert {(p.length, p.utility) for p in mine(warehouse, lines, top_k=20).patterns()} == {(1, -6)}

@@ -166,6 +166,9 @@ def test_other_values_settle_a_decimal_mark(warehouse):
         ("tid,item,item,profit\n1,a,b,2\n", "Rename"),
         ("tid,thing,profit\n1,a,2\n", "--item.*'thing'"),
         (SIMPLE + "1,a,$5\n2,a,€5\n", "currencies"),
+        (SIMPLE + "1,a,1\nSubtotal,2,1\n2,a,1\n-,Total,2\n", "2 bad rows"),
+        ("tid;item;utility\n1;a;1,5\n2;a;2,5\n3;a;1.234\n4;a;2.75\n", "'1.234' on line 4"),
+        ('{"tid": 1, "item": ["a", "b"], "utility": 1}', "a row of its own"),
         (SIMPLE, "no rows"),
         ("", "empty"),
         (b"\x00\x01\x02" * 50, "not text"),
@@ -195,7 +198,7 @@ BAD = {
     "9,a,1,5": "has 4 cells",
     "Total,,3": "column 'item'",
     "Total,all,3": "is a footer",
-    '9,"a,1\n9,b",2': "quote",
+    '9,"a,1': "quote",
 }
 
 
@@ -207,6 +210,31 @@ def test_bad_rows(warehouse, row):
     assert BAD[row] in str(error.value)
     assert load(warehouse, text, skip_bad_rows=True) == [("1", "two\nlines", 1)]
     assert [reject["line"] for reject in warehouse.sql("FROM mining.rejects")] == [4]
+
+
+@pytest.mark.parametrize("later", ['2,b,6,"red"', "2,b,6,plain", '2,b,6,12"'])
+def test_a_stray_quote_swallows_no_rows(warehouse, later):
+    text = f'tid,item,utility,note\n1,a,5,"rush\n{later}\n3,c,7,x\n'
+    with pytest.raises(InputError, match=r"line 2: .* never closed"):
+        load(warehouse, text)
+    assert load(warehouse, text, skip_bad_rows=True) == [("2", "b", 6), ("3", "c", 7)]
+
+
+def test_cells_of_several_lines(warehouse):
+    text = 'tid,item,utility,address\n1,a,5,"Ann\r\n1 High St, Flat 2, Leeds, UK"\n2,b,6,"x\ry"\n'
+    assert load(warehouse, text) == [("1", "a", 5), ("2", "b", 6)]
+
+
+def test_a_dash_after_the_decimal_mark_is_no_minus(warehouse):
+    assert load(warehouse, "tid;item;Profit (€)\n1;a;5,-\n1;b;€ 1.200,–\n") == [("1", "a", 5), ("1", "b", 1200)]
+
+
+def test_a_row_on_which_an_expression_fails_is_a_bad_row(warehouse):
+    text = "tid,item,utility,day\n1,a,5,2025-03-01\n2,a,5,n/a\n"
+    for options in ({"where": "month(day::DATE) = 3"}, {"group": "month(day::DATE)"}):
+        with pytest.raises(InputError, match="line 3: 'n/a' makes --"):
+            load(warehouse, text, **options)
+        assert load(warehouse, text, skip_bad_rows=True, **options) == [("1", "a", 5)]
 
 
 def test_bad_rows_are_placed_right_in_a_large_file(warehouse):
@@ -261,6 +289,8 @@ def test_profit_tables(warehouse, connection):
     assert load(warehouse, text, profits="prices") == expected
     with pytest.raises(InputError, match="'456' has no profit"):
         load(warehouse, text, profits=write_csv("p.csv", [("007", 1), ("7", 1)], ("item", "profit")))
+    with pytest.raises(InputError, match="--profit-column"):
+        load(warehouse, text, profits=write_csv("p.csv", [("007", 1), ("456", 1)], ("item", "cost")))
     with pytest.raises(InputError, match="two different profits"):
         load(
             warehouse,

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 from pathlib import Path
 
 from helpers import PAPER_LINES, ROOT, cli, cli_json, query, write_csv
@@ -17,7 +18,7 @@ append = true
 
 [[mine]]
 min-utility = 30
-publish = "best"
+publish = { table = "best", url = "sqlite:///out.db" }
 
 [[mine]]
 skyline = true
@@ -42,7 +43,7 @@ def test_a_retry_does_nothing_twice():
     assert run() == (1, [(1, True), (2, True)], [])
     write_csv("jobs/day2.csv", PAPER_LINES[12:])
     assert run() == (2, [(3, False), (4, False)], [1, 2])
-    assert query("jobs/shop.duckdb", "SELECT utility FROM best") == [(37,), (31,)]
+    assert sqlite3.connect("jobs/out.db").execute("SELECT utility FROM best").fetchall() == [(37,), (31,)]
     assert Path("jobs/skyline.html").exists()
 
 

@@ -115,8 +115,8 @@ def test_exports_keep_text_text_and_numbers_numbers(warehouse):
         assert [(row["items"], row["utility"]) for row in rows] == expected
     assert [(row["items"], row["utility"]) for row in warehouse.sql("FROM 'out.parquet'")] == expected
     assert Path("out.txt").read_text().splitlines()[:2] == [
-        "=cmd() #UTIL: -0.5",
-        '"a\\"b, c" #UTIL: -123456789012.000001',
+        '=cmd() #UTIL: -0.5 #GROUP: "+x"',
+        '"a\\"b, c" #UTIL: -123456789012.000001 #GROUP: "+x"',
     ]
     warehouse.export_dataset("d", "lines.csv")
     assert Path("lines.csv").read_text().splitlines()[1] == "1,'=cmd(),'@SUM(A1),-0.5,'+x"

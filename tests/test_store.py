@@ -148,6 +148,27 @@ def test_mining_a_file_follows_it(warehouse):
         warehouse.mine("d.csv")
 
 
+def test_overlapping_files_in_one_append_count_once(warehouse):
+    files = [
+        write_csv(f"{n}.csv", lines) for n, lines in enumerate((PAPER_LINES[:12], PAPER_LINES[9:], PAPER_LINES[9:]))
+    ]
+    warehouse.load(files, "d", append=True)
+    assert stored_lines(warehouse, "d") == sorted(PAPER_LINES)
+
+
+def test_refresh_sees_what_a_condition_depends_on(warehouse, connection):
+    connection.execute("CREATE TABLE blocked AS SELECT 'a' AS id")
+    options = {"refresh": True, "where": "item NOT IN (SELECT id FROM blocked)"}
+    assert warehouse.load(write_csv("d.csv", PAPER_LINES), **options).items == 6
+    connection.execute("INSERT INTO blocked VALUES ('b')")
+    assert warehouse.load("d.csv", **options).items == 5
+
+
+def test_a_dataset_named_like_its_file_keeps_its_options(warehouse):
+    warehouse.load(write_csv("orders", PAPER_LINES), where="item = 'g'")
+    assert warehouse.mine("orders").pattern_count == 1
+
+
 def test_prune(on_disk):
     for _ in range(4):
         on_disk.mine("paper")

@@ -6,8 +6,9 @@ migrations. An `amount` is a utility as a whole number of its dataset's `unit`, 
 
 import sqlalchemy as sa
 from alembic import op
-from skybasket.store.schema import SCHEMA
 from sqlalchemy.types import TypeEngine
+
+from skybasket.store.schema import SCHEMA
 
 revision = "0001"
 down_revision = None

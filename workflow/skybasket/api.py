@@ -23,7 +23,7 @@ from skybasket.store import datasets, runs, schema
 from skybasket.store.database import Database, reported
 
 if TYPE_CHECKING:
-    from skybasket.loading.loader import LoadSummary
+    from skybasket.loading.summary import LoadSummary
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ class Warehouse:
             if key in ReadOptions.__annotations__ and value is not None and value is not False
         }
         name = os.fspath(dataset)
-        if self._is_file(dataset):
+        if self._is_file(dataset, bool(reading)):
             from skybasket.loading.loader import load
             from skybasket.loading.origin import Origin
 
@@ -104,8 +104,9 @@ class Warehouse:
             )
         return Run(self._database, *runner.mine(self._database, name, request, self.progress, reuse))
 
-    def _is_file(self, dataset: str | os.PathLike[str]) -> bool:
-        """Text names a file if one exists, unless a dataset has that very name."""
+    def _is_file(self, dataset: str | os.PathLike[str], has_options: bool) -> bool:
+        """Text names a file if one exists. If a dataset has that very name too, it means the dataset, unless
+        that came from this file and loading it again would lose no option."""
         if not isinstance(dataset, str):
             return True
         if dataset == "-":
@@ -116,7 +117,10 @@ class Warehouse:
             return True
         with self._database.read() as session:
             found = datasets.find(session, dataset)
-        return found is None or found.source == os.path.realpath(dataset)
+        if found is None:
+            return True
+        plain = (found.fingerprint or "").startswith(datasets.NO_OPTIONS)
+        return found.source == os.path.realpath(dataset) and (has_options or plain)
 
     def datasets(self) -> list[dict[str, Any]]:
         with self._database.read() as session:
@@ -134,7 +138,7 @@ class Warehouse:
             return Run(self._database, runs.require(session, which))
 
     def explain(
-        self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int = 10
+        self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int | None = 10
     ) -> Explanation:
         """What an itemset earns and why, with the `limit` transactions in which it earns most."""
         with self._database.read() as session:

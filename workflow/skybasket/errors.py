@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 def without_passwords(text: str) -> str:
     """Mask the password of any URL or connection string in a text."""
-    text = re.sub(r"(://[^\s:/]*:)\S+@", r"\1***@", text)
+    text = re.sub(r"(:/+[^\s:/]*:)\S+@", r"\1***@", text)
     return re.sub(r"(?i)\b(password|passwd|pwd)=[^\s&;]+", r"\1=***", text)
 
 

@@ -65,6 +65,12 @@ class Job:
     def path(self, text: str) -> Path:
         return self.folder / os.path.expanduser(text)
 
+    def located(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options, with a relative SQLite file in their `url` made absolute."""
+        if found := re.fullmatch(r"(sqlite(?:\+\w+)?:///)(?!file:)(.+)", options.get("url") or ""):
+            return {**options, "url": f"{found[1]}{self.path(found[2])}"}
+        return dict(options)
+
     def masked(self, message: str) -> str:
         for secret in self.secrets:
             message = message.replace(secret, "***")
@@ -152,6 +158,8 @@ def _problems(job: Job) -> list[str]:
 def _check_top(settings: Mapping[str, Any]) -> None:
     if not settings.get("dataset"):
         raise InputError('Name the dataset, as in dataset = "orders".')
+    if "://" in (settings.get("db") or ""):
+        raise InputError("db is the path of a DuckDB file. A server's URL goes in [load] or publish, as url.")
     if "load" not in settings and not settings.get("mine"):
         raise InputError("There is nothing to do. Add a [load] or a [[mine]] section.")
     keep, timeout = settings.get("keep_runs", 1), settings.get("lock_timeout", 0)
@@ -185,7 +193,7 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
             )
             publish, report = mining.get("publish"), mining.get("report") and job.path(mining["report"])
             if publish:
-                run.publish(**publish)
+                run.publish(**job.located(publish))
             if report:
                 run.report(report)
             result["runs"].append({
@@ -202,7 +210,7 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
 
 
 def _load(job: Job, warehouse: Warehouse) -> Any:
-    options = dict(job.settings["load"])
+    options = job.located(job.settings["load"])
     files = []
     for pattern in as_list(options.pop("file", None)):
         matches = [] if job.path(pattern).exists() else sorted(glob.glob(pattern, root_dir=job.folder))

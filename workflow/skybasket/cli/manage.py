@@ -9,6 +9,7 @@ from skybasket.cli import output, params
 from skybasket.cli.params import DEFAULT_DB, opened, option
 from skybasket.cli.review import Limit, options_text
 from skybasket.errors import InputError
+from skybasket.wording import counted
 
 
 def datasets(db: params.Db = DEFAULT_DB, lock_timeout: params.LockTimeout = 60, as_json: params.Json = False) -> None:
@@ -58,9 +59,7 @@ def _report_removal(dataset: str | None, run_ids: Sequence[int], as_json: bool) 
     if as_json:
         output.print_json({"dropped_dataset": dataset, "dropped_runs": run_ids})
     else:
-        output.say(
-            f"Dropped {f'the dataset {dataset} and ' if dataset else ''}{len(run_ids):,} run{'s' * (len(run_ids) != 1)}."
-        )
+        output.say(f"Dropped {f'the dataset {dataset} and ' if dataset else ''}{counted(len(run_ids), 'run')}.")
 
 
 def drop(

@@ -6,6 +6,7 @@ import datetime
 import logging
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
@@ -50,6 +51,8 @@ def _cells(values: Sequence[Any], exact: bool) -> list[str]:
         (len(plain_decimal(value).partition(".")[2]) for value in values if isinstance(value, Decimal)),
         default=0,
     )
+
+    places += places == 1 and not exact  # 4.5 is money: 4.50.
 
     def cell(value: Any) -> str:
         if value is None:
@@ -98,8 +101,11 @@ def percent(share: float | None) -> str | None:
     return None if share is None else f"{share:.1%}"
 
 
-def bundle(labels: Sequence[str], most: int = 8) -> str:
-    return " + ".join([*labels[:most], f"{len(labels) - most} more"] if len(labels) > most + 1 else labels)
+def bundle(items: Sequence[str], labels: Sequence[str], most: int = 5) -> str:
+    """A pattern's first labels. Those that it has twice get their ids."""
+    uses = Counter(labels)
+    names = [f"{label} ({item})" if uses[label] > 1 else label for item, label in zip(items, labels, strict=True)]
+    return " + ".join([*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import typer
 from skybasket.cli import output, params
 from skybasket.cli.params import DEFAULT_DB, opened, option
 from skybasket.jsontext import plain_decimal
+from skybasket.wording import counted
 
 if TYPE_CHECKING:
     from skybasket.results.run import Run
@@ -26,8 +27,7 @@ def options_text(run: "Run") -> str:
 
 
 def describe(run: "Run") -> str:
-    count = run.pattern_count or 0
-    return f"Run {run.run_id} of {run.dataset} ({options_text(run)}): {count:,} pattern{'s' * (count != 1)}."
+    return f"Run {run.run_id} of {run.dataset} ({options_text(run)}): {counted(run.pattern_count, 'pattern')}."
 
 
 def print_patterns(run: "Run", patterns: Sequence["Pattern"], ids: bool = False, complete: bool = False) -> None:
@@ -35,7 +35,7 @@ def print_patterns(run: "Run", patterns: Sequence["Pattern"], ids: bool = False,
     output.table([
         {
             "group": pattern.group_key, "layer": pattern.layer if layered else None,
-            "items": output.bundle(pattern.items, pattern.length) if ids else output.bundle(pattern.labels),
+            "items": " + ".join(pattern.items) if ids else output.bundle(pattern.items, pattern.labels),
             "utility": pattern.utility, "support": pattern.support, "share": output.percent(pattern.utility_share),
             "per trans.": pattern.utility_per_transaction, "lift": pattern.lift, "all- conf.": pattern.all_confidence,
         }
@@ -80,18 +80,18 @@ def explain(
     dataset: Annotated[str, typer.Argument(metavar="DATASET", help="The dataset.")],
     items: Annotated[list[str], typer.Argument(metavar="ITEM...", help="The itemset, by ids or labels.")],
     group: Annotated[str | None, option("Look only at this group.", "GROUP")] = None,
-    limit: Annotated[int, option("List this many transactions.", "N", min=0)] = 10,
+    limit: Annotated[int, option("List this many transactions, or with 0 all.", "N", min=0)] = 10,
     db: params.Db = DEFAULT_DB,
     lock_timeout: params.LockTimeout = 60,
     as_json: params.Json = False,
 ) -> None:
     """Show what any itemset earns, item by item, and the transactions behind it."""
     with opened(db, lock_timeout) as warehouse:
-        found = warehouse.explain(dataset, items, group=group, limit=limit)
+        found = warehouse.explain(dataset, items, group=group, limit=limit or None)
     if as_json:
         output.print_json(found)
         return
-    output.say(f"Together these earn {plain_decimal(found.utility, ',')} in {found.support:,} transactions.")
+    output.say(f"Together these earn {plain_decimal(found.utility, ',')} in {counted(found.support, 'transaction')}.")
     output.table([
         {
             "item": part.item, "label": part.label if part.label != part.item else None, "utility": part.utility,
@@ -101,7 +101,7 @@ def explain(
         for part in found.items
     ])  # fmt: skip
     if found.transactions:
-        output.say(f"\nThe {len(found.transactions):,} transactions where they earn most:")
+        output.say("\nWhere they earn most:")
         output.table(found.transactions)
 
 
@@ -125,7 +125,7 @@ def diff(
     )
     figures = ("utility_before", "utility_after", "support_before", "support_after")
     output.table([
-        {"change": row["change"], "group": row["group_key"], "items": output.bundle(row["labels"])}
+        {"change": row["change"], "group": row["group_key"], "items": output.bundle(row["items"], row["labels"])}
         | {name.replace("_", " "): row[name] for name in figures}
         for row in found.patterns
     ])  # fmt: skip

@@ -9,6 +9,7 @@ from typing import Annotated
 from skybasket.cli import output, params
 from skybasket.cli.params import DEFAULT_DB, opened, option
 from skybasket.errors import InputError
+from skybasket.wording import counted
 
 
 def report(
@@ -81,4 +82,4 @@ def publish(
     if as_json:
         output.print_json({"run_id": found.run_id, "table": table, "pattern_count": found.pattern_count})
     else:
-        output.say(f"Published the {found.pattern_count:,} patterns of run {found.run_id} to {table}.")
+        output.say(f"Published {counted(found.pattern_count, 'pattern')} of run {found.run_id} to {table}.")

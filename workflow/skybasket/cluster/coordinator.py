@@ -128,16 +128,21 @@ class Coordinator:
                 self.stale.remove(index)
                 problem.goal.catch_up()
             if not problem.goal.abandoned:
-                goal = problem.goal
+                floor, size = problem.goal.floor, problem.goal.floor.state["size"]
+                filled, room = (
+                    floor._replace(best=floor.best[:size], points=floor.points[:size]),
+                    (len(floor.best), len(floor.points)),
+                )
                 pieces.append(
                     Piece(
                         index,
                         work,
-                        goal.floor,
+                        filled,
+                        room,
                         problem.rules,
                         problem.required,
                         problem.closure,
-                        goal.count_only,
+                        problem.goal.count_only,
                     )
                 )
         if not pieces:

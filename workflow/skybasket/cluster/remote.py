@@ -18,7 +18,7 @@ from skybasket import __version__
 from skybasket.engine import tasks
 from skybasket.engine.goals import Goal, Problem
 from skybasket.engine.jit import SOURCES
-from skybasket.engine.layout import TOP_K, Array, Floor, Lines, Rules
+from skybasket.engine.layout import POINT, TOP_K, Array, Floor, Lines, Rules
 from skybasket.engine.memory import Budget
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.worker import MergingWorker
@@ -45,7 +45,8 @@ Work = Rows | list[tasks.Task]
 class Piece:
     problem: int
     work: Work
-    floor: Floor
+    floor: Floor  # Without the unused ends of `best` and `points`.
+    room: tuple[int, int]  # Their full lengths.
     rules: Rules
     required: Array
     closure: Literal["closed", "maximal"] | None
@@ -73,7 +74,12 @@ class _Relay(Goal):
 
     def __init__(self, piece: Piece, outcome: Outcome) -> None:
         # An unpickled record is a copy that belongs to no array, and kernels write to this one.
-        floor = piece.floor._replace(state=np.array([piece.floor.state])[0])
+        state, (best, points) = np.array([piece.floor.state])[0], piece.room
+        floor = piece.floor._replace(state=state, best=np.empty(best, np.int64), points=np.empty(points, POINT))
+        floor.best[: len(piece.floor.best)], floor.points[: len(piece.floor.points)] = (
+            piece.floor.best,
+            piece.floor.points,
+        )
         super().__init__(floor, lambda patterns, _: outcome.found.append(patterns))
         self.count_only, self.outcome = piece.count_only, outcome
 

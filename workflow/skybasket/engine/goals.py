@@ -108,12 +108,14 @@ class Maximal(_Collecting):
     def __init__(self, minimum: int, max_length: int, max_patterns: int, sink: Sink, budget: Budget) -> None:
         super().__init__(_floor(FIXED, np.array([minimum])), sink, budget)
         self.max_length, self.allowance = max_length, max_patterns
+        # No candidate has a valid one-item extension, so few lie inside another.
+        self.most_candidates = max(2 * max_patterns, 2_000_000)
 
     def take(self, patterns: Patterns) -> None:
         with self.lock:
             self._hold(patterns)
             self.allowance -= int((patterns.lengths == self.max_length).sum())  # Surely maximal.
-            if self.allowance < 0:
+            if self.allowance < 0 or self.held > self.most_candidates:
                 raise TooManyPatterns
 
     def finish(self, stopped: Array) -> bool:
@@ -140,11 +142,12 @@ class TopK(_Collecting):
         seed, every large basket in turn would flood the heap with its own subsets.
         """
         losses = np.zeros(1, np.int64)  # The k smallest sums of utilities left out.
-        for utility in utilities[: len(utilities) - min_length]:
+        for utility in utilities[: max(len(utilities) - min_length, 0)]:
             if len(losses) == self.k and utility >= losses[-1]:
                 break
             losses = np.sort(np.concatenate((losses, losses + utility)), kind="stable")[: self.k]
-        self.seed(utilities.sum() - losses, losses)
+        if len(utilities) >= min_length:
+            self.seed(utilities.sum() - losses, losses)
 
     def take(self, patterns: Patterns) -> None:
         with self.lock:

@@ -16,7 +16,7 @@ class Budget:
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.used = 0
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # A finalizer may release while its thread claims.
 
     def require(self, size: int) -> None:
         """Fail unless that many more bytes would fit."""

@@ -195,7 +195,8 @@ def fill_lists(stack: Nodes, node: Record, largest: Array, first: int, stop: int
     """Write the utility-lists and bounds of columns `first` to `stop`, from each column's `start` on.
 
     A pattern below a column takes between `fewest` and `most` of the cells after it. So a row with fewer
-    is left out, and the remaining utility is the sum of the `most` largest gains among them.
+    is left out, and the remaining utility is the sum of the `most` largest gains among them, less the
+    least that the pattern must lose if there are too few cells without a loss.
     """
     columns = stack.columns[node.columns : node.columns + node.width]
     for column in columns[first:stop]:
@@ -204,13 +205,15 @@ def fill_lists(stack: Nodes, node: Record, largest: Array, first: int, stop: int
         row = stack.rows[index]
         prefix, weight, end = row.prefix, row.weight, row.stop
         limited = end - row.start > most + 1
-        remaining = held = 0
+        gains = held = harmless = 0
+        mildest = LOWEST
         for position in range(end - 1, row.start - 1, -1):
             cell = stack.cells[position]
             utility = cell.utility
             if cell.column < first:
                 break
             if cell.column < stop and end - position > fewest:
+                remaining = gains + (fewest - harmless) * mildest if fewest > max(harmless, 1) else gains
                 column = columns[cell.column]
                 entry = stack.entries[column.stop]
                 entry.row, entry.cell, entry.remaining = index, position, remaining
@@ -219,18 +222,21 @@ def fill_lists(stack: Nodes, node: Record, largest: Array, first: int, stop: int
                 # A longer pattern may shed the losing rows, but keeps at least one row.
                 reach = prefix + utility + remaining
                 column.bound = max(column.bound + max(reach, 0), reach)
+            if fewest > 1:
+                harmless += utility >= 0
+                mildest = max(mildest, utility) if utility < 0 else mildest
             if not limited:
-                remaining += max(utility, 0)
+                gains += max(utility, 0)
             elif utility > 0 and most:
                 if held == most:
                     if utility <= largest[held - 1]:
                         continue
                     held -= 1
-                    remaining -= largest[held]
+                    gains -= largest[held]
                 hole = held
                 while hole and largest[hole - 1] < utility:
                     largest[hole] = largest[hole - 1]
                     hole -= 1
                 largest[hole] = utility
                 held += 1
-                remaining += utility
+                gains += utility

@@ -40,9 +40,8 @@ class Pool:
                 report(1 - self.unfinished / len(problems) if len(problems) > 1 else self._share_done())
         finally:
             self._stop()
-            for thread in threads:
-                if thread.is_alive():
-                    thread.join(0.5 / len(threads))  # One that is compiling stops after that, by itself.
+        for thread in threads:  # After Ctrl-C nothing waits: each thread ends with its time slice.
+            thread.join()
         if self.error is not None:
             raise self.error
         return sum((worker.counters() for worker in self.workers), Counter())

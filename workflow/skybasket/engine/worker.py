@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from abc import ABC, abstractmethod
 from collections import Counter
 from typing import Any
@@ -104,8 +105,10 @@ class Worker(ABC):
         """The same array, or a larger one that starts with its first `used` records."""
         if wanted <= len(records):
             return records
-        self.budget.claim((wanted - len(records)) * records.itemsize)
-        larger = np.empty(wanted + min(wanted, 1 << 22), records.dtype)
+        size = wanted + min(wanted, 1 << 22)
+        self.budget.claim(size * records.itemsize)
+        larger = np.empty(size, records.dtype)
+        weakref.finalize(larger, self.budget.release, larger.nbytes)
         larger[:used].view(np.uint8)[:] = records[:used].view(np.uint8)
         return larger
 

@@ -27,11 +27,19 @@ NAMES = {
     "utility": ("utility, profit, margin", ""),
     "label": ("label", "description, product name, item name"),
 }
-PROFIT_NAMES = {"item": NAMES["item"], "utility": ("utility, profit, margin", "unit profit, profit per unit")}
+PROFIT_NAMES = {
+    "item": NAMES["item"],
+    "utility": ("utility, profit, margin", "unit profit, profit per unit, unit utility, price, unit price, value"),
+}
 
 
 def plain(name: str) -> str:
     return re.sub(r"[\s_.\-\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _usual(name: str) -> str:
+    """A header as it compares with the usual names: `Order #` is `order no`, and `Price (EUR)` is `price`."""
+    return plain(re.sub(r"[(\[]\s*([A-Z]{3}|[$€£¥])\s*[)\]]\s*$", "", name).replace("#", "no"))
 
 
 def _plain_names(names: str) -> set[str]:
@@ -71,14 +79,17 @@ class Chooser:
         }
 
     def score(self, cells: Sequence[str]) -> int:
-        names = {plain(cell) for cell in cells if len(cell) < 300}
+        names = {form(cell) for cell in cells if len(cell) < 300 for form in (plain, _usual)}
         return sum(any(tier & names for tier in tiers) for role, tiers in self.tiers.items() if role != "label")
 
     def candidates(self, source: Source, role: str) -> list[int]:
         if name := self.given.get(role):
             return named(source, name)
         taken = {at for other in self.given.values() if other for at in named(source, other)}
-        found = ([at for at, name in enumerate(source.columns) if plain(name) in tier] for tier in self.tiers[role])
+        found = (
+            [at for at, name in enumerate(source.columns) if tier & {plain(name), _usual(name)}]
+            for tier in self.tiers[role]
+        )
         return next((free for matches in found if (free := [at for at in matches if at not in taken])), [])
 
     def choose(self, source: Source, role: str) -> int:
@@ -179,7 +190,4 @@ def profit_chooser(options: ReadOptions) -> Chooser:
 
 
 def profit_layout(source: Source, chooser: Chooser) -> Layout:
-    item = chooser.choose(source, "item")
-    if len(source.columns) == 2 and not chooser.given["utility"]:
-        return Layout({"item": item, "utility": 1 - item})
-    return Layout({"item": item, "utility": chooser.choose(source, "utility")})
+    return Layout({role: chooser.choose(source, role) for role in PROFIT_NAMES})

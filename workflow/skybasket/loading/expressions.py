@@ -13,64 +13,72 @@ from skybasket.sqltext import identifier, literal
 from skybasket.store.session import Session
 
 
-class _Expressions:
-    """Lets an expression see the source's columns by name, and nothing else."""
+def _with_value(
+    session: Session, raw: Raw, rows: str, option: str, sql: str, name: str, unparsed: str = "NULL"
+) -> tuple[str, str]:
+    """The rows with an expression's value as one more column, and its type.
 
-    def __init__(self, raw: Raw) -> None:
-        self.layout = raw.layouts[0]
-        self.numbers = {role for name in self.layout.mentioned if (role := self.layout.number_role(name))}
-
-    def add(self, rows: str, expressions: dict[str, str], unparsed: str = "NULL") -> str:
-        """The rows with more columns. `unparsed` stands in for numbers that do not parse."""
-        seen = [
-            f"{f'coalesce({role}_value, {unparsed})' if (role := self.layout.number_role(name)) else f'other_{index}'} "
-            f"AS {identifier(name)}"
-            for index, name in enumerate(self.layout.mentioned)
-        ]
-        added = ", ".join(f"(\n{sql}\n) AS {name}" for name, sql in expressions.items())
-        inner = f"SELECT {', '.join(['r AS skybasket_row', *seen])} FROM ({rows}) AS r"
-        return f"SELECT skybasket_row.*, {added} FROM ({inner})"
-
-
-def _check_expression(session: Session, option: str, text: str, rows: str) -> dict[str, str]:
+    The expression sees the source's columns by name, and nothing else; `unparsed` stands in for numbers that
+    do not parse. A row on which it fails, as a cast may, gets a `problem`.
+    """
+    layout, seen = raw.layouts[0], []
+    for index, column in enumerate(layout.mentioned):
+        role = layout.number_role(column)
+        seen.append(f"{f'coalesce({role}_value, {unparsed})' if role else f'other_{index}'} AS {identifier(column)}")
+    named = f"(SELECT {', '.join(['r AS skybasket_row', *seen])} FROM ({rows}) AS r)"
+    plain = f"SELECT skybasket_row.*, (\n{sql}\n) AS {name} FROM {named}"
     try:
-        duckdb.SQLExpression(text)
-        return session.types(rows)
+        duckdb.SQLExpression(sql)
+        kind = session.types(plain)[name]
     except duckdb.Error as error:
         cause = " ".join(str(error).partition("LINE ")[0].partition("Candidate bindings")[0].split())
         raise InputError(
-            f"{option} {text!r} is not a column or an expression that can be used: {cause}\n"
+            f"{option} {sql!r} is not a column or an expression that can be used: {cause}\n"
             "Put a name with spaces in double quotes. Cast a text file's columns, as in ordered_at::DATE."
         ) from None
+
+    cells = ", ".join(["' '", "NULL", *map(identifier, layout.mentioned)])
+    failure = (
+        f"{literal(f'makes {option} fail; TRY_CAST or try_strptime would give NULL')} || chr(31) || concat_ws({cells})"
+    )
+    guarded = (
+        f"SELECT skybasket_row.* REPLACE (coalesce(skybasket_row.problem, CASE WHEN skybasket_value IS NULL THEN {failure} END) "
+        f"AS problem), skybasket_value[1] AS {name} FROM (SELECT *, TRY([(\n{sql}\n)]) AS skybasket_value FROM {named})"
+    )
+    try:
+        session.types(guarded)
+    except duckdb.BinderException:  # TRY takes no subquery and no volatile function.
+        return plain, kind
+    return guarded, kind
 
 
 def filtered(session: Session, raw: Raw, rows: str, where: str) -> str:
     """The rows that --where keeps, and the bad rows that its other conditions do not remove."""
-    expressions = _Expressions(raw)
-    rows = expressions.add(rows, {"kept": where})
-    if _check_expression(session, "--where", where, rows)["kept"] != "BOOLEAN":
+    layout = raw.layouts[0]
+    numbers = {role for name in layout.mentioned if (role := layout.number_role(name))}
+    rows, kind = _with_value(session, raw, rows, "--where", where, "kept")
+    if kind != "BOOLEAN":
         raise InputError(f'--where {where!r} is not a condition. Write one such as "Quantity > 0".')
-    unknown = " OR ".join(["problem IS NOT NULL", *(f"{role}_value IS NULL" for role in expressions.numbers)])
+    unknown = " OR ".join(["problem IS NOT NULL", *(f"{role}_value IS NULL" for role in numbers)])
     keep = f"coalesce(kept, {unknown})"
-    if expressions.numbers and re.search(r"(?i)\b(null|coalesce|ifnull|distinct|case|if)\b", where):
+    if numbers and re.search(r"(?i)\b(null|coalesce|ifnull|distinct|case|if)\b", where):
         # Such a test may remove an empty cell, but must not hide a word in a number column.
-        rows = expressions.add(rows, {"kept_if_number": where}, unparsed="1")
-        words = " OR ".join(f"({role}_value IS NULL AND trim({role}::VARCHAR) <> '')" for role in expressions.numbers)
+        rows, _ = _with_value(session, raw, rows, "--where", where, "kept_if_number", unparsed="1")
+        words = " OR ".join(f"({role}_value IS NULL AND trim({role}::VARCHAR) <> '')" for role in numbers)
         keep += f" OR (kept_if_number AND ({words}))"
     return f"SELECT * FROM ({rows}) WHERE {keep}"
 
 
 def grouped(session: Session, raw: Raw, rows: str, groups: Sequence[str]) -> tuple[str, list[str]]:
     """The rows with `group_values`, a JSON object, and the names of its keys."""
-    expressions, names, values = _Expressions(raw), [], []
+    names, values = [], []
     for index, group in enumerate(groups):
         name, sql = group, group
-        if (at := expressions.layout.mentioned.get(group)) is not None:
+        if (at := raw.layouts[0].mentioned.get(group)) is not None:
             name, sql = raw.sources[0].columns[at], identifier(group)
         elif aliased := re.fullmatch(r"(?is)(.+)\s+AS\s+(\w+)", group):
             sql, name = aliased.groups()
-        rows = expressions.add(rows, {f"group_{index}": sql})
-        kind = _check_expression(session, "--group", sql, rows)[f"group_{index}"]
+        rows, kind = _with_value(session, raw, rows, "--group", sql, f"group_{index}")
         names.append(name)
         values.append(f"{literal(name)}, {as_text(f'group_{index}', kind)}")
     if len(set(names)) < len(names):

@@ -10,9 +10,10 @@ from skybasket.loading.numbers import AMBIGUOUS, Number
 from skybasket.loading.raw import Raw
 from skybasket.sqltext import literal
 from skybasket.store.session import Session
+from skybasket.wording import counted
 
 SHOWN = 5
-FOOTER = r"(?i)(grand |sub-? ?)?(totals?|sum):?"
+FOOTER = r"(?i)(grand |sub-? ?)?totals?:?"
 
 
 class Fault(NamedTuple):
@@ -47,7 +48,8 @@ def common_faults(raw: Raw, numbers: Sequence[Number]) -> list[Fault]:
             faults.append(Fault(f"{role} IS NULL", by_source(raw.column_name(role)), "''", "'has no id'"))
     for number in numbers:
         value = f"coalesce(ltrim(trim({number.role}::VARCHAR), chr(1)), '')"
-        reason = f"CASE WHEN {number.role}_doubtful THEN {literal(AMBIGUOUS)} WHEN {value} = '' THEN 'has no value' ELSE 'is not a number' END"
+        reason = f"CASE WHEN {number.role}_doubtful THEN {literal(AMBIGUOUS)} WHEN {value} = '' THEN 'has no value' "
+        reason += f"WHEN TRY_CAST({value} AS DOUBLE) BETWEEN 1e18 AND 1e308 THEN 'is over the limit' ELSE 'is not a number' END"
         faults.append(Fault(f"{number.role}_units IS NULL", by_source(raw.column_name(number.role)), value, reason))
     return faults
 
@@ -85,8 +87,8 @@ def judge(session: Session, rejects: str, skip: bool) -> None:
     if count > len(rows):
         shown.append(f"  ... and {count - len(rows):,} more")
     raise InputError(
-        f"{count:,} bad row{'s' * (count > 1)}, so nothing was loaded:\n" + "\n".join(shown) + "\n"
-        "Correct the data, leave rows out with --where, or load the rest with --skip-bad-rows."
+        f"{counted(count, 'bad row')}, so nothing was loaded:\n" + "\n".join(shown) + "\n"
+        "Correct the data, or load the rest with --skip-bad-rows."
     )
 
 
@@ -99,17 +101,18 @@ def check_currency(session: Session, raw: Raw, numbers: Sequence[Number], rows: 
             if marks and len(marks) > 1:
                 raise InputError(
                     f"Column {raw.column_name(number.role)[0]!r} mixes the currencies {', '.join(marks)}, which "
-                    "cannot be added up. Convert them, or keep one with --where."
+                    "cannot be added up. Convert them, or keep one with --where on another column."
                 )
 
 
-def footer_fault(session: Session, raw: Raw) -> Fault:
-    """A file's last row, if its transaction is "Total". Most footers also lack an item."""
-    last = session.value(f"SELECT list(line) FROM (SELECT source, max(line) AS line FROM {raw.table} GROUP BY source)")
-    condition = f"list_contains({last or [0]}, line) AND regexp_full_match(transaction, {literal(FOOTER)})"
+def footer_fault(raw: Raw) -> Fault:
+    """A row of totals. Most also lack an item. "Total" alone may well be a product, but is no transaction."""
+    item = "item::VARCHAR"
+    condition = (
+        f"CASE WHEN ascii(transaction) BETWEEN 48 AND 57 THEN false "
+        f"WHEN regexp_matches(transaction, '[\\pL\\pN]') THEN regexp_full_match(transaction, {literal(FOOTER)}) "
+        f"ELSE regexp_full_match({item}, {literal(FOOTER)}) END"
+    )
     return Fault(
-        condition,
-        by_source(raw.column_name("transaction")),
-        "transaction",
-        "'is a footer, not a transaction'",
+        condition, by_source(raw.column_name("transaction")), "transaction", "'is a footer, not a transaction'"
     )

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import logging
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from dataclasses import replace
 from typing import Literal
 
 import duckdb
 
 from skybasket.errors import InputError
-from skybasket.jsontext import plain_decimal
 from skybasket.loading import columns
 from skybasket.loading.numbers import check_mark
 from skybasket.loading.origin import Input, Origin, profit_origin
 from skybasket.loading.raw import copy_raw
 from skybasket.loading.staging import Staged, stage
 from skybasket.loading.storing import Batch
-from skybasket.options import ReadOptions
+from skybasket.loading.summary import LoadSummary
+from skybasket.options import ReadOptions, as_list
 from skybasket.progress import Progress
 from skybasket.sources.base import Reading
 from skybasket.store import datasets
@@ -32,42 +32,6 @@ log = logging.getLogger(__name__)
 THREAD_BYTES = 384_000_000
 # `refresh` replaces the dataset only if its data has changed. `follow` also insists on the same source.
 Mode = Literal["create", "replace", "append", "refresh", "follow"]
-
-
-@dataclass(frozen=True)
-class LoadSummary:
-    """The dataset after a load, then what this load did."""
-
-    dataset: str
-    version: int
-    transactions: int
-    items: int
-    lines: int
-    total_utility: Decimal
-    case_variants: int  # Item ids that differ from another only in letter case.
-    changed: bool
-    lines_read: int = 0
-    lines_merged: int = 0
-    negative_lines: int = 0
-    rows_filtered: int = 0
-    rows_rejected: int = 0
-    transactions_already_loaded: int = 0
-
-    def __str__(self) -> str:
-        text = (
-            f"{'Loaded' if self.changed else 'Nothing new for'} {self.dataset} (version {self.version}): "
-            f"{self.transactions:,} transactions, {self.items:,} items, {self.lines:,} lines, "
-            f"total utility {plain_decimal(self.total_utility, ',')}."
-        )
-        if self.changed:
-            text += f"\nRead {self.lines_read:,} lines: {self.lines_merged:,} merged, {self.negative_lines:,} negative."
-        notes = {
-            "{:,} rows were left out by --where.": self.rows_filtered,
-            "{:,} bad rows were skipped. They are in mining.rejects.": self.rows_rejected,
-            "{:,} transactions were already loaded.": self.transactions_already_loaded,
-            "{:,} item ids differ from another only in letter case. --merge-case merges them.": self.case_variants,
-        }
-        return "\n".join([text, *(note.format(count) for note, count in notes.items() if count)])
 
 
 def load(
@@ -95,6 +59,21 @@ def load(
     return summary
 
 
+def _fingerprint(digests: Sequence[str | None], options: ReadOptions) -> str | None:
+    """What tells, without reading them, that files would load as before. An expression that calls a function or
+    has a subquery may depend on more than the files."""
+    settings = sorted(
+        (key, "" if key == "profits" else str(value))
+        for key, value in options.items()
+        if value is not None and value is not False
+    )
+    if not all(digests) or re.search(
+        r"(?i)\(|current_|localtime", " ".join(as_list(options.get("where")) + as_list(options.get("group")))
+    ):
+        return None
+    return ("" if settings else datasets.NO_OPTIONS) + hashlib.sha256(repr((digests, settings)).encode()).hexdigest()
+
+
 class _Load:
     def __init__(
         self,
@@ -105,19 +84,14 @@ class _Load:
         inputs: Sequence[Input],
         progress: Progress,
     ) -> None:
-        self.session, self.name, self.mode, self.options, self.progress = (
-            session,
-            name,
-            mode,
-            options,
-            progress,
-        )
+        self.session, self.name, self.mode = session, name, mode
+        self.options, self.progress = options, progress
         self.lines, self.profits = inputs[0], inputs[1] if len(inputs) > 1 else None
         self.old = datasets.find(session, name)
         self.source = ", ".join(source.origin for source in self.lines.sources)
-        digests = [source.digest for each in inputs for source in each.sources]
-        settings = sorted((key, str(value)) for key, value in options.items() if key != "profits" and value)
-        self.fingerprint = hashlib.sha256(repr((digests, settings)).encode()).hexdigest() if all(digests) else None
+        self.fingerprint = _fingerprint([source.digest for each in inputs for source in each.sources], options)
+        first, layout = self.lines.sources[0], self.lines.layouts[0]
+        self.columns = {role: first.columns[at] for role, at in layout.roles.items()}
 
     def run(self) -> LoadSummary:
         old, mode = self.old, self.mode
@@ -129,12 +103,25 @@ class _Load:
                 "Load this file under another name with `skybasket load FILE --name NAME`, or add --replace there."
             )
         base = old if mode in ("append", "refresh", "follow") else None
-        if base and mode == "append":
-            self.lines.leave_out(base.batches)
+        if mode == "append":
+            self.lines.leave_out(base.batches if base else [])
         if base and (not self.lines.sources or (self.fingerprint and self.fingerprint == base.fingerprint)):
             return self._summary(changed=False)
 
-        staged = self._stage(base.transactions if base and mode == "append" else 0)
+        staged = self._stage(base if mode == "append" else None)
+        if mode == "append" and len(self.lines.sources) > 1:
+            self.session.execute(self.session.sql("load/drop_redelivered", staged=staged.table))
+        summary = self._store(staged, base)
+        for table in staged.rejects:
+            rejects, own = f"{self.session.mining}.rejects", "dataset = $name AND dataset_version = $version"
+            self.session.execute(
+                f"INSERT INTO {rejects} SELECT $name, $version, * FROM {table} EXCEPT FROM {rejects} WHERE {own}",
+                name=self.name, version=summary.version,
+            )  # fmt: skip
+        return summary
+
+    def _store(self, staged: Staged, base: Dataset | None) -> LoadSummary:
+        mode = self.mode
         read, negative = self.session.row(f"SELECT count(*), count(*) FILTER (amount < 0) FROM {staged.table}")
         rejected = sum(self.session.value(f"SELECT count(*) FROM {table}") for table in staged.rejects)
         counts = {
@@ -170,7 +157,13 @@ class _Load:
         merged = batch.new_lines - self._write(batch)
         return self._summary(changed=True, lines_merged=merged, transactions_already_loaded=batch.known, **counts)
 
-    def _stage(self, numbered: int) -> Staged:
+    def _stage(self, continued: Dataset | None) -> Staged:
+        numbered = 0
+        if continued and any(source.is_numbered for source in self.lines.sources):
+            numbered = self.session.value(
+                f"SELECT coalesce(max(TRY_CAST(transaction AS BIGINT)), 0) FROM {self.session.mining}.stored_transactions "
+                f"WHERE dataset_id = {continued.dataset_id}"
+            )
         try:
             raw = copy_raw(self.session, self.lines.sources, self.lines.layouts, numbered)
             profits = copy_raw(self.session, self.profits.sources, self.profits.layouts) if self.profits else None
@@ -203,19 +196,13 @@ class _Load:
         if self.old and not base:
             datasets.remove(session, self.old)
         batches = [source.digest for source in self.lines.sources if source.is_numbered]
-        lines = batch.write(
+        return batch.write(
             dataset=self.name,
             version=version,
             source=f"{base.source.removesuffix(' and appends')} and appends" if base else self.source,
             fingerprint=None if base else self.fingerprint,
             batches=[*base.batches, *batches] if base else batches,
         )
-        for table in batch.staged.rejects:
-            session.execute(
-                f"INSERT INTO {session.mining}.rejects SELECT $name, {version}, * FROM {table}",
-                name=self.name,
-            )
-        return lines
 
     def _summary(self, changed: bool, **counts: int) -> LoadSummary:
         dataset = datasets.require(self.session, self.name)
@@ -223,7 +210,8 @@ class _Load:
             f"SELECT count(*) - count(DISTINCT lower(item)) FROM {self.session.mining}.stored_items "
             f"WHERE dataset_id = {dataset.dataset_id}"
         )
+        cp1252 = not self.options.get("encoding") and any(source.encoding == "cp1252" for source in self.lines.sources)
         return LoadSummary(
             self.name, dataset.version, dataset.transactions, dataset.items, dataset.lines, dataset.total_utility,
-            variants, changed, **counts,
+            variants, changed, self.columns, cp1252, **counts,
         )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from skybasket.store.session import Session
 
 PLACES = 6
 MARKS = {".": "as_point", "point": "as_point", "dot": "as_point", ",": "as_comma", "comma": "as_comma"}
-CURRENCY = r"(?:US|[ACRS]|NZ|HK)?\p{Sc}|zł|Kč|(?:USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN|ZAR)|kr\.?"
+CURRENCY = r"(?:US|[ACRS]|NZ|HK)?[^\P{Sc}¢]|zł|Kč|(?:USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN|ZAR)|kr\.?"
 AMBIGUOUS = "can be read with a decimal point or a decimal comma"
 
 
@@ -40,42 +41,46 @@ def check_mark(mark: str | None) -> None:
 def read_numbers(session: Session, raw: Raw, roles: Sequence[str], mark: str | None) -> list[Number]:
     """Parse the columns. A column's own values settle its decimal mark; failing that, its file's others do."""
     tables = {role: _both_readings(session, raw, role) for role in roles if raw.types[role] not in INTEGERS}
-    votes: dict[tuple[str, int], int] = {}  # Values that need a decimal point, less those that need a comma.
+    votes: defaultdict[tuple[str, int], tuple[int, int]] = defaultdict(lambda: (0, 0))
     for role, table in tables.items():
-        vote = "sum(uses * ((as_point IS NOT NULL)::INTEGER - (as_comma IS NOT NULL)::INTEGER))"
-        votes |= {
-            (role, source): total
-            for source, total in session.rows(f"SELECT source, {vote} FROM {table} GROUP BY source")
-        }
+        for source, points, commas in session.rows(
+            "SELECT source, sum(uses) FILTER (as_point IS NOT NULL AND as_comma IS NULL), "
+            f"sum(uses) FILTER (as_point IS NULL AND as_comma IS NOT NULL) FROM {table} GROUP BY source"
+        ):
+            votes[role, source] = (points or 0, commas or 0)
 
     numbers = []
     for role in roles:
         if role not in tables:
-            numbers.append(
-                Number(role, len(str(session.value(f"SELECT max(abs({role}::HUGEINT)) FROM {raw.table}"))), 0)
-            )
+            largest = session.value(f"SELECT max(abs({role}::HUGEINT)) FROM {raw.table}")
+            numbers.append(Number(role, len(str(largest)), 0))
             continue
-        cases, undecided = [], []
+        cases = []
         for index, source in enumerate(raw.sources):
-            lead = votes.get((role, index)) or sum(votes.get((other, index), 0) for other in tables)
-            if mark or lead:
-                reading = MARKS[mark] if mark else "as_point" if lead > 0 else "as_comma"
-            else:
-                undecided.append(index)
-                sure = "(contains(as_point, '.') AND as_comma IS NOT NULL)" if source.implies_point else "false"
-                reading = f"CASE WHEN as_point = as_comma OR {sure} THEN as_point END"
-            cases.append(f"WHEN {index} THEN {reading}")
+            voters = [role] if any(votes[role, index]) else tables
+            points, commas = map(sum, zip(*(votes[voter, index] for voter in voters), strict=True))
+            cases.append(f"WHEN {index} THEN {MARKS[mark] if mark else _reading(points, commas, source.implies_point)}")
         readings = (
             f"(SELECT source, raw, currency, CASE source {' '.join(cases)} END AS digits, "
-            f"digits IS NULL AND list_contains({undecided}::INTEGER[], source) AND coalesce(as_point, as_comma) IS NOT NULL AS doubtful "
-            f"FROM {tables[role]})"
+            f"digits IS NULL AND as_point <> as_comma AS doubtful FROM {tables[role]})"
         )
         whole_digits, places = session.row(
-            "SELECT max(len(ltrim(split_part(digits, '.', 1), '-0'))), max(len(rtrim(split_part(digits, '.', 2), '0'))) "
-            f"FROM {readings}"
+            "SELECT max(len(ltrim(split_part(digits, '.', 1), '-0'))), "
+            f"max(len(rtrim(split_part(digits, '.', 2), '0'))) FROM {readings}"
         )
         numbers.append(Number(role, min(whole_digits or 1, 20), min(places or 0, 18), readings))
     return numbers
+
+
+def _reading(points: int, commas: int, implies_point: bool) -> str:
+    """SQL for a value's digits, given how many values need a decimal point and how many a decimal comma."""
+    likelier = "as_point" if points >= commas else "as_comma"
+    if bool(points) != bool(commas):
+        return likelier
+    sure = "as_point IS NULL OR as_comma IS NULL OR as_point = as_comma"
+    if implies_point and not points:
+        sure += " OR (contains(as_point, '.') AND coalesce(currency, '$') IN ('$', '£'))"
+    return f"CASE WHEN {sure} THEN {likelier} END"
 
 
 def _both_readings(session: Session, raw: Raw, role: str) -> str:

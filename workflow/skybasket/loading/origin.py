@@ -90,5 +90,7 @@ class Input:
             self._choose([Query(session, self.origin.table, self.origin.query)])
 
     def leave_out(self, digests: Sequence[str]) -> None:
-        kept = [i for i, source in enumerate(self.sources) if not (source.is_numbered and source.digest in digests)]
+        """Forget the SPMF files that have these digests, and all but the first of equal files."""
+        own = [source.digest for source in self.sources]
+        kept = [i for i, digest in enumerate(own) if digest not in (*digests, *own[:i])]
         self.sources, self.layouts = [self.sources[i] for i in kept], [self.layouts[i] for i in kept]

@@ -68,6 +68,8 @@ def copy_raw(session: Session, sources: Sequence[Source], layouts: Sequence[Layo
         kinds, columns = session.types(rows), {}
         for position, (name, want) in enumerate(wants.items()):
             cell, kind = f"c{position}", kinds[f"c{position}"]
+            if want.use == "text" and kind.endswith(("]", ")")) and not kind.startswith(("DECIMAL", "ENUM")):
+                raise InputError(f"The {name} column of {source.name} holds {kind}. Give each item a row of its own.")
             if name == "transaction" and source.is_numbered:
                 cell = f"({cell} + {numbered})"
             if alone and kind in INTEGERS and want.use != "other" and name != "label":

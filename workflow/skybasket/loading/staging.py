@@ -95,7 +95,7 @@ def stage(session: Session, raw: Raw, profits: Raw | None, options: ReadOptions)
         rows = f"SELECT * FROM ({rows}) LEFT JOIN {table} ON profit_key = {_profit_key(options)}"
         faults.append(Fault("profit_units IS NULL", *item, literal(f"has no profit in {profits.sources[0].name}")))
     if raw.types["transaction"] == "VARCHAR" and raw.sources[0].is_text:
-        faults.append(footer_fault(session, raw))
+        faults.append(footer_fault(raw))
 
     groups: list[str] = []
     if where := options.get("where"):

@@ -96,7 +96,9 @@ class Plan:
             return []
         if not request.parameters().keys() <= {"top_k", "min_length", "exclude"}:
             return []
-        query = self.session.sql("plan/largest_baskets", lines=self.lines, enough=request.top_k.bit_length())
+        query = self.session.sql(
+            "plan/largest_baskets", lines=self.lines, enough=request.top_k.bit_length() + (request.min_length or 0)
+        )
         return [basket for (basket,) in self.session.rows(query)]
 
     def _reorganize(self) -> None:

@@ -24,6 +24,8 @@ class Difference:
 def compare(session: Session, before: dict[str, Any], after: dict[str, Any], limit: int | None) -> Difference:
     for run in (before, after):
         require_succeeded(run)
+    if before["parameters"].get("per_group") != after["parameters"].get("per_group"):
+        raise InputError("Only one of these runs is --per-group, so none of their patterns correspond.")
     if limit is not None and limit < 0:
         raise InputError("--limit must not be negative.")
     table = session.temporary(session.sql("results/diff", before=before["run_id"], after=after["run_id"]))

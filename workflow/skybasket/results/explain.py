@@ -38,9 +38,9 @@ def _ratio(part: float | Decimal, whole: float | Decimal) -> float | None:
     return float(part) / float(whole) if whole else None
 
 
-def explain(session: Session, name: str, items: Sequence[str], group: str | None, limit: int) -> Explanation:
+def explain(session: Session, name: str, items: Sequence[str], group: str | None, limit: int | None) -> Explanation:
     dataset, mining = datasets.require(session, name), session.mining
-    if not items or limit < 0:
+    if not items or (limit or 0) < 0:
         raise InputError("Name at least one item, by its id or label, and a --limit of zero or more.")
     item_ids = sorted(set(datasets.item_numbers(session, dataset, items)))
     own, total = f"dataset_id = {dataset.dataset_id}", dataset.transactions

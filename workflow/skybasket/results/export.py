@@ -18,6 +18,7 @@ from skybasket.store.session import Session
 
 FORMATS = ("csv", "parquet", "json", "jsonl", "xlsx", "spmf")
 SUFFIXES = {f".{name}": name for name in FORMATS} | {".txt": "spmf", ".ndjson": "jsonl"}
+LINE_COLUMNS = ("transaction", "item", "label", "utility")
 SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
 LINES = "(FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\x1e')"
 
@@ -114,9 +115,10 @@ def _write_workbook(session: Session, query: str, types: dict[str, str], path: P
 def write_spmf_patterns(session: Session, query: str, path: Path, with_support: bool) -> None:
     """As SPMF writes them. An id with white space or a # in it is put in JSON's quotes."""
     items = r"array_to_string(list_transform(items, lambda i: CASE WHEN regexp_matches(i, '[\s#\x00-\x1f]') THEN to_json(i)::VARCHAR ELSE i END), ' ')"
+    group = "coalesce(' #GROUP: ' || to_json(group_key), '')"
     figures = "' #SUP:' || support || ' #UTILITY:'" if with_support else "' #UTIL: '"
     session.execute(
-        f"COPY (SELECT {items} || {figures} || {_plain_number('utility')} FROM ({query})) TO {literal(str(path))} {LINES}"
+        f"COPY (SELECT {items} || {figures} || {_plain_number('utility')} || {group} FROM ({query})) TO {literal(str(path))} {LINES}"
     )
 
 
@@ -126,8 +128,8 @@ def write_lines(session: Session, dataset: Dataset, path: Path, format: str) -> 
         session.execute(f"COPY ({query}) TO {literal(str(path))} {LINES}")
         return
     groups = "".join(
-        f", json_extract_string(group_values, {literal('/' + name.replace('~', '~0').replace('/', '~1'))}) AS {identifier(name)}"
+        f", json_extract_string(group_values, {literal('/' + name.replace('~', '~0').replace('/', '~1'))}) AS {identifier(f'group {name}' if name.lower() in LINE_COLUMNS else name)}"
         for name in dataset.group_columns
     )
-    rows = f"SELECT transaction, item, label, utility{groups} FROM {session.mining}.lines WHERE dataset = {literal(dataset.dataset)}"
+    rows = f"SELECT {', '.join(LINE_COLUMNS)}{groups} FROM {session.mining}.lines WHERE dataset = {literal(dataset.dataset)}"
     write_table(session, f"{rows} ORDER BY transaction, item", path, format)

@@ -16,12 +16,15 @@ import numpy as np
 import pyarrow as pa
 
 from skybasket import arrays
+from skybasket.errors import InputError
 from skybasket.progress import Progress
 from skybasket.store.session import Session
 
 EXACT = "\x01"  # Starts a cell that was a number in its source, so that no decimal mark is in doubt.
 SEPARATOR = "\x1f"  # In a row's `problem`, between what is wrong and the row's text.
 ROWS_PER_BATCH = 50_000
+
+Row = tuple[int, str | None, Sequence[Any]]  # Its line, its problem if any, and its cells.
 
 
 class Want(NamedTuple):
@@ -52,6 +55,7 @@ class Source(ABC):
     origin: str  # What `mining.datasets` shows. Never holds a password.
     columns: Sequence[str]
     digest: str | None = None  # Of a file's bytes.
+    encoding: str | None = None
     is_text = True  # Expressions see its cells as trimmed text.
     is_trimmed = False
     is_numbered = False  # Its transactions have no ids but their positions.
@@ -80,10 +84,16 @@ def cell_text(value: Any, use: str) -> str | None:
         if value != value:
             return None
         return str(int(value)) if -1e30 < value < 1e30 and value == int(value) else str(value)
-    return json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
+    if isinstance(value, dict | list):
+        if use == "text":
+            raise InputError(
+                f"{value!r:.80} is not an id or a label. Give each item of a transaction a row of its own."
+            )
+        return json.dumps(value, default=str)
+    return str(value)
 
 
-def row_batches(rows: Iterable[tuple[int, str | None, Sequence[Any]]], wants: Sequence[Want]) -> Iterator[Any]:
+def row_batches(rows: Iterable[Row], wants: Sequence[Want]) -> Iterator[Any]:
     """Batches of `row_schema` from each row's line, problem and cells."""
     rows = iter(rows)
     while chunk := list(itertools.islice(rows, ROWS_PER_BATCH)):

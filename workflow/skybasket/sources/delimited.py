@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from skybasket.errors import InputError
 from skybasket.sources.base import (
     SEPARATOR,
     Reading,
+    Row,
     Source,
     Want,
     best_header,
@@ -27,7 +29,9 @@ from skybasket.sources.base import (
 )
 from skybasket.sources.text import File, first_lines, read_cells
 from skybasket.store.session import Session
+from skybasket.wording import counted
 
+LINE_END = r"\r\n|\r|\n"
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 
 
@@ -40,9 +44,10 @@ class Header:
     rows: list[list[str]]  # Some rows after it.
 
 
-def _split(lines: Sequence[str], delimiter: str) -> Iterator[tuple[list[str], int]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
-    with suppress(csv.Error):  # A huge cell only ends the sample.
+def _split(lines: Sequence[str], delimiter: str, strict: bool = False) -> Iterator[tuple[list[str], int]]:
+    """Rows, each with the number of its last line, up to the first that is malformed or has a huge cell."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict)
+    with suppress(csv.Error):
         for row in reader:
             yield row, reader.line_num
 
@@ -69,6 +74,7 @@ class Delimited(Source):
     def __init__(self, file: File, header: Header, reading: Reading) -> None:
         self.file, self.header, self.reading = file, header, reading
         self.name, self.origin, self.digest = file.name, file.origin, file.digest
+        self.encoding = file.encoding
         self.implies_point = header.delimiter == ","
         self.columns = [name.strip() for name in header.names]
         while self.columns and not self.columns[-1]:
@@ -82,92 +88,106 @@ class Delimited(Source):
         return f"FROM {session.stream(row_schema(len(wants)), self._batches(wants))}"
 
     def _batches(self, wants: Sequence[Want]) -> Iterator[Any]:
+        """Arrow reads the plain rows. Each other row is read again from the file's lines, and judged."""
         import pyarrow.compute as pc
 
-        ragged: deque[tuple[int, str]] = deque()
+        with self.file.path.open(encoding="utf-8", newline="") as file:
+            unread = 1
+
+            def odd_rows(lines: np.ndarray, spans: np.ndarray) -> Iterator[Row]:
+                nonlocal unread
+                for line, span in zip(lines.tolist(), spans.tolist(), strict=True):
+                    texts, unread = list(islice(file, line - unread, line - unread + span)), line + span
+                    yield from self._reread(line, texts, wants)
+
+            for cells, sound, lines, spans in self._blocks():
+                odd = ~sound | (spans > 1)
+                if cells is not None:
+                    odd[sound] |= self._doubtful(cells, wants)
+                    columns = {f"c{index}": cells.column(want.position) for index, want in enumerate(wants)}
+                    batch = arrays.batch(line=lines[sound], problem=pa.nulls(len(cells), pa.string()), **columns)
+                    yield pc.take(batch, arrays.to_arrow(np.flatnonzero(~odd[sound]))) if odd.any() else batch
+                yield from row_batches(odd_rows(lines[odd], spans[odd]), wants)
+
+    def _blocks(self) -> Iterator[tuple[Any, np.ndarray, np.ndarray, np.ndarray]]:
+        """Each block's cells and, for every row in it: whether it is among them, its line, and how many it spans."""
+        import pyarrow.compute as pc
+
+        ragged: deque[tuple[int, int]] = deque()
 
         def on_ragged(row: Any) -> str:
-            ragged.append((row.number, row.text))
+            ragged.append((row.number, len(re.findall(LINE_END, row.text))))
             return "skip"
 
         offset = len("".join(first_lines(self.file)[: self.header.lines]).encode())
         dialect = {"delimiter": self.header.delimiter, "newlines_in_values": True}
         record, line = 1, self.header.lines + 1  # The next row's number among rows, and among lines.
-        for cells in read_cells(self.file, self.reading, self.width, offset, on_ragged, **dialect):
-            skipped: list[tuple[int, str]] = []
-            while ragged and ragged[0][0] <= record + len(cells) + len(skipped):
+        # Arrow yields nothing for a last block without a sound row, hence the None.
+        for cells in chain(read_cells(self.file, self.reading, self.width, offset, on_ragged, **dialect), [None]):
+            count = 0 if cells is None else len(cells)
+            skipped: list[tuple[int, int]] = []
+            while ragged and ragged[0][0] <= record + count + len(skipped):
                 skipped.append(ragged.popleft())
-            sound = np.ones(len(cells) + len(skipped), np.bool_)
+            sound = np.ones(count + len(skipped), np.bool_)
             sound[[number - record for number, _ in skipped]] = False
             spans = np.ones(len(sound), np.int64)
-            spans[~sound] += np.array([text.count("\n") for _, text in skipped], np.int64)
-            breaks, doubtful = self._inspect(cells, wants)
-            spans[sound] += breaks
-            lines = line + np.cumsum(spans) - spans
+            spans[~sound] += np.array([breaks for _, breaks in skipped], np.int64)
+            for column in cells.columns if count else ():
+                if _holds(column, b"\n", b"\r"):
+                    spans[sound] += arrays.to_numpy(pc.count_substring_regex(column, LINE_END))
+            yield cells if count else None, sound, line + np.cumsum(spans) - spans, spans
             record, line = record + len(sound), line + int(spans.sum())
 
-            columns = {f"c{index}": cells.column(want.position) for index, want in enumerate(wants)}
-            batch = arrays.batch(line=lines[sound], problem=pa.nulls(len(cells), pa.string()), **columns)
-            if doubtful.any():
-                odd = arrays.to_arrow(np.flatnonzero(doubtful))
-                rows = zip(*(column.to_pylist() for column in pc.take(cells, odd).columns), strict=True)
-                yield from row_batches(self._judged(lines[sound][doubtful], rows), wants)
-                batch = pc.take(batch, arrays.to_arrow(np.flatnonzero(~doubtful)))
-            yield batch
-            yield from row_batches(self._reparsed(lines[~sound], [text for _, text in skipped]), wants)
-        # Arrow yields no batch for a last block without a sound row.
-        yield from row_batches(self._reparsed(range(line, line + len(ragged)), [text for _, text in ragged]), wants)
-
-    def _inspect(self, cells: Any, wants: Sequence[Want]) -> tuple[np.ndarray, np.ndarray]:
-        """The line breaks inside each row's cells, and which rows need a closer look."""
+    def _doubtful(self, cells: Any, wants: Sequence[Want]) -> np.ndarray:
+        """The rows that may be blank, go on past the header, or have padding before a quote."""
         import pyarrow.compute as pc
 
-        breaks, doubtful = np.zeros(len(cells), np.int64), np.zeros(len(cells), np.bool_)
-        for position, column in enumerate(cells.columns):
-            data = column.buffers()[2].to_pybytes()
-            for end in "\n\r":
-                if end.encode() in data:
-                    count = arrays.to_numpy(pc.count_substring(column, end))
-                    doubtful |= count > 0
-                    breaks += count
-                    break
-            if position >= len(self.columns):
-                doubtful |= arrays.to_numpy(pc.binary_length(column)) > 0
-            if b'"' in data and any(want.position == position for want in wants):
+        doubtful = arrays.to_numpy(pc.binary_length(pc.utf8_trim_whitespace(cells.column(wants[0].position)))) == 0
+        for column in cells.columns[len(self.columns) :]:
+            doubtful |= arrays.to_numpy(pc.binary_length(column)) > 0
+        for column in (cells.column(want.position) for want in wants):
+            if _holds(column, b' "'):
                 doubtful |= arrays.to_numpy(pc.find_substring_regex(column, '^ +"')) >= 0
-        doubtful |= arrays.to_numpy(pc.binary_length(pc.utf8_trim_whitespace(cells.column(wants[0].position)))) == 0
-        return breaks, doubtful
+        return doubtful
 
-    def _reparsed(self, lines: Any, texts: Sequence[str]) -> Iterator[tuple[int, str | None, Sequence[Any]]]:
-        """Rows that Arrow found ragged. A quoted cell with padding before it is no fault."""
-        rows = (next(_split([text], self.header.delimiter), ([text], 0))[0] for text in texts)
-        return self._judged(lines, rows)
-
-    def _judged(self, lines: Any, rows: Any) -> Iterator[tuple[int, str | None, Sequence[Any]]]:
-        delimiter, named = self.header.delimiter, len(self.columns)
-        for line, row in zip(lines, rows, strict=True):
-            if is_blank(row):
-                continue
-            text = SEPARATOR + delimiter.join(row)[:200]
-            if any(self._swallowed(cell) for cell in row):
-                yield line, "has a quote that is never closed" + text, [None] * named
-            elif named <= len(row) <= max(self.width, len(self.header.names)) and is_blank(row[named:]):
-                yield line, None, [_unquoted(cell) for cell in row]
+    def _reread(self, line: int, texts: Sequence[str], wants: Sequence[Want]) -> Iterator[Row]:
+        """One row from its lines. If a stray quote has joined them, each line is a row after all."""
+        delimiter = self.header.delimiter
+        cells = next(_split(texts, delimiter), (texts, 0))[0]
+        if not re.search(LINE_END, "".join(cells)) or not self._joined_by_accident(texts, wants):
+            yield from self._judged(line, cells)
+            return
+        for number, text in enumerate(texts, line):
+            if row := next(_split([text], delimiter, strict=True), None):
+                yield from self._judged(number, row[0])
             else:
-                # Cells may be shifted either way, so --where removes the row only if it removes both readings.
-                problem = f"has {len(row)} cells where the header has {named}{text}"
-                yield line, problem, [*row, *[None] * named]
-                yield line, problem, [*[*row, *[None] * named][: max(named - len(row), 0)], *row[-named:]]
+                problem = f"has a quote that is never closed{SEPARATOR}{text.strip()[:200]}"
+                yield number, problem, [None] * len(self.columns)
 
-    def _swallowed(self, cell: str) -> bool:
-        """Whether a cell seems to hold other rows: it has a line with a row's worth of delimiters, or it
-        runs from one row's cell to the same cell of the next."""
-        counts = [part.count(self.header.delimiter) for part in re.split(r"\r\n?|\n", cell)]
-        return len(counts) > 1 and self.width - 1 in (*counts[1:], counts[0] + counts[-1])
+    def _joined_by_accident(self, texts: Sequence[str], wants: Sequence[Want]) -> bool:
+        """Whether the quotes are malformed, or every line looks like a whole row, numbers and all."""
+        if next(_split(texts, self.header.delimiter, strict=True), None) is None:
+            return True
+        rows = [text.split(self.header.delimiter) for text in texts]
+        numbers = [want.position for want in wants if want.use == "number"]
+        return all(
+            len(row) == self.width and all(re.fullmatch(r"\W*[\d.,]+\W*", row[at]) for at in numbers) for row in rows
+        )
+
+    def _judged(self, line: int, row: Sequence[str]) -> Iterator[Row]:
+        named = len(self.columns)
+        if is_blank(row):
+            return
+        if named <= len(row) <= max(self.width, len(self.header.names)) and is_blank(row[named:]):
+            yield line, None, row
+            return
+        # Cells may be shifted either way, so --where removes the row only if it removes both readings.
+        text, padded = self.header.delimiter.join(row)[:200], [*row, *[None] * named]
+        problem = f"has {counted(len(row), 'cell')} where the header has {named}{SEPARATOR}{text}"
+        yield line, problem, padded
+        yield line, problem, [*padded[: max(named - len(row), 0)], *row[-named:]]
 
 
-def _unquoted(cell: str) -> str:
-    """Arrow reads the quotes of ` "padded"` as part of the cell."""
-    bare = cell.strip(" ")
-    padded = cell.startswith(" ") and len(bare) > 1 and bare[0] == bare[-1] == '"'
-    return bare[1:-1].replace('""', '"') if padded else cell
+def _holds(column: Any, *parts: bytes) -> bool:
+    data = column.buffers()[2].to_pybytes()
+    return any(part in data for part in parts)

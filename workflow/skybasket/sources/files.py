@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from skybasket.errors import InputError
@@ -21,13 +22,13 @@ def open_file(given: str, reading: Reading) -> Source:
         return Parquet([file]) if file.head.startswith(b"PAR1") else Workbook(file, reading)
     file = as_utf8(file, reading)
     lines = first_lines(file)
-    if "".join(lines[:20]).lstrip().removeprefix("[").lstrip().startswith("{"):
+    if re.match(r'\s*\[?\s*\{\s*["}]', "".join(lines[:20])):
         return JsonLines(file, reading)
     # A title such as "Exported 10:30:00" looks like a transaction, and a comment may look like a header.
-    if any(spmf.TRANSACTION.match(line) for line in lines):
-        uncommented = [line for line in lines[:100] if not spmf.COMMENT.match(line)]
-        if find_header(uncommented, reading).score[0] < 2:
-            return spmf.Spmf(file, reading)
+    content = [line for line in lines if not spmf.COMMENT.match(line)][:100]
+    alike = sum(bool(spmf.TRANSACTION.match(line)) for line in content)
+    if (3 * alike > len(content) or b"@ITEM=" in file.head) and find_header(content, reading).score[0] < 2:
+        return spmf.Spmf(file, reading)
     return Delimited(file, find_header(lines, reading), reading)
 
 

@@ -12,6 +12,7 @@ from skybasket.errors import InputError, near_matches
 from skybasket.sources.base import (
     SEPARATOR,
     Reading,
+    Row,
     Source,
     Want,
     best_header,
@@ -42,7 +43,9 @@ class Workbook(Source):
                     )
             sheets = {name: book.get_sheet_by_name(name) for name in names}
         except CalamineError as error:
-            raise InputError(f"{file.name} is not a workbook that can be read ({error}). Save it as xlsx.") from None
+            raise InputError(
+                f"{file.name} is not a workbook that can be read ({error}). Save it as xlsx, or unzip it."
+            ) from None
 
         tops = {
             name: [[cell_text(cell, "text") or "" for cell in row] for row in sheet.to_python(False, nrows=100)]
@@ -73,7 +76,7 @@ class JsonLines(Source):
     _decoder = json.JSONDecoder(parse_float=Decimal)
 
     def __init__(self, file: File, reading: Reading) -> None:
-        self.file, self.reading = file, reading
+        self.file, self.reading, self.encoding = file, reading, file.encoding
         self.name, self.origin, self.digest = file.name, file.origin, file.digest
         first = (record for _, record in itertools.islice(self._records(), 10_000) if isinstance(record, dict))
         self.keys = list({key: None for record in first for key in record})
@@ -98,7 +101,7 @@ class JsonLines(Source):
                 except (ValueError, RecursionError, ArithmeticError):
                     yield number, line.strip()
 
-    def _rows(self) -> Iterator[tuple[int, str | None, Sequence[Any]]]:
+    def _rows(self) -> Iterator[Row]:
         for line, record in self._records():
             if isinstance(record, dict):
                 if not is_blank(record.values()):

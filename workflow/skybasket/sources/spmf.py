@@ -17,14 +17,14 @@ from skybasket.sources.text import File, read_cells
 from skybasket.store.session import Session
 
 COMMENT = re.compile(r"\s*([#%@]|$)")
-TRANSACTION = re.compile(r"[^:,;|]+:[^:]*:\s*[-+.\d]|\s*@(ITEM|CONVERTED)")
+TRANSACTION = re.compile(r"[^:,;|]+:[^:]*:\s*[-+.\d]")
 
 
 class Spmf(Source):
     is_trimmed = is_numbered = implies_point = True
 
     def __init__(self, file: File, reading: Reading) -> None:
-        self.file, self.reading = file, reading
+        self.file, self.reading, self.encoding = file, reading, file.encoding
         self.name, self.origin, self.digest = file.name, file.origin, file.digest
         self.columns = ["transaction", "item", "utility", "timestamp"]
         with (

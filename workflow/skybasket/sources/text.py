@@ -22,6 +22,7 @@ from skybasket.sources.base import Reading
 
 LONGEST_LINE = 4 << 20
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+CONTINUATIONS = {bytes([byte]) for byte in range(0x80, 0xC0)}  # Of a character in UTF-8.
 BINARY = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, xlsx and xls.
 
 
@@ -33,6 +34,7 @@ class File:
     digest: str
     head: bytes
     unusual: bytes  # The first lines that are not plain ASCII, to tell the encoding by.
+    encoding: str | None = None
 
 
 def _too_long(name: str) -> InputError:
@@ -58,11 +60,12 @@ def unpack(given: str, reading: Reading) -> File:
                 head = head or chunk
                 if not head.startswith(BINARY):
                     unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
-                    if unbroken >= LONGEST_LINE:
+                    if unbroken >= LONGEST_LINE and not head.lstrip().startswith(b"[{"):  # JSON arrays are one line.
                         raise _too_long(name)
                     if not unusual and not chunk.isascii():
-                        # All before it is ASCII, so the chunk starts on a character. End it on one too.
-                        chunk += b"" if b"\0" in chunk else stream.readline(LONGEST_LINE)
+                        # All before it is ASCII, so it starts on a character. Unless it is UTF-16, end it on one.
+                        for _ in range(0 if b"\0" in chunk else 3):
+                            chunk += stream.read(1) if stream.peek(1)[:1] in CONTINUATIONS else b""
                         unusual = chunk
                 digest.update(chunk)
                 if copy:
@@ -103,7 +106,7 @@ def as_utf8(file: File, reading: Reading) -> File:
                 f"{file.name} is not {encoding} text ({error}). Name its encoding with --encoding."
             ) from None
         with path.open("rb") as stream:
-            file = replace(file, path=path, head=stream.read(1 << 18))
+            file = replace(file, path=path, encoding=encoding, head=stream.read(1 << 18))
     if b"\0" in file.head:
         raise InputError(
             f"{file.name} is not text, Parquet or a workbook. If it is UTF-16 without a byte-order mark, "

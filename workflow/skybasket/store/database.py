@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import decimal
 import os
 import tempfile
 import threading
@@ -95,7 +96,14 @@ class Database:
                 connection = stack.enter_context(
                     self.connector.connect(spill, timeout, self.memory_limit, thread_bytes)
                 )
-            yield stack.enter_context(closing(Session(connection)))
+            stack.enter_context(decimal.localcontext(decimal.Context(prec=60)))  # The caller's may round.
+            session = stack.enter_context(closing(Session(connection)))
+            try:
+                yield session
+            except SkybasketError as error:
+                if self.borrowed and session.is_aborted():
+                    raise type(error)(f"{error}\nDuckDB has aborted your open transaction. Roll it back.") from None
+                raise
 
     @contextmanager
     def write(self, patience: float = 1, thread_bytes: int = 0, create: bool = True) -> Iterator[Session]:

@@ -12,6 +12,7 @@ from skybasket.errors import InputError, near_matches
 from skybasket.store.session import Session
 
 TABLES = ("lines", "labels", "items", "transactions", "groups", "datasets")
+NO_OPTIONS = "plain "  # Starts the fingerprint of files that were loaded without any option.
 
 
 @dataclass(frozen=True)

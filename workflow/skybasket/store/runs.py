@@ -61,7 +61,7 @@ def require(session: Session, which: int | str | None) -> dict[str, Any]:
     if found:
         return found[0]
     if which is None:
-        raise InputError("There is no succeeded run yet. Start one with `skybasket mine`.")
+        raise InputError("There is no succeeded run yet. Start one with `skybasket mine`, or check --db.")
     names = [name for (name,) in session.rows(f"SELECT DISTINCT dataset FROM {session.mining}.runs")]
     raise InputError(
         f"There is no run {which!r}, and no succeeded run of a dataset with that name."

@@ -54,12 +54,22 @@ class Session:
             self.execute(f"SET {name} = {literal(PINNED[name])}")
 
     def close(self) -> None:
-        with suppress(duckdb.Error):  # An aborted transaction refuses everything; its rollback cleans up.
+        with suppress(duckdb.Error):  # An aborted transaction refuses everything; its rollback drops these.
             self.drop(*self._temporary)
             for name in self._streams:
                 self.connection.unregister(name)
-            for name, value in self._changed.items():
-                self.execute(f"SET {name} = {literal(value)}")
+        for name, value in self._changed.items():
+            # The settings are the database's, so a second connection can restore them if this one is aborted.
+            (self.connection.cursor() if self.is_aborted() else self.connection).execute(
+                f"SET {name} = {literal(value)}"
+            )
+
+    def is_aborted(self) -> bool:
+        try:
+            self.connection.execute("SELECT 1").fetchall()
+        except duckdb.Error:
+            return True
+        return False
 
     def sql(self, name: str, /, **parts: object) -> str:
         return statement(name, mining=self.mining, **parts)
