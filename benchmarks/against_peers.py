@@ -39,11 +39,22 @@ def speed() -> str:
             ours, peer = results[name] = in_turns(partial(_ours, case), partial(_spmf, case, *case["spmf"]))
             phases = [ours.run[f"{phase}_seconds"] for phase in ("sql", "search", "write")]
             yield (
-                name, case["spmf"][0], peer, ours, f"**{ratio(peer, ours.seconds)}**", f"{ours.seconds - sum(phases):.2f}",
-                *(f"{seconds:.3f}" for seconds in phases), ratio(peer, phases[1]), f"{peer.megabytes:,.0f}", f"{ours.megabytes:,.0f}",
-            )  # fmt: skip
+                name,
+                case["spmf"][0],
+                peer,
+                ours,
+                f"**{ratio(peer, ours.seconds)}**",
+                f"{ours.seconds - sum(phases):.2f}",
+                *(f"{seconds:.3f}" for seconds in phases),
+                ratio(peer, phases[1]),
+                f"{peer.megabytes:,.0f}",
+                f"{ours.megabytes:,.0f}",
+            )
 
-    header = "case | SPMF's algorithm | SPMF, s | skybasket, s | ratio | start and load | SQL | search | write | SPMF / search | SPMF, MB | skybasket, MB"
+    header = (
+        "case | SPMF's algorithm | SPMF, s | skybasket, s | ratio | start and load | SQL | search | write | "
+        "SPMF / search | SPMF, MB | skybasket, MB"
+    )
     text = table(header, rows(), words=2)
     times = {name: (ours.seconds, peer.seconds, peer.stopped) for name, (ours, peer) in results.items()}
     Path("speed.json").write_text(json.dumps(times))
@@ -83,15 +94,27 @@ def skylines() -> str:
             warehouse.mine(loaded(case["dataset"]), skyline=True)
             quantities, profits = peers.skymine_files(text_file(case["dataset"]))
             api, ours, peer, skymine = in_turns(
-                partial(query, case), partial(_ours, case, "--algorithm", "p-miner"), partial(_spmf, case, "SFUPMinerUemax"),
+                partial(query, case),
+                partial(_ours, case, "--algorithm", "p-miner"),
+                partial(_spmf, case, "SFUPMinerUemax"),
                 partial(peers.spmf, "SkyMine", quantities, [profits], _expected(case)),
-            )  # fmt: skip
+            )
             yield (
-                case["dataset"], peer, f"{api.seconds:.3f}", ratio(peer, api.seconds), ours, ratio(peer, ours.seconds), skymine,
-                ratio(skymine, ours.seconds), *(f"{timing.megabytes:,.0f}" for timing in (ours, peer, skymine)),
-            )  # fmt: skip
+                case["dataset"],
+                peer,
+                f"{api.seconds:.3f}",
+                ratio(peer, api.seconds),
+                ours,
+                ratio(peer, ours.seconds),
+                skymine,
+                ratio(skymine, ours.seconds),
+                *(f"{timing.megabytes:,.0f}" for timing in (ours, peer, skymine)),
+            )
 
-    header = "dataset | SFUPMinerUemax, s | `auto` by API, s | ratio | `p-miner`, s | ratio | SkyMine, s | SkyMine / `p-miner` | `p-miner`, MB | SFUPMinerUemax, MB | SkyMine, MB"
+    header = (
+        "dataset | SFUPMinerUemax, s | `auto` by API, s | ratio | `p-miner`, s | ratio | SkyMine, s | "
+        "SkyMine / `p-miner` | `p-miner`, MB | SFUPMinerUemax, MB | SkyMine, MB"
+    )
     return table(header, rows())
 
 
@@ -137,11 +160,19 @@ def upgrowth() -> str:
             )
             assert stored_answer("fresh.duckdb", 1) == answer
             yield (
-                file.stem.replace("_", " "), f"{minimum:,}", f"{answer.patterns:,}", peer, ours, ratio(peer, ours.seconds), auto,
-                f"{peer.megabytes:,.0f}", f"{ours.megabytes:,.0f}",
-            )  # fmt: skip
+                file.stem.replace("_", " "),
+                f"{minimum:,}",
+                f"{answer.patterns:,}",
+                peer,
+                ours,
+                ratio(peer, ours.seconds),
+                auto,
+                f"{peer.megabytes:,.0f}",
+                f"{ours.megabytes:,.0f}",
+            )
 
     return table(
-        "dataset | minimum | patterns | UPGrowth, s | `u-vertical`, s | ratio | `auto`, s | UPGrowth, MB | `u-vertical`, MB",
+        "dataset | minimum | patterns | UPGrowth, s | `u-vertical`, s | ratio | `auto`, s | UPGrowth, MB | "
+        "`u-vertical`, MB",
         rows(),
     )

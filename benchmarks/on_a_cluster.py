@@ -39,9 +39,16 @@ def cluster() -> str:
         for name, run in runs.items():
             row, cluster = run.metadata, run.metadata["cluster"]
             yield (
-                name, f"{row['search_seconds']:.1f}", f"{one['search_seconds'] / row['search_seconds']:.2f}x", f"{row['nodes']:,}",
-                *((cluster["tasks"], f"{cluster['bytes_sent'] / 1e6:.0f}", f"{cluster['coordinator_seconds']:.1f}") if cluster else ("",) * 3),
-            )  # fmt: skip
+                name,
+                f"{row['search_seconds']:.1f}",
+                f"{one['search_seconds'] / row['search_seconds']:.2f}x",
+                f"{row['nodes']:,}",
+                *(
+                    (cluster["tasks"], f"{cluster['bytes_sent'] / 1e6:.0f}", f"{cluster['coordinator_seconds']:.1f}")
+                    if cluster
+                    else ("",) * 3
+                ),
+            )
 
     def estimated() -> Rows:
         work, serial = two["cluster"]["task_seconds"], two["cluster"]["coordinator_seconds"]
@@ -50,7 +57,10 @@ def cluster() -> str:
             yield workers, *(f"{length * work / seconds:.0f}x" for length, seconds in zip((1, 100), times, strict=True))
 
     return "\n\n".join([
-        table("executor | search, s | speed-up over one worker | nodes | tasks | MB sent | coordinator busy, s", measured()),
-        f"On five top-k and skyline cases, two workers visited {min(floors):.2f} to {max(floors):.2f} times the local number of nodes.",
-        table("workers | estimated speed-up, this search | estimated, a search 100 times as long", estimated(), words=0),
+        table(("executor | search, s | speed-up over one worker | nodes | tasks | MB sent | "
+        "coordinator busy, s"), measured()),
+        "On five top-k and skyline cases, "
+        f"two workers visited {min(floors):.2f} to {max(floors):.2f} times the local number of nodes.",
+        table(("workers | estimated speed-up, this search | estimated, "
+        "a search 100 times as long"), estimated(), words=0),
     ])  # fmt: skip

@@ -159,7 +159,8 @@ def large_csv() -> str:
         for copies in (1, 2):
             duckdb.sql(
                 f"""COPY (SELECT 'INV-' || range || '-' || tid AS "Order ID", 'SKU-' || item AS "SKU",
-                'Product number ' || item AS "Description", 1 + item % 5 AS "Quantity", (utility / 4)::DECIMAL(9, 2) AS "Price"
+                'Product number ' || item AS "Description", 1 + item % 5 AS "Quantity",
+                (utility / 4)::DECIMAL(9, 2) AS "Price"
                 FROM '{generate.quest(1_000_000)}', range({copies})) TO 'large.csv'"""
             )
             Path("fresh.duckdb").unlink(missing_ok=True)

@@ -11,7 +11,10 @@ from measure import PEER_LIMIT, Timing, timed
 from reference import Answer
 
 OUTPUT = Path("peer.txt")
-PAMI = "import sys; from PAMI.highUtilityPattern.basic.EFIM import EFIM; m = EFIM(sys.argv[1], int(sys.argv[2]), ' '); m.mine(); m.save('peer.txt')"
+PAMI = (
+    "import sys; from PAMI.highUtilityPattern.basic.EFIM import EFIM; m = EFIM(sys.argv[1], int(sys.argv[2]), "
+    "' '); m.mine(); m.save('peer.txt')"
+)
 
 
 def _checked(command: list[object], utility: str, expected: Answer) -> Timing:

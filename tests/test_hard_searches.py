@@ -103,7 +103,8 @@ def test_a_large_answer_is_counted_and_then_written_once(warehouse, monkeypatch)
 def test_a_large_answer_has_each_pattern_once(warehouse):
     run = mine(warehouse, BASKET[:18], min_utility=1, threads=3)
     [counts] = warehouse.sql(
-        "SELECT count(DISTINCT items) AS a, count(DISTINCT pattern_id) AS b, sum(utility - len(items)) AS c FROM mining.patterns"
+        "SELECT count(DISTINCT items) AS a, count(DISTINCT pattern_id) AS b, sum(utility - len(items)) AS c "
+        "FROM mining.patterns"
     )
     assert (run.pattern_count, *counts.values()) == (2**18 - 1, 2**18 - 1, 2**18 - 1, 0)
 

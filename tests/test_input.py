@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from decimal import Decimal as D
 from pathlib import Path
 
@@ -58,6 +59,7 @@ FORMS = {
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "trailing delimiter in rows only": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "trailing delimiter in the header only": CLEAN.replace("\n", ",\n", 1),
+    "ids saved from floats": re.sub(r"(?m)^(\d),", r"\1.0,", CLEAN),
     "header spelling": CLEAN.replace("Order ID,SKU,Quantity,Unit Price", " ORDER_ID ,Stock Code,QTY,unitprice"),
     "currency": CLEAN.replace("1234.5", '"$1,234.50"').replace("-12.5", "($12.50)").replace("0.25", "$.25"),
     "minus signs": CLEAN.replace("-12.5", "12.50-").replace("0.25", "2.5E-1").replace(",4\n", ",+4\n"),

@@ -50,7 +50,10 @@ def test_pair_twus_are_over_the_reorganized_transactions(connection):
 
 
 def test_utility_lists_in_sql(connection):
-    query = "SELECT item, transaction[2]::INTEGER, utility, remaining_utility FROM mining.utility_lists('paper', 30) ORDER BY rank, 2"
+    query = (
+        "SELECT item, transaction[2]::INTEGER, utility, remaining_utility FROM mining.utility_lists('paper', 30) "
+        "ORDER BY rank, 2"
+    )
     assert connection.sql(query).fetchall() == [(item, *element) for item in ORDER for element in FIG_6[item]]
 
 

@@ -17,7 +17,10 @@ MARKUP = ['<img src=x onerror="window.hacked=1">', "</script><b>&amp;", "<a href
 def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    flags = (
+        "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update "
+        "disable-sync"
+    )
     for flag in [*flags.split(), "window-size=1400,1200", *["no-sandbox"] * (os.geteuid() == 0)]:
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})

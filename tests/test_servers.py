@@ -32,8 +32,10 @@ def execute(url, *statements):
 def test_tables_and_queries(warehouse, url):
     execute(
         url,
-        'CREATE TABLE "Order Lines" ("Order ID" NUMERIC(9, 2), sku TEXT, qty INTEGER, "price %" NUMERIC(20, 6), shop INTEGER)',
-        """INSERT INTO "Order Lines" VALUES (1, '007', 2, 1.234, 10), (1, 'a,"b"\nc', 1, -0.1, 10), (2, 'NULL', 1, 5, 9)""",
+        'CREATE TABLE "Order Lines" ("Order ID" NUMERIC(9, 2), sku TEXT, qty INTEGER, "price %" NUMERIC(20, 6), '
+        "shop INTEGER)",
+        """INSERT INTO "Order Lines" VALUES (1, '007', 2, 1.234, 10), (1, 'a,"b"\nc', 1, -0.1, 10)""",
+        """INSERT INTO "Order Lines" VALUES (2, 'NULL', 1, 5, 9)""",
         "CREATE TABLE profits AS SELECT '007' AS item, 0.5 AS profit",
     )
     warehouse.load(table="Order Lines", url=url, name="d", price="price %", where="shop > 9", group="shop")
@@ -61,7 +63,8 @@ def test_decimals_are_exact_on_both_paths(warehouse, postgres, monkeypatch):
 
 def test_a_source_that_drops_mid_stream_changes_nothing(on_disk, postgres):
     query = (
-        "SELECT n AS tid, 1 AS item, CASE WHEN n = 90000 THEN pg_terminate_backend(pg_backend_pid())::INTEGER ELSE 1 END "
+        "SELECT n AS tid, 1 AS item, CASE WHEN n = 90000 "
+        "THEN pg_terminate_backend(pg_backend_pid())::INTEGER ELSE 1 END "
         "AS utility FROM generate_series(1, 200000) AS n"
     )
     with pytest.raises(SkybasketError, match="nothing was changed"):

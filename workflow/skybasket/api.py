@@ -100,7 +100,8 @@ class Warehouse:
             with self._database.read() as session:
                 datasets.require(session, name)
             raise InputError(
-                f"{flag(next(iter(reading)))} is for reading a file, and {name!r} is already a dataset. Load it again with that option."
+                f"{flag(next(iter(reading)))} is for reading a file, and {name!r} is already a dataset. "
+                "Load it again with that option."
             )
         return Run(self._database, *runner.mine(self._database, name, request, self.progress, reuse))
 

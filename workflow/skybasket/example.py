@@ -16,22 +16,36 @@ class Product(NamedTuple):
 
 
 SHELVES = {
-    "DAI": [("Whole milk", 1.15, 90), ("Eggs", 2.40, 60), ("Butter", 2.20, 35), ("Cheddar", 3.60, 30), ("Yogurt", 1.60, 35),
-            ("Parmesan", 4.90, 5), ("Brie", 4.20, 4), ("Cream", 1.40, 12)],
-    "BAK": [("Sliced bread", 1.30, 80), ("Baguette", 1.10, 20), ("Croissants", 2.50, 10), ("Burger buns", 1.70, 4),
-            ("Tortillas", 1.80, 5), ("Crackers", 1.90, 8)],
-    "PRO": [("Bananas", 1.05, 85), ("Apples", 2.10, 45), ("Tomatoes", 1.90, 40), ("Onions", 0.95, 35), ("Potatoes", 1.60, 35),
-            ("Avocados", 2.60, 10), ("Lemons", 1.20, 14), ("Grapes", 2.70, 14), ("Basil", 1.30, 4), ("Asparagus", 3.20, 4),
-            ("Lettuce", 1.00, 25), ("Carrots", 0.70, 30)],
-    "MEA": [("Chicken breast", 5.80, 22), ("Ground beef", 5.20, 10), ("Bacon", 3.40, 12), ("Salmon fillets", 8.90, 4),
-            ("Sausages", 3.90, 8), ("Ribeye steak", 13.50, 2)],
-    "PAN": [("Spaghetti", 1.20, 14), ("Tomato sauce", 1.90, 10), ("Rice", 1.80, 18), ("Olive oil", 7.40, 6), ("Salsa", 2.20, 4),
-            ("Cereal", 3.10, 22), ("Jam", 2.30, 8), ("Coffee beans", 7.90, 10), ("Tea", 2.60, 14), ("Chocolate", 1.90, 30),
-            ("Crisps", 1.70, 28)],
-    "DRI": [("Orange juice", 2.70, 22), ("Sparkling water", 0.80, 25), ("Cola", 1.90, 24), ("Lager", 8.50, 7),
-            ("Red wine", 9.80, 6), ("White wine", 8.90, 5), ("Champagne", 34.00, 1)],
-    "HOM": [("Charcoal", 6.50, 1), ("Nappies", 9.20, 2), ("Baby wipes", 2.10, 2), ("Toilet paper", 4.80, 14),
-            ("Washing-up liquid", 1.60, 10)],
+    "DAI": [
+        ("Whole milk", 1.15, 90), ("Eggs", 2.40, 60), ("Butter", 2.20, 35), ("Cheddar", 3.60, 30),
+        ("Yogurt", 1.60, 35), ("Parmesan", 4.90, 5), ("Brie", 4.20, 4), ("Cream", 1.40, 12),
+    ],
+    "BAK": [
+        ("Sliced bread", 1.30, 80), ("Baguette", 1.10, 20), ("Croissants", 2.50, 10), ("Burger buns", 1.70, 4),
+        ("Tortillas", 1.80, 5), ("Crackers", 1.90, 8),
+    ],
+    "PRO": [
+        ("Bananas", 1.05, 85), ("Apples", 2.10, 45), ("Tomatoes", 1.90, 40), ("Onions", 0.95, 35),
+        ("Potatoes", 1.60, 35), ("Avocados", 2.60, 10), ("Lemons", 1.20, 14), ("Grapes", 2.70, 14),
+        ("Basil", 1.30, 4), ("Asparagus", 3.20, 4), ("Lettuce", 1.00, 25), ("Carrots", 0.70, 30),
+    ],
+    "MEA": [
+        ("Chicken breast", 5.80, 22), ("Ground beef", 5.20, 10), ("Bacon", 3.40, 12), ("Salmon fillets", 8.90, 4),
+        ("Sausages", 3.90, 8), ("Ribeye steak", 13.50, 2),
+    ],
+    "PAN": [
+        ("Spaghetti", 1.20, 14), ("Tomato sauce", 1.90, 10), ("Rice", 1.80, 18), ("Olive oil", 7.40, 6),
+        ("Salsa", 2.20, 4), ("Cereal", 3.10, 22), ("Jam", 2.30, 8), ("Coffee beans", 7.90, 10), ("Tea", 2.60, 14),
+        ("Chocolate", 1.90, 30), ("Crisps", 1.70, 28),
+    ],
+    "DRI": [
+        ("Orange juice", 2.70, 22), ("Sparkling water", 0.80, 25), ("Cola", 1.90, 24), ("Lager", 8.50, 7),
+        ("Red wine", 9.80, 6), ("White wine", 8.90, 5), ("Champagne", 34.00, 1),
+    ],
+    "HOM": [
+        ("Charcoal", 6.50, 1), ("Nappies", 9.20, 2), ("Baby wipes", 2.10, 2), ("Toilet paper", 4.80, 14),
+        ("Washing-up liquid", 1.60, 10),
+    ],
 }  # fmt: skip
 PRODUCTS = {
     f"{shelf}-{number:03}": Product(*product)

@@ -196,10 +196,17 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
                 run.publish(**job.located(publish))
             if report:
                 run.report(report)
-            result["runs"].append({
-                "name": mining.get("name"), "run_id": run.run_id, "status": run.status, "pattern_count": run.pattern_count,
-                "reused": run.reused, "published": publish and publish["table"], "report": report,
-            })  # fmt: skip
+            result["runs"].append(
+                {
+                    "name": mining.get("name"),
+                    "run_id": run.run_id,
+                    "status": run.status,
+                    "pattern_count": run.pattern_count,
+                    "reused": run.reused,
+                    "published": publish and publish["table"],
+                    "report": report,
+                }
+            )
         if keep := job.settings.get("keep_runs"):
             result["pruned_runs"] = warehouse.prune(
                 keep=keep, dataset=dataset, spare=[run["run_id"] for run in result["runs"]]

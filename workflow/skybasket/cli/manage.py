@@ -20,11 +20,17 @@ def datasets(db: params.Db = DEFAULT_DB, lock_timeout: params.LockTimeout = 60, 
         output.print_json(found)
         return
     plain = ("dataset", "version", "transactions", "items", "lines")
-    output.table([
-        {name: row[name] for name in plain}
-        | {"total utility": row["total_utility"], "groups": ", ".join(row["group_columns"]) or None, "loaded (UTC)": row["loaded_at"]}
-        for row in found
-    ])  # fmt: skip
+    output.table(
+        [
+            {name: row[name] for name in plain}
+            | {
+                "total utility": row["total_utility"],
+                "groups": ", ".join(row["group_columns"]) or None,
+                "loaded (UTC)": row["loaded_at"],
+            }
+            for row in found
+        ]
+    )
     if not found:
         output.notice(f"{db} has no datasets. Add one with `skybasket load`.")
 
@@ -45,11 +51,17 @@ def runs(
     rows = []
     for run in found:
         started, finished = run.metadata["started_at"], run.metadata["finished_at"]
-        rows.append({
-            "run": str(run.run_id), "dataset": f"{run.dataset} v{run.metadata['dataset_version']}", "options": options_text(run),
-            "status": run.status, "patterns": run.pattern_count, "started (UTC)": started,
-            "seconds": finished and (finished - started).total_seconds(),
-        })  # fmt: skip
+        rows.append(
+            {
+                "run": str(run.run_id),
+                "dataset": f"{run.dataset} v{run.metadata['dataset_version']}",
+                "options": options_text(run),
+                "status": run.status,
+                "patterns": run.pattern_count,
+                "started (UTC)": started,
+                "seconds": finished and (finished - started).total_seconds(),
+            }
+        )
     output.table(rows)
     if not found:
         output.notice("There are no runs. Start one with `skybasket mine`.")

@@ -28,7 +28,8 @@ class Cutter:
         self.connection = duckdb.connect(config=dict(config))
         self.connection.execute("SET enable_progress_bar = false")
         self.connection.execute(
-            f"CREATE VIEW snapshot AS FROM read_parquet({literal(glob.escape(str(plan.snapshot)))}, hive_partitioning = false)"
+            f"CREATE VIEW snapshot AS FROM read_parquet({literal(glob.escape(str(plan.snapshot)))}, "
+            "hive_partitioning = false)"
         )
         self.costs = arrays.to_numpy(self.connection.sql(statement("plan/cut_costs")).to_arrow_table()["cost"])
 

@@ -104,7 +104,8 @@ class Chooser:
             )
         if name := self.given.get(role):
             raise InputError(
-                f"{source.name} has no column {name!r} for {flag}.{near_matches(name, source.columns)} {_columns(source)}"
+                f"{source.name} has no column {name!r} for {flag}.{near_matches(name, source.columns)} "
+                f"{_columns(source)}"
             )
         raise InputError(
             f"{source.name} has no column that is clearly the {role}. Name it with {flag}. {_columns(source)}"

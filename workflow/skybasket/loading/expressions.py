@@ -42,7 +42,8 @@ def _with_value(
         f"{literal(f'makes {option} fail; TRY_CAST or try_strptime would give NULL')} || chr(31) || concat_ws({cells})"
     )
     guarded = (
-        f"SELECT skybasket_row.* REPLACE (coalesce(skybasket_row.problem, CASE WHEN skybasket_value IS NULL THEN {failure} END) "
+        "SELECT skybasket_row.* REPLACE (coalesce(skybasket_row.problem, CASE WHEN skybasket_value IS NULL "
+        f"THEN {failure} END) "
         f"AS problem), skybasket_value[1] AS {name} FROM (SELECT *, TRY([(\n{sql}\n)]) AS skybasket_value FROM {named})"
     )
     try:

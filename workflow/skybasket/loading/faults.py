@@ -49,7 +49,10 @@ def common_faults(raw: Raw, numbers: Sequence[Number]) -> list[Fault]:
     for number in numbers:
         value = f"coalesce(ltrim(trim({number.role}::VARCHAR), chr(1)), '')"
         reason = f"CASE WHEN {number.role}_doubtful THEN {literal(AMBIGUOUS)} WHEN {value} = '' THEN 'has no value' "
-        reason += f"WHEN TRY_CAST({value} AS DOUBLE) BETWEEN 1e18 AND 1e308 THEN 'is over the limit' ELSE 'is not a number' END"
+        reason += (
+            f"WHEN TRY_CAST({value} AS DOUBLE) BETWEEN 1e18 AND 1e308 THEN 'is over the limit' "
+            "ELSE 'is not a number' END"
+        )
         faults.append(Fault(f"{number.role}_units IS NULL", by_source(raw.column_name(number.role)), value, reason))
     return faults
 
@@ -96,7 +99,8 @@ def check_currency(session: Session, raw: Raw, numbers: Sequence[Number], rows: 
     for number in numbers:
         if number.readings and session.value(f"SELECT min(currency) <> max(currency) FROM {number.readings}"):
             marks = session.value(
-                f"SELECT list_sort(list_distinct(list(DISTINCT {number.role}_currency))) FROM ({rows}) WHERE {number.role}_units IS NOT NULL"
+                f"SELECT list_sort(list_distinct(list(DISTINCT {number.role}_currency))) FROM ({rows}) "
+                f"WHERE {number.role}_units IS NOT NULL"
             )
             if marks and len(marks) > 1:
                 raise InputError(

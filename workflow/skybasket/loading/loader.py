@@ -147,7 +147,8 @@ class _Load:
                 return self._summary(changed=False, transactions_already_loaded=batch.known, **counts)
         elif base and base.group_columns == staged.group_columns and batch.repeats_base():
             self.session.execute(
-                f"UPDATE {self.session.mining}.stored_datasets SET fingerprint = $new WHERE dataset_id = {base.dataset_id}",
+                f"UPDATE {self.session.mining}.stored_datasets SET fingerprint = $new "
+                f"WHERE dataset_id = {base.dataset_id}",
                 new=self.fingerprint,
             )
             return self._summary(changed=False, **counts)
@@ -161,7 +162,8 @@ class _Load:
         numbered = 0
         if continued and any(source.is_numbered for source in self.lines.sources):
             numbered = self.session.value(
-                f"SELECT coalesce(max(TRY_CAST(transaction AS BIGINT)), 0) FROM {self.session.mining}.stored_transactions "
+                "SELECT coalesce(max(TRY_CAST(transaction AS BIGINT)), 0) "
+                f"FROM {self.session.mining}.stored_transactions "
                 f"WHERE dataset_id = {continued.dataset_id}"
             )
         try:

@@ -13,7 +13,8 @@ from skybasket.store.session import Session
 
 PLACES = 6
 MARKS = {".": "as_point", "point": "as_point", "dot": "as_point", ",": "as_comma", "comma": "as_comma"}
-CURRENCY = r"(?:US|[ACRS]|NZ|HK)?[^\P{Sc}¢]|zł|Kč|(?:USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN|ZAR)|kr\.?"
+CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN|ZAR"
+CURRENCY = r"(?:US|[ACRS]|NZ|HK)?[^\P{Sc}¢]|zł|Kč|kr\.?|" + CODES  # Any currency sign but that of cents.
 AMBIGUOUS = "can be read with a decimal point or a decimal comma"
 
 

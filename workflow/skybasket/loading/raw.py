@@ -21,7 +21,8 @@ def trimmed(text: str) -> str:
     """SQL for a text without white space at its ends, or NULL. Most cells take the cheap first branch."""
     return (
         f"CASE WHEN ascii({text}) BETWEEN 33 AND 126 AND ascii(right({text}, 1)) BETWEEN 33 AND 126 THEN {text} "
-        rf"ELSE nullif(regexp_replace({text}, '^[\s\p{{Zs}}\x{{200B}}\x{{FEFF}}]+|[\s\p{{Zs}}\x{{200B}}\x1a]+$', '', 'g'), '') END"
+        rf"ELSE nullif(regexp_replace({text}, "
+        rf"'^[\s\p{{Zs}}\x{{200B}}\x{{FEFF}}]+|[\s\p{{Zs}}\x{{200B}}\x1a\x00]+$', '', 'g'), '') END"
     )
 
 
@@ -59,6 +60,14 @@ def align(sources: Sequence[Source], layouts: Sequence[Layout]) -> None:
             )
 
 
+def _undo_floats(session: Session, table: str, source: int, role: str) -> None:
+    """If every id in a column is like 456.0, it was saved from floats. Otherwise such an id is meant as typed."""
+    if not session.rows(
+        rf"FROM {table} WHERE source = {source} AND NOT regexp_full_match({role}, '[1-9]\d*\.0|0\.0') LIMIT 1"
+    ):
+        session.execute(f"UPDATE {table} SET {role} = {role}[:-3] WHERE source = {source}")
+
+
 def copy_raw(session: Session, sources: Sequence[Source], layouts: Sequence[Layout], numbered: int = 0) -> Raw:
     """`numbered` is how many transactions come before those of sources that only number theirs."""
     table, alone = "", len(sources) == 1
@@ -89,6 +98,9 @@ def copy_raw(session: Session, sources: Sequence[Source], layouts: Sequence[Layo
             session.execute(f"INSERT INTO {table} BY NAME {query}")
         else:
             table = session.temporary(query)
+        if source.is_text and not source.is_numbered:
+            for role in {"transaction", "item"} & wants.keys():
+                _undo_floats(session, table, index, role)
         if source.is_numbered and not alone:
             numbered += session.value(f"SELECT count(DISTINCT line) FROM {table} WHERE source = {index}")
     return Raw(table, session.types(f"FROM {table}"), sources, layouts)

@@ -50,7 +50,8 @@ def _parsed(session: Session, raw: Raw, numbers: Sequence[Number], places: Seque
         width = 18 if number.whole_digits + number.places <= 9 else 38
         table = session.temporary(
             f"SELECT source, raw, {number.units(kept)} AS {role}_units, currency AS {role}_currency, doubtful AS "
-            f"{role}_doubtful, TRY_CAST(digits AS DECIMAL({width}, {number.places})) AS {role}_value FROM {number.readings}"
+            f"{role}_doubtful, TRY_CAST(digits AS DECIMAL({width}, {number.places})) AS {role}_value "
+            f"FROM {number.readings}"
         )
         columns.append(f"{role}s.* EXCLUDE (source, raw)")
         joins.append(f"LEFT JOIN {table} AS {role}s ON {role}s.source = r.source AND {role}s.raw = r.{role}")

@@ -30,9 +30,14 @@ class Batch:
             base=self.base_id, first=base.items if base else 0, merge_case=merge_case,
         )  # fmt: skip
         self.transactions = session.temporary(
-            session.sql("load/transactions", staged=staged.table, group_values="group_values" if staged.group_columns else "'{}'"),
-            base=self.base_id, first=base.transactions if base else 0,
-        )  # fmt: skip
+            session.sql(
+                "load/transactions",
+                staged=staged.table,
+                group_values="group_values" if staged.group_columns else "'{}'",
+            ),
+            base=self.base_id,
+            first=base.transactions if base else 0,
+        )
         self.new, self.known, self.new_lines, self.longest = session.row(
             "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), max(lines) "
             f"FROM {self.transactions}"
@@ -70,13 +75,16 @@ class Batch:
     def check_totals(self) -> None:
         base, staged = self.base, self.staged
         total, too_large = self.session.row(
-            f"SELECT sum(abs(amount::HUGEINT)), count(*) - count(amount) FROM {staged.table} AS line WHERE {self.is_new}"
+            f"SELECT sum(abs(amount::HUGEINT)), count(*) - count(amount) FROM {staged.table} AS line "
+            f"WHERE {self.is_new}"
         )
         earlier = int((2 * base.positive_utility - base.total_utility) / self.unit) if base else 0
         if too_large or earlier + (total or 0) * self.factor >= LARGEST_TOTAL:
             raise InputError(
-                f"The utilities are too large to add up exactly: at a precision of {self.unit.normalize():f}, their absolute "
-                f"values may total {LARGEST_TOTAL * self.unit:.3g}, which is the limit. Round them, or use a larger unit."
+                f"The utilities are too large to add up exactly: at a precision of {self.unit.normalize():f}, "
+                "their absolute "
+                f"values may total {LARGEST_TOTAL * self.unit:.3g}, which is the limit. Round them, "
+                "or use a larger unit."
             )
         if self.new_lines + (base.lines if base else 0) > MOST_LINES:
             raise InputError(f"A dataset's limit is {MOST_LINES:,} lines. Load part of them with --where.")
@@ -108,7 +116,8 @@ class Batch:
             return False
         labels = self.session.sql("load/commonest_labels", labels=self._labels("true"))
         return not self.session.value(
-            f"SELECT count(*) FROM {self.session.mining}.stored_items AS old LEFT JOIN ({labels}) AS fresh USING (item_id) "
+            f"SELECT count(*) FROM {self.session.mining}.stored_items AS old LEFT "
+            f"JOIN ({labels}) AS fresh USING (item_id) "
             f"WHERE dataset_id = {self.base_id} AND old.label IS DISTINCT FROM fresh.label"
         )
 
@@ -126,7 +135,8 @@ class Batch:
             f"FROM (SELECT group_values FROM {self.transactions} EXCEPT SELECT group_values FROM known)"
         )
         session.execute(
-            f"INSERT INTO {mining}.stored_transactions SELECT {key}, tid, transaction, group_id FROM {self.transactions} "
+            f"INSERT INTO {mining}.stored_transactions SELECT {key}, tid, transaction, group_id "
+            f"FROM {self.transactions} "
             f"JOIN {mining}.stored_groups USING (group_values) WHERE new AND {own}"
         )
         # Stored as tid lists: sorted so, lines compress well, and a query for some items skips the rest.
@@ -144,12 +154,21 @@ class Batch:
                 f"WHERE {own} AND i.item_id = best.item_id AND i.label IS DISTINCT FROM best.label"
             )
         all_lines, items, total, positive = session.row(
-            f"SELECT count(*), max(item_id) + 1, sum(amount), sum(greatest(amount, 0)) FROM {mining}.stored_lines WHERE {own}"
+            "SELECT count(*), max(item_id) + 1, sum(amount), sum(greatest(amount, 0)) "
+            f"FROM {mining}.stored_lines WHERE {own}"
         )
         session.execute(f"DELETE FROM {mining}.stored_datasets WHERE {own}")
         session.insert(
-            "stored_datasets", dataset_id=key, loaded_at=runs.now(), unit=self.unit, group_columns=self.staged.group_columns,
-            transactions=self.new + (self.base.transactions if self.base else 0), items=items, lines=all_lines,
-            total_utility=total * self.unit, positive_utility=positive * self.unit, **description,
-        )  # fmt: skip
+            "stored_datasets",
+            dataset_id=key,
+            loaded_at=runs.now(),
+            unit=self.unit,
+            group_columns=self.staged.group_columns,
+            transactions=self.new + (self.base.transactions if self.base else 0),
+            items=items,
+            lines=all_lines,
+            total_utility=total * self.unit,
+            positive_utility=positive * self.unit,
+            **description,
+        )
         return lines

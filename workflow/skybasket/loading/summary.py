@@ -38,14 +38,17 @@ class LoadSummary:
         ]
         if self.changed:
             text.append(
-                f"Read {counted(self.lines_read, 'line')}: {self.lines_merged:,} merged, {self.negative_lines:,} negative."
+                f"Read {counted(self.lines_read, 'line')}: {self.lines_merged:,} merged, "
+                f"{self.negative_lines:,} negative."
             )
             if any(role != name for role, name in self.columns.items()):
                 text.append(f"Columns: {', '.join(f'{role} = {name}' for role, name in self.columns.items())}.")
         notes = {
             f"--where left out {counted(self.rows_filtered, 'row')}.": self.rows_filtered,
             f"Skipped {counted(self.rows_rejected, 'bad row')}. See mining.rejects.": self.rows_rejected,
-            f"Skipped {counted(self.transactions_already_loaded, 'transaction')} loaded before.": self.transactions_already_loaded,
+            (
+                f"Skipped {counted(self.transactions_already_loaded, 'transaction')} loaded before."
+            ): self.transactions_already_loaded,
             f"Found {counted(self.case_variants, 'item id')} differing from another only in letter case. "
             "--merge-case merges them.": self.case_variants,
             "The text is not UTF-8, and was read as cp1252. If names look wrong, give --encoding.": self.guessed_cp1252,

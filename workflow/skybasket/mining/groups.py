@@ -60,9 +60,16 @@ class Group:
     first = 0  # The position of its first promising item.
 
     def __init__(
-        self, totals: GroupTotals, items: Items, required: list[int], baskets: list[list[int]], dataset: Dataset, request: Request,
-        spool: Spool, budget: Budget,
-    ) -> None:  # fmt: skip
+        self,
+        totals: GroupTotals,
+        items: Items,
+        required: list[int],
+        baskets: list[list[int]],
+        dataset: Dataset,
+        request: Request,
+        spool: Spool,
+        budget: Budget,
+    ) -> None:
         self.totals, self.request = totals, request
         self.min_support = request.min_support.at_least(totals.transactions) if request.min_support else 1
         self.goal = self._goal(dataset, int(items.support.max(initial=1)), spool, budget)

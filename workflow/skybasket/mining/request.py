@@ -112,7 +112,8 @@ class Request:
             )
         if (support := self.min_support) and not support.percent and support.value != int(support.value):
             raise InputError(
-                f"--min-support {support} is not a number of transactions. For a share, write a percentage such as 0.5%."
+                f"--min-support {support} is not a number of transactions. For a share, "
+                "write a percentage such as 0.5%."
             )
         if (confidence := self.min_all_confidence) and not confidence.percent and confidence.value > 1:
             raise InputError(f"--min-all-confidence is a share between 0 and 1, not {confidence}.")

@@ -39,7 +39,8 @@ def write_patterns(session: Session, run_id: int, plan: Plan, spool: Spool) -> N
         positive_amount=np.array([group.positive_amount for group in plan.totals]),
     )
     session.execute(
-        f"INSERT INTO {mining}.stored_run_groups BY NAME SELECT {run_id} AS run_id, $dataset AS dataset, $unit AS unit, * "
+        f"INSERT INTO {mining}.stored_run_groups BY NAME SELECT {run_id} AS run_id, $dataset AS dataset, "
+        "$unit AS unit, * "
         f"FROM {session.stream(groups.schema, [groups])}",
         dataset=plan.dataset.dataset,
         unit=plan.dataset.unit,

@@ -44,9 +44,15 @@ def explain(session: Session, name: str, items: Sequence[str], group: str | None
         raise InputError("Name at least one item, by its id or label, and a --limit of zero or more.")
     item_ids = sorted(set(datasets.item_numbers(session, dataset, items)))
     own, total = f"dataset_id = {dataset.dataset_id}", dataset.transactions
-    lines = f"SELECT tid, item_id, amount FROM {mining}.stored_lines WHERE {own} AND item_id IN ({', '.join(map(str, item_ids))})"
+    lines = (
+        f"SELECT tid, item_id, amount FROM {mining}.stored_lines WHERE {own} "
+        f"AND item_id IN ({', '.join(map(str, item_ids))})"
+    )
     if group is not None:
-        members = f"FROM {mining}.stored_transactions WHERE {own} AND group_id = {datasets.group_number(session, dataset, group)}"
+        members = (
+            f"FROM {mining}.stored_transactions WHERE {own} "
+            f"AND group_id = {datasets.group_number(session, dataset, group)}"
+        )
         lines, total = (
             f"{lines} AND tid IN (SELECT tid {members})",
             session.value(f"SELECT count(*) {members}"),

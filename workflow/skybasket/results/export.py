@@ -62,7 +62,8 @@ def _csv_cell(name: str, kind: str) -> str:
 def _json_cell(name: str, kind: str) -> str:
     if kind.startswith("DECIMAL"):
         return _plain_number(name)
-    return f"coalesce(to_json({f'CASE WHEN isfinite({name}) THEN {name} END' if kind == 'DOUBLE' else name})::VARCHAR, 'null')"
+    value = f"CASE WHEN isfinite({name}) THEN {name} END" if kind == "DOUBLE" else name
+    return f"coalesce(to_json({value})::VARCHAR, 'null')"
 
 
 def write_table(session: Session, query: str, path: Path, format: str) -> None:
@@ -114,11 +115,15 @@ def _write_workbook(session: Session, query: str, types: dict[str, str], path: P
 
 def write_spmf_patterns(session: Session, query: str, path: Path, with_support: bool) -> None:
     """As SPMF writes them. An id with white space or a # in it is put in JSON's quotes."""
-    items = r"array_to_string(list_transform(items, lambda i: CASE WHEN regexp_matches(i, '[\s#\x00-\x1f]') THEN to_json(i)::VARCHAR ELSE i END), ' ')"
+    items = (
+        r"array_to_string(list_transform(items, lambda i: CASE WHEN regexp_matches(i, '[\s#\x00-\x1f]') "
+        r"THEN to_json(i)::VARCHAR ELSE i END), ' ')"
+    )
     group = "coalesce(' #GROUP: ' || to_json(group_key), '')"
     figures = "' #SUP:' || support || ' #UTILITY:'" if with_support else "' #UTIL: '"
     session.execute(
-        f"COPY (SELECT {items} || {figures} || {_plain_number('utility')} || {group} FROM ({query})) TO {literal(str(path))} {LINES}"
+        f"COPY (SELECT {items} || {figures} || {_plain_number('utility')} || {group} "
+        f"FROM ({query})) TO {literal(str(path))} {LINES}"
     )
 
 
@@ -128,8 +133,12 @@ def write_lines(session: Session, dataset: Dataset, path: Path, format: str) -> 
         session.execute(f"COPY ({query}) TO {literal(str(path))} {LINES}")
         return
     groups = "".join(
-        f", json_extract_string(group_values, {literal('/' + name.replace('~', '~0').replace('/', '~1'))}) AS {identifier(f'group {name}' if name.lower() in LINE_COLUMNS else name)}"
+        f", json_extract_string(group_values, {literal('/' + name.replace('~', '~0').replace('/', '~1'))}) AS "
+        f"{identifier(f'group {name}' if name.lower() in LINE_COLUMNS else name)}"
         for name in dataset.group_columns
     )
-    rows = f"SELECT {', '.join(LINE_COLUMNS)}{groups} FROM {session.mining}.lines WHERE dataset = {literal(dataset.dataset)}"
+    rows = (
+        f"SELECT {', '.join(LINE_COLUMNS)}{groups} FROM {session.mining}.lines "
+        f"WHERE dataset = {literal(dataset.dataset)}"
+    )
     write_table(session, f"{rows} ORDER BY transaction, item", path, format)

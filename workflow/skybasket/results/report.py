@@ -23,7 +23,8 @@ def gather(session: Session, run: dict[str, Any]) -> dict[str, Any]:
     def fetch(ids: str) -> list[dict[str, Any]]:
         wanted = ", ".join(str(pattern_id) for (pattern_id,) in session.rows(ids)) or "0"
         return session.records(
-            f"SELECT {', '.join(COLUMNS)} FROM {mining}.patterns WHERE {own} AND pattern_id IN ({wanted}) ORDER BY {RANKING}"
+            f"SELECT {', '.join(COLUMNS)} FROM {mining}.patterns WHERE {own} AND pattern_id IN ({wanted}) "
+            f"ORDER BY {RANKING}"
         )
 
     stored = f"FROM {mining}.stored_patterns WHERE {own}"
@@ -32,13 +33,16 @@ def gather(session: Session, run: dict[str, Any]) -> dict[str, Any]:
     skyline = fetch(session.sql("results/staircase", run_id=run["run_id"]))
     bars = [pattern for pattern in patterns if pattern["length"] > 1][:BARS] or patterns[:BARS]
     groups = session.records(
-        f"SELECT group_id, group_key, transactions, positive_amount * unit::DOUBLE AS utility, count(*) OVER () AS groups "
-        f"FROM {mining}.stored_run_groups WHERE {own} AND group_key IS NOT NULL ORDER BY positive_amount DESC, group_key LIMIT {GROUPS}"
+        "SELECT group_id, group_key, transactions, positive_amount * unit::DOUBLE AS utility, "
+        "count(*) OVER () AS groups "
+        f"FROM {mining}.stored_run_groups WHERE {own} AND group_key IS NOT NULL ORDER BY positive_amount DESC, "
+        f"group_key LIMIT {GROUPS}"
     )
     if groups:
         best = fetch(
             f"SELECT pattern_id {stored} AND group_id IN ({', '.join(str(group['group_id']) for group in groups)}) "
-            f"QUALIFY row_number() OVER (PARTITION BY group_id ORDER BY amount DESC, support DESC, length, pattern_id) <= {PER_GROUP}"
+            "QUALIFY row_number() OVER (PARTITION BY group_id ORDER BY amount DESC, support DESC, length, "
+            f"pattern_id) <= {PER_GROUP}"
         )
         for group in groups:
             group["patterns"] = [pattern for pattern in best if pattern["group_key"] == group["group_key"]]
@@ -55,10 +59,14 @@ def _shares(session: Session, run: dict[str, Any], bars: list[dict[str, Any]]) -
         return None
     shares: dict[int, dict[str, Any]] = defaultdict(dict)
     for pattern_id, item, utility in session.rows(
-        session.sql("results/bundle_shares"), run_id=run["run_id"], pattern_ids=[0, *(bar["pattern_id"] for bar in bars)],
-        dataset_id=dataset.dataset_id, transactions=run["dataset_transactions"], unit=dataset.unit,
+        session.sql("results/bundle_shares"),
+        run_id=run["run_id"],
+        pattern_ids=[0, *(bar["pattern_id"] for bar in bars)],
+        dataset_id=dataset.dataset_id,
+        transactions=run["dataset_transactions"],
+        unit=dataset.unit,
         per_group=run["parameters"].get("per_group", False),
-    ):  # fmt: skip
+    ):
         shares[pattern_id][item] = utility
     return shares
 

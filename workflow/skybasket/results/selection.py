@@ -71,7 +71,8 @@ def patterns_query(
         )
         codes = f"SELECT code FROM {mining}.stored_run_items WHERE {own} AND item = {literal(item)}"
         conditions.append(
-            f"pattern_id IN (SELECT pattern_id FROM (SELECT pattern_id, unnest(codes) AS code FROM {mining}.stored_patterns WHERE {own}) WHERE code IN ({codes}))"
+            "pattern_id IN (SELECT pattern_id FROM (SELECT pattern_id, unnest(codes) AS code "
+            f"FROM {mining}.stored_patterns WHERE {own}) WHERE code IN ({codes}))"
         )
     if group is not None:
         keys = [key for (key,) in session.rows(f"SELECT group_key FROM {mining}.stored_run_groups WHERE {own}") if key]

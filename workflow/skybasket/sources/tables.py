@@ -113,7 +113,10 @@ class Frame(Typed):
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         reader = pa.ipc.open_stream(pa.OSFile(str(self.path)))
-        return f"SELECT row_number() OVER () AS line, NULL::VARCHAR AS problem, * FROM {session.stream(reader.schema, reader)}"
+        return (
+            "SELECT row_number() OVER () AS line, NULL::VARCHAR AS problem, * "
+            f"FROM {session.stream(reader.schema, reader)}"
+        )
 
 
 def _from_pandas(column: Any, want: Want) -> Any:

@@ -107,7 +107,7 @@ def as_utf8(file: File, reading: Reading) -> File:
             ) from None
         with path.open("rb") as stream:
             file = replace(file, path=path, encoding=encoding, head=stream.read(1 << 18))
-    if b"\0" in file.head:
+    if file.head.count(b"\0") > len(file.head) // 5:
         raise InputError(
             f"{file.name} is not text, Parquet or a workbook. If it is UTF-16 without a byte-order mark, "
             "add --encoding utf-16-le."

@@ -94,7 +94,8 @@ class Connector:
             with suppress(duckdb.ConnectionException):
                 return duckdb.connect(self.path, read_only=read_only)
         raise InputError(
-            f"This process already has {self.path} open with other settings. Pass that connection to skybasket.connect()."
+            f"This process already has {self.path} open with other settings. "
+            "Pass that connection to skybasket.connect()."
         )
 
     def _attach(self, hub: duckdb.DuckDBPyConnection, read_only: bool, timeout: float) -> str | None:

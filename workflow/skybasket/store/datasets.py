@@ -86,7 +86,8 @@ def resolve_item(session: Session, items: str, column: str, name: str, place: st
         ids = ", ".join(repr(item) for item, _ in matches[:8])
         raise InputError(f"The label {name!r} belongs to {len(matches)} items ({ids}). Name one by its id.")
     close = session.rows(
-        f"SELECT DISTINCT word FROM (SELECT unnest([item, label]) AS word FROM {items}) WHERE word IS NOT NULL ORDER BY "
+        f"SELECT DISTINCT word FROM (SELECT unnest([item, label]) AS word FROM {items}) "
+        "WHERE word IS NOT NULL ORDER BY "
         "contains(lower(word), lower($name)) DESC, jaro_winkler_similarity(lower(word), lower($name)) DESC LIMIT 50",
         name=name,
     )

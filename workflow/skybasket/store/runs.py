@@ -71,9 +71,13 @@ def require(session: Session, which: int | str | None) -> dict[str, Any]:
 
 def outdated(session: Session, keep: int, days: float, dataset: str | None) -> list[dict]:
     """The finished runs older than `days` that have at least `keep` newer succeeded runs of their dataset."""
-    newer = f"SELECT count(*) FROM {session.mining}.runs AS later WHERE later.dataset = runs.dataset AND later.status = 'succeeded' AND later.run_id > runs.run_id"
+    newer = (
+        f"SELECT count(*) FROM {session.mining}.runs AS later WHERE later.dataset = runs.dataset "
+        "AND later.status = 'succeeded' AND later.run_id > runs.run_id"
+    )
     return select(
-        session, f"status <> 'running' AND ($dataset IS NULL OR dataset = $dataset) AND started_at <= $before AND ({newer}) >= $keep",
+        session, ("status <> 'running' AND ($dataset IS NULL OR dataset = $dataset) AND started_at <= $before "
+        f"AND ({newer}) >= $keep"),
         dataset=dataset, keep=keep, before=now() - timedelta(min(days, 36_500)),
     )  # fmt: skip
 

@@ -52,14 +52,14 @@ function drawScatter() {
   });
   const steps = [...data.skyline].sort((a, b) => a.support - b.support);
   const supports = [...patterns, ...steps].map((pattern) => pattern.support);
-  const wide = Math.max(...supports) > 30 * Math.min(...supports);
+  const decades = Math.log10(Math.max(...supports) / Math.min(...supports));
   Plotly.newPlot("scatter", [
     trace(patterns, { name: "patterns", mode: "markers", marker: { color: COLORS[0], size: 7, opacity: 0.5 } }),
     trace(steps, { name: "skyline", mode: "lines+markers", line: { shape: "vh", color: COLORS[1] }, marker: { size: 9 } }),
   ], {
     ...LAYOUT, hovermode: "closest", margin: { l: 60, r: 10, t: 30, b: 45 }, legend: { orientation: "h", x: 0, y: 1.08 },
-    xaxis: { title: { text: "Support (transactions)" }, ...(wide ? { type: "log", dtick: 1 } : {}) },
-    yaxis: { title: { text: "Utility" } },
+    xaxis: { title: { text: "Support (transactions)" }, ...(decades > 1.5 ? { type: "log", dtick: decades > 3 ? 1 : "D2", minorloglabels: "complete" } : {}) },
+    yaxis: { title: { text: "Utility", standoff: 12 }, automargin: true },
   }, CONFIG);
 }
 
@@ -84,7 +84,7 @@ function drawBars() {
   }], {
     ...LAYOUT, barmode: "relative", margin: { l: 10, r: 10, t: 30, b: 45 }, uniformtext: { mode: "hide", minsize: 10 },
     xaxis: { title: { text: "Utility" } },
-    yaxis: { autorange: "reversed", automargin: true, tickfont: { size: 11 }, tickvals: data.bars.map((_, row) => row), ticktext: data.bars.map(caption) },
+    yaxis: { autorange: "reversed", automargin: true, tickfont: { size: 11 }, ticklabelstandoff: 6, tickvals: data.bars.map((_, row) => row), ticktext: data.bars.map(caption) },
   }, CONFIG);
 }
 
