@@ -34,10 +34,11 @@ def search(dataset: object, *options: object, threads: int = 2) -> Timing:
 def threads() -> str:
     searches = {
         "chess_negative, minimum 50,000": (loaded("chess_negative"), "--min-utility", 50_000),
-        "t10i4d100k, minimum 500": (loaded("t10i4d100k"), "--min-utility", 500),
-        "connect, minimum 10,000,000": (loaded("connect"), "--min-utility", 10_000_000),
+        "t10i4d100k, minimum 450": (loaded("t10i4d100k"), "--min-utility", 450),
+        "connect, minimum 9,000,000": (loaded("connect"), "--min-utility", 9_000_000),
+        "10M Quest-style lines, minimum 0.05%": (generate.quest(1_000_000), "--min-utility", "0.05%"),
         "dense, top 100": (generate.dense(3000, 23), "--top-k", 100),
-        "dense with one heavy subtree, top 100": (generate.dense(6000, 26, anchor=20), "--top-k", 100),
+        "dense with one heavy subtree, top 100": (generate.dense(6000, 24, anchor=20), "--top-k", 100),
     }
 
     def rows() -> Rows:

@@ -105,7 +105,8 @@ def test_exports_keep_text_text_and_numbers_numbers(warehouse):
         run.export(name)
     first = next(csv.DictReader(Path("out.csv").read_text().splitlines()))
     assert (first["items"], first["utility"], first["group_key"]) == ('["=cmd()"]', "-0.5", "'+x")
-    cells = dict(zip(*CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()[:2], strict=True))
+    sheet = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
+    cells = dict(zip(*sheet.to_python()[:2], strict=True))
     assert (cells["utility"], cells["group_key"]) == (-0.5, "+x")
     expected = [(p.items, p.utility) for p in run.patterns()]
     for rows in (

@@ -1,5 +1,6 @@
 """The schema, dataset versions, and what old runs promise."""
 
+import random
 import re
 from decimal import Decimal as D
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import skybasket
-from helpers import PAPER_LINES, ROOT, cli, plain_duckdb, query, stored_lines, write_csv
+from helpers import PAPER_LINES, ROOT, cli, dense_lines, plain_duckdb, query, stored_lines, write_csv
 from skybasket import InputError
+from skybasket.loading import storing
 
 GOOD = [(list("abde"), 37), (list("ade"), 31)]
 LATEST = "SELECT items, utility FROM mining.latest_patterns ORDER BY pattern_id"
@@ -116,6 +118,20 @@ def test_append_never_doubles(warehouse):
         with pytest.raises(InputError, match="different lines"):
             warehouse.load(write_csv("bad.csv", [("T9", "a", 1), *changed]), "d", append=True)
     assert warehouse.datasets()[0]["transactions"] == 8
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_load_in_many_slices_keeps_every_line(warehouse, monkeypatch, shuffled):
+    monkeypatch.setattr(storing, "SLICE_LINES", 20)
+    lines = dense_lines(40, 4)
+    if shuffled:
+        random.Random(1).shuffle(lines)
+    files = [write_csv("a.csv", lines[:70]), write_csv("b.csv", lines[70:])]
+    warehouse.load(files, name="d")
+    more = [(t + 100, item, utility) for t, item, utility in lines]
+    warehouse.load(write_csv("c.csv", lines + more + more), name="d", append=True)
+    expected = [*lines, *((t, item, 2 * utility) for t, item, utility in more)]
+    assert stored_lines(warehouse, "d") == sorted((str(t), str(item), utility) for t, item, utility in expected)
 
 
 def test_refresh_keeps_the_version_of_equal_data(warehouse):

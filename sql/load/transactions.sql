@@ -5,9 +5,10 @@ WITH found AS (
         transaction AS spelling,
         transaction::VARCHAR AS transaction,
         min((source::BIGINT << 40) + line) AS first_line,
+        max((source::BIGINT << 40) + line) AS last_line,
         count(*) AS lines,
-        min({group_values}) AS group_values,
-        max({group_values}) AS other_group
+        {first_group} AS group_values,
+        {last_group} AS other_group
     FROM {staged}
     GROUP BY spelling
 ),
@@ -18,7 +19,7 @@ known AS (
     WHERE dataset_id = $base
 )
 SELECT
-    * EXCLUDE (tid, first_line),
+    * EXCLUDE (tid),
     tid IS NULL AS new,
     coalesce(tid, $first + row_number() OVER (ORDER BY tid IS NOT NULL, first_line) - 1)::INTEGER AS tid
 FROM found

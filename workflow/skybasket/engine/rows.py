@@ -20,6 +20,8 @@ from skybasket.engine.layout import (
 )
 from skybasket.engine.sorting import set_key, sort_keys
 
+BLOCK_CELLS = 1 << 15
+
 
 @step
 def set_role(tally: Record, column: int, role: int) -> None:
@@ -149,8 +151,8 @@ def keep_marked(tallies: Array, kept: Array) -> int:
 def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, kept: Array) -> int:
     """Number the columns by rising TWU, and sort each row that way. Returns the first active column.
 
-    Rows are sorted all at once and without comparisons: cells are dealt to their columns' lists, and
-    then read back column by column.
+    Rows are sorted without comparisons: cells are dealt to their columns' lists, and then read back
+    column by column. A large node is taken a block of rows at a time, which stays in the processor's cache.
     """
     tallies, keys, entries = scratch.tallies, scratch.keys, stack.entries
     rows = stack.rows[node.rows : node.rows_end]
@@ -172,21 +174,26 @@ def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, ke
     start = node.cells
     for rank, column in enumerate(columns):
         tally = tallies[keys[rank].value]
-        column.item, column.start, column.stop = parent[keys[rank].value].item, start, start + tally.utility
+        column.item, column.start, column.stop = parent[keys[rank].value].item, start, start
         tally.key = start
         start += tally.utility
-    for index, row in enumerate(rows):
-        for cell in stack.cells[row.start : row.stop]:
-            tally = tallies[cell.column]
-            entries[tally.key].row, entries[tally.key].remaining = node.rows + index, cell.utility
-            tally.key += 1
-        row.stop = row.start
-    for rank, column in enumerate(columns):
-        for entry in entries[column.start : column.stop]:
-            row = stack.rows[entry.row]
-            cell = stack.cells[row.stop]
-            cell.column, cell.utility = rank, entry.remaining
-            row.stop += 1
+    block = len(rows) * max(BLOCK_CELLS, 8 * node.width) // (node.cells_end - node.cells) + 1
+    for first in range(node.rows, node.rows_end, block):
+        for index in range(first, min(first + block, node.rows_end)):
+            row = stack.rows[index]
+            for cell in stack.cells[row.start : row.stop]:
+                tally = tallies[cell.column]
+                entries[tally.key].row, entries[tally.key].remaining = index, cell.utility
+                tally.key += 1
+            row.stop = row.start
+        for rank, column in enumerate(columns):
+            dealt = tallies[keys[rank].value].key
+            for entry in entries[column.stop : dealt]:
+                row = stack.rows[entry.row]
+                cell = stack.cells[row.stop]
+                cell.column, cell.utility = rank, entry.remaining
+                row.stop += 1
+            column.stop = dealt
     return passed
 
 

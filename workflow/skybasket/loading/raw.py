@@ -37,7 +37,7 @@ def as_text(cell: str, kind: str) -> str:
 
 @dataclass
 class Raw:
-    """The table has `source`, `line`, `problem`, and a column for each of the layout's wants."""
+    """The table, or subquery, has `source`, `line`, `problem`, and a column for each of the layout's wants."""
 
     table: str
     types: dict[str, str]
@@ -97,7 +97,7 @@ def copy_raw(session: Session, sources: Sequence[Source], layouts: Sequence[Layo
         if table:
             session.execute(f"INSERT INTO {table} BY NAME {query}")
         else:
-            table = session.temporary(query)
+            table = f"({query})" if alone and source.is_columnar else session.temporary(query)
         if source.is_text and not source.is_numbered:
             for role in {"transaction", "item"} & wants.keys():
                 _undo_floats(session, table, index, role)

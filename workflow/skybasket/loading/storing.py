@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +15,9 @@ from skybasket.store.session import Session
 LONGEST_TRANSACTION = 100_000
 MOST_LINES = 1_000_000_000  # The engine indexes cells with 32 bits.
 LARGEST_TOTAL = 2**62  # In units. It leaves room to add two sums in 64 bits.
+BLOCK_TRANSACTIONS = 16_384
+SLICE_LINES = 4_000_000
+MOST_SLICES = 32  # Each scans all staged lines if the lines of a transaction are scattered.
 
 
 class Batch:
@@ -22,6 +26,7 @@ class Batch:
     def __init__(self, session: Session, staged: Staged, base: Dataset | None, merge_case: bool) -> None:
         self.session, self.staged, self.base = session, staged, base
         self.base_id = base.dataset_id if base else -1
+        self.first_tid = base.transactions if base else 0
         own_unit = Decimal(1).scaleb(-staged.places)
         self.unit = min(own_unit, base.unit) if base else own_unit
         self.factor, self.stored_factor = int(own_unit / self.unit), int(base.unit / self.unit) if base else 1
@@ -29,14 +34,11 @@ class Batch:
             session.sql("load/items", staged=staged.table),
             base=self.base_id, first=base.items if base else 0, merge_case=merge_case,
         )  # fmt: skip
+        first_group, last_group = ("min(group_values)", "max(group_values)") if staged.group_columns else ("'{}'",) * 2
         self.transactions = session.temporary(
-            session.sql(
-                "load/transactions",
-                staged=staged.table,
-                group_values="group_values" if staged.group_columns else "'{}'",
-            ),
+            session.sql("load/transactions", staged=staged.table, first_group=first_group, last_group=last_group),
             base=self.base_id,
-            first=base.transactions if base else 0,
+            first=self.first_tid,
         )
         self.new, self.known, self.new_lines, self.longest = session.row(
             "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), max(lines) "
@@ -95,6 +97,19 @@ class Batch:
             factor=self.factor, wanted=wanted,
         )  # fmt: skip
 
+    def _slices(self) -> Iterator[str]:
+        """Conditions that split the new transactions into runs, each small enough to merge and sort in memory."""
+        count = min(self.new_lines // SLICE_LINES + 1, MOST_SLICES)
+        for low, high, first, last in self.session.rows(
+            f"SELECT min(tid), max(tid), min(first_line), max(last_line) FROM {self.transactions} WHERE new "
+            f"GROUP BY (tid - {self.first_tid}) // {self.new // count + 1} ORDER BY min(tid)"
+        ):
+            (first_source, first_line), (last_source, last_line) = divmod(first, 1 << 40), divmod(last, 1 << 40)
+            near = f"source BETWEEN {first_source} AND {last_source}"  # This only spares the scan the other lines.
+            if first_source == last_source:
+                near += f" AND line.line BETWEEN {first_line} AND {last_line}"
+            yield f"t.tid BETWEEN {low} AND {high} AND {near}"
+
     def _labels(self, wanted: str) -> str:
         if not self.staged.has_labels:
             return "SELECT 0 AS item_id, '' AS label, 0 AS uses WHERE false"
@@ -139,9 +154,13 @@ class Batch:
             f"FROM {self.transactions} "
             f"JOIN {mining}.stored_groups USING (group_values) WHERE new AND {own}"
         )
-        # Stored as tid lists: sorted so, lines compress well, and a query for some items skips the rest.
-        lines = session.value(
-            f"INSERT INTO {mining}.stored_lines SELECT {key}, * FROM ({self._lines('t.new')}) ORDER BY item_id, tid"
+        # Stored as tid lists, which compress well, in blocks of transactions that fit the processor's cache.
+        lines = sum(
+            session.value(
+                f"INSERT INTO {mining}.stored_lines SELECT {key}, * FROM ({self._lines(part)}) "
+                f"ORDER BY tid // {BLOCK_TRANSACTIONS}, item_id, tid"
+            )
+            for part in self._slices()
         )
         session.execute(
             f"INSERT INTO {mining}.stored_items SELECT DISTINCT {key}, item_id, item, NULL FROM {self.items} WHERE new"
@@ -164,7 +183,7 @@ class Batch:
             loaded_at=runs.now(),
             unit=self.unit,
             group_columns=self.staged.group_columns,
-            transactions=self.new + (self.base.transactions if self.base else 0),
+            transactions=self.first_tid + self.new,
             items=items,
             lines=all_lines,
             total_utility=total * self.unit,

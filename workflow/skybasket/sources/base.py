@@ -58,6 +58,7 @@ class Source(ABC):
     encoding: str | None = None
     is_text = True  # Expressions see its cells as trimmed text.
     is_trimmed = False
+    is_columnar = False  # Reading a column again costs less than keeping a copy.
     is_numbered = False  # Its transactions have no ids but their positions.
     implies_point = False  # Unless its values show otherwise, 1.234 is a little more than one.
 

@@ -41,7 +41,7 @@ class Workbook(Source):
                         f"{file.name} has no sheet {reading.sheet!r}.{near_matches(reading.sheet, book.sheet_names)} "
                         f"Give --sheet one of: {', '.join(book.sheet_names)}."
                     )
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
         except CalamineError as error:
             raise InputError(
                 f"{file.name} is not a workbook that can be read ({error}). Save it as xlsx, or unzip it."

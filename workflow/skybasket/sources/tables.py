@@ -31,6 +31,8 @@ class Typed(Source):
 class Parquet(Typed):
     """One file, or a folder's. Folders named `key=value` below it give columns that the files lack."""
 
+    is_columnar = True
+
     def __init__(self, files: Sequence[File], folder: Path | None = None) -> None:
         import pyarrow.parquet
 

@@ -112,10 +112,12 @@ class Session:
         self._temporary.append(name)
         return name
 
-    def drop(self, *temporary: str) -> None:
-        for name in temporary:
-            self.execute(f"DROP TABLE IF EXISTS {name}")
-            self._temporary.remove(name)
+    def drop(self, *names: str) -> None:
+        """Drop those that are this session's temporary tables."""
+        for name in names:
+            if name in self._temporary:
+                self.execute(f"DROP TABLE IF EXISTS {name}")
+                self._temporary.remove(name)
 
     def stream(self, schema: Any, batches: Iterable[Any]) -> str:
         """Name Arrow batches, for one query to read."""
