@@ -16,8 +16,8 @@ LONGEST_TRANSACTION = 100_000
 MOST_LINES = 1_000_000_000  # The engine indexes cells with 32 bits.
 LARGEST_TOTAL = 2**62  # In units. It leaves room to add two sums in 64 bits.
 BLOCK_TRANSACTIONS = 16_384
-SLICE_LINES = 4_000_000
-MOST_SLICES = 32  # Each scans all staged lines if the lines of a transaction are scattered.
+SLICE_LINES = 400_000
+MOST_SLICES = 16  # Each scans all staged lines if the lines of a transaction are scattered.
 
 
 class Batch:
