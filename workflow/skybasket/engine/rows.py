@@ -155,18 +155,17 @@ def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, ke
     column by column. A large node is taken a block of rows at a time, which stays in the processor's cache.
     """
     tallies, keys, entries = scratch.tallies, scratch.keys, stack.entries
-    rows = stack.rows[node.rows : node.rows_end]
     for column in kept:
         tallies[column].key = 0
     for cell in stack.cells[node.cells : node.cells_end]:
         tallies[cell.column].key += max(cell.utility, 0)
     passed = 0
-    for index, column in enumerate(kept):
+    for place, column in enumerate(kept):
         tally = tallies[column]
         passed += tally.role == PASSED
         # Items that earn nothing come last, so that the search branches on them only when it must.
         tier = 0 if tally.role == PASSED else 1 if tally.key else 2
-        set_key(keys, index, column, tier, tally.twu, -tally.key)
+        set_key(keys, place, column, tier, tally.twu, -tally.key)
     sort_keys(keys, len(kept))
 
     node.width = len(kept)
@@ -177,15 +176,17 @@ def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, ke
         column.item, column.start, column.stop = parent[keys[rank].value].item, start, start
         tally.key = start
         start += tally.utility
-    block = len(rows) * max(BLOCK_CELLS, 8 * node.width) // (node.cells_end - node.cells) + 1
-    for first in range(node.rows, node.rows_end, block):
-        for index in range(first, min(first + block, node.rows_end)):
+    index, block = node.rows, max(BLOCK_CELLS, 8 * node.width)
+    while index < node.rows_end:
+        limit = stack.rows[index].start + block
+        while index < node.rows_end and stack.rows[index].start < limit:
             row = stack.rows[index]
             for cell in stack.cells[row.start : row.stop]:
                 tally = tallies[cell.column]
                 entries[tally.key].row, entries[tally.key].remaining = index, cell.utility
                 tally.key += 1
             row.stop = row.start
+            index += 1
         for rank, column in enumerate(columns):
             dealt = tallies[keys[rank].value].key
             for entry in entries[column.stop : dealt]:
