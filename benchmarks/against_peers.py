@@ -10,11 +10,12 @@ from typing import Any
 
 import generate
 import peers
-from measure import Rows, Timing, fresh, in_turns, ratio, skybasket, table
+from measure import PEER_LIMIT, Rows, Timing, fresh, in_turns, ratio, skybasket, table
 from reference import LOADED, Answer, cases, check, loaded, stored_answer, text_file
 from skybasket import connect
 
 SKYLINES = ("chess-skyline", "mushroom-skyline", "foodmart-skyline", "retail-skyline", "t10-skyline")
+THRESHOLDS = ("chess-25k", "ecommerce-1m", "retail-threshold", "t10-threshold", "online-threshold")
 
 
 def _expected(case: dict[str, Any]) -> Answer:
@@ -22,8 +23,9 @@ def _expected(case: dict[str, Any]) -> Answer:
 
 
 def _ours(case: dict[str, Any], *more: str) -> Timing:
-    timing = fresh(text_file(case["dataset"]), *case["mine"], *more)
-    check(case, stored_answer("fresh.duckdb", timing.run["run_id"]))
+    timing = fresh(text_file(case["dataset"]), *case["mine"], *more, limit=PEER_LIMIT)
+    if not timing.stopped:
+        check(case, stored_answer("fresh.duckdb", timing.run["run_id"]))
     return timing
 
 
@@ -120,14 +122,13 @@ def skylines() -> str:
 
 def fhm() -> str:
     def rows() -> Rows:
-        for case in (
-            cases()[name]
-            for name in ("chess-25k", "ecommerce-1m", "retail-threshold", "t10-threshold", "online-threshold")
-        ):
+        for case in (cases()[name] for name in THRESHOLDS):
             ours, peer = in_turns(
                 partial(_ours, case, "--algorithm", "u-vertical"), partial(_spmf, case, "FHM", case["mine"][1])
             )
-            counts = (f"{ours.run[name]:,}" for name in ("joins", "pruned_by_bound", "pruned_by_pairs"))
+            counts = (
+                f"{ours.run[name]:,}" if ours.run else "" for name in ("joins", "pruned_by_bound", "pruned_by_pairs")
+            )
             yield case["name"], peer, ours, ratio(peer, ours.seconds), *counts
 
     return table(
@@ -155,10 +156,10 @@ def upgrowth() -> str:
             auto = fresh(file, "--min-utility", minimum)
             answer = stored_answer("fresh.duckdb", 1)
             ours, peer = in_turns(
-                partial(fresh, file, "--min-utility", minimum, "--algorithm", "u-vertical"),
+                partial(fresh, file, "--min-utility", minimum, "--algorithm", "u-vertical", limit=PEER_LIMIT),
                 partial(peers.spmf, "UPGrowth", file, [minimum], answer),
             )
-            assert stored_answer("fresh.duckdb", 1) == answer
+            assert ours.stopped or stored_answer("fresh.duckdb", 1) == answer
             yield (
                 file.stem.replace("_", " "),
                 f"{minimum:,}",

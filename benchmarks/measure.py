@@ -11,6 +11,7 @@ from typing import Any
 REPEATS = 3
 ENOUGH_SECONDS = 30  # A program that has used this much on a case is not run on it again.
 PEER_LIMIT = 60
+OWN_LIMIT = 600
 
 Rows = Iterator[Sequence[object]]
 
@@ -28,7 +29,7 @@ class Timing:
         return self.failure or (f"{self.seconds:.0f} (stopped)" if self.stopped else f"{self.seconds:.2f}")
 
 
-def timed(command: Sequence[object], limit: int = 3600) -> Timing:
+def timed(command: Sequence[object], limit: int = OWN_LIMIT) -> Timing:
     launcher = [sys.executable, "-S", Path(__file__).with_name("launch.py"), "launch.txt", limit]
     done = subprocess.run(list(map(str, [*launcher, *command])), capture_output=True, text=True, check=True)
     seconds, peak, code = map(float, Path("launch.txt").read_text().split())
@@ -39,18 +40,20 @@ def timed(command: Sequence[object], limit: int = 3600) -> Timing:
     )
 
 
-def skybasket(*arguments: object) -> Timing:
-    timing = timed([Path(sys.executable).with_name("skybasket"), *arguments, "--json"])
+def skybasket(*arguments: object, limit: int = OWN_LIMIT) -> Timing:
+    timing = timed([Path(sys.executable).with_name("skybasket"), *arguments, "--json"], limit)
     if timing.failure:
         raise SystemExit(f"skybasket {arguments} {timing.failure}")
-    timing.run = json.loads(timing.output.splitlines()[0])
+    if not timing.stopped:
+        timing.run = json.loads(timing.output.splitlines()[0])
     return timing
 
 
-def fresh(*arguments: object) -> Timing:
+def fresh(*arguments: object, limit: int = OWN_LIMIT) -> Timing:
     """`skybasket mine` on two threads, from a file to patterns in a new database."""
-    Path("fresh.duckdb").unlink(missing_ok=True)
-    return skybasket("mine", *arguments, "--threads", 2, "--db", "fresh.duckdb")
+    for name in ("fresh.duckdb", "fresh.duckdb.wal"):
+        Path(name).unlink(missing_ok=True)
+    return skybasket("mine", *arguments, "--threads", 2, "--db", "fresh.duckdb", limit=limit)
 
 
 def in_turns(*programs: Callable[[], Timing], repeats: int = REPEATS) -> list[Timing]:
@@ -64,7 +67,7 @@ def in_turns(*programs: Callable[[], Timing], repeats: int = REPEATS) -> list[Ti
 
 
 def ratio(peer: Timing, seconds: float) -> str:
-    if peer.failure:
+    if peer.failure or seconds >= PEER_LIMIT:
         return ""
     value = peer.seconds / seconds
     return f"{'over ' * peer.stopped}{value:,.{0 if value >= 20 else 1}f}x"

@@ -45,16 +45,18 @@ def pami(file: Path, min_utility: str, expected: Answer) -> Timing:
 
 
 def skymine_files(file: Path) -> tuple[Path, Path]:
-    """SkyMine reads 16-bit quantities and a profit table. An item's profit is the GCD of its utilities."""
+    """SkyMine reads 16-bit quantities and a profit table, and needs items numbered without gaps.
+    An item's profit is the GCD of its utilities."""
     fields = (line.split(":") for line in file.read_text().splitlines())
     rows = [list(zip(items.split(), map(int, utilities.split()), strict=True)) for items, _, utilities in fields]
     profits: dict[str, int] = {}
     for row in rows:
         for item, utility in row:
             profits[item] = math.gcd(profits.get(item, 0), utility)
-    quantities = [[(item, utility // (profits[item] or 1)) for item, utility in row] for row in rows]
+    numbers = {item: number for number, item in enumerate(sorted(profits, key=int), 1)}
+    quantities = [[(numbers[item], utility // (profits[item] or 1)) for item, utility in row] for row in rows]
     assert all(quantity < 2**15 for row in quantities for _, quantity in row)
     paths = Path("skymine_quantities.txt"), Path("skymine_profits.txt")
     paths[0].write_text("".join(" ".join(f"{item}:{quantity}" for item, quantity in row) + "\n" for row in quantities))
-    paths[1].write_text("".join(f"{item} {profit}\n" for item, profit in profits.items()))
+    paths[1].write_text("".join(f"{number} {profits[item]}\n" for item, number in numbers.items()))
     return paths
