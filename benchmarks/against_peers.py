@@ -152,7 +152,7 @@ def upgrowth() -> str:
 
     def rows() -> Rows:
         retail = text_file("retail")
-        for file, minimum in ((retail, 20_000), (retail, 5000), (accidents, 3_000_000), (accidents, 1_000_000)):
+        for file, minimum in ((retail, 20_000), (retail, 5000), (accidents, 1_000_000), (accidents, 300_000)):
             auto = fresh(file, "--min-utility", minimum)
             answer = stored_answer("fresh.duckdb", 1)
             ours, peer = in_turns(
