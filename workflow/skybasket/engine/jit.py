@@ -6,9 +6,12 @@ counting, which would otherwise cost more than the work of a small node.
 
 from __future__ import annotations
 
+import functools
 import logging
 import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -56,10 +59,23 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+def _off_main_thread(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """LLVM calls back into Python. A KeyboardInterrupt raised there is lost, or crashes the process,
+    and only the main thread gets one. So that thread just waits."""
+    if threading.current_thread() is not threading.main_thread():
+        return compile_for(signature)
+    helper = ThreadPoolExecutor(1)
+    try:
+        return helper.submit(compile_for, signature).result()
+    finally:
+        helper.shutdown(wait=False)
+
+
 def kernel(function: Function) -> Function:
     """Compile, on first use, a function that Python calls."""
     compiled = numba.njit(function, **_OPTIONS)
     compiled._cache = _Cache(function)
+    compiled.compile = functools.partial(_off_main_thread, compiled.compile)
     return cast(Function, compiled)
 
 

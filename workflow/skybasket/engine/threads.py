@@ -32,7 +32,7 @@ class Pool:
         so it sees Ctrl-C at once."""
         self.fresh.extend(problems)
         self.unfinished = len(problems)
-        threads = [threading.Thread(target=self._work, args=(worker,), daemon=True) for worker in self.workers]
+        threads = [threading.Thread(target=self._work, args=(worker,)) for worker in self.workers]
         try:
             for thread in threads:
                 thread.start()
