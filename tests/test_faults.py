@@ -70,6 +70,46 @@ def test_a_signal_marks_the_run_interrupted(dense, number):
     assert (query(DB, "SELECT status FROM mining.runs"), workspaces()) == ([("interrupted",)], [])
 
 
+SIGNAL_AT = """
+import os, signal, sys, threading
+import skybasket.cli
+
+def watch(frame, event, _):
+    name = frame.f_code.co_name
+    if event == "call" and not sent and ({place}):
+        sent.append(name)
+        os.kill(os.getpid(), signal.SIGINT)
+
+sent = []
+sys.setprofile(watch)
+threading.setprofile(watch)
+try:
+    {program}
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+BY_CLI = "skybasket.cli.main()"
+BY_API = f"skybasket.connect('{DB}').mine('dense', top_k=5, min_length=12)"
+AWKWARD_MOMENTS = {
+    "a callback from LLVM": ("name == '_raw_object_cache_getbuffer'", BY_API),
+    "DuckDB's import": ("frame.f_code.co_filename.endswith('enum.py') and '_duckdb' in sys.modules", BY_CLI),
+    "a finalizer": ("name == '__del__' and threading.current_thread() is threading.main_thread()", BY_CLI),
+    "locking a folder": ("name == '_lock'", BY_CLI),
+    "removing a folder": ("name == 'rmtree'", BY_CLI),
+}
+
+
+@pytest.mark.parametrize("moment", AWKWARD_MOMENTS)
+def test_a_signal_at_an_awkward_moment_ends_the_run_cleanly(dense, moment):
+    dense.mine("paper")  # The kernels are cached from here on.
+    place, program = AWKWARD_MOMENTS[moment]
+    command = [sys.executable, "-c", SIGNAL_AT.format(place=place, program=program)]
+    command += ["mine", "dense", "--top-k", "5", "--min-length", "12"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stderr.replace("Interrupted.\n", "")) == (130, "")
+    assert (query(DB, "FROM mining.runs WHERE status = 'running'"), workspaces()) == ([], [])
+
+
 def test_the_next_writer_clears_up_after_a_kill_and_spares_the_living(dense):
     with searching(dense):
         with searching(dense) as victim:

@@ -5,16 +5,10 @@ from __future__ import annotations
 import gc
 import logging
 import os
-import signal
 import sys
 
+from skybasket.cli import signals
 from skybasket.errors import SkybasketError, without_passwords
-
-
-def _interrupt(*_: object) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)  # A second signal ends the process at once.
-    raise KeyboardInterrupt
 
 
 def _run() -> int:
@@ -55,8 +49,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, _interrupt)
+        signals.listen()
         code = _run()
     except KeyboardInterrupt:
         code = 130

@@ -27,10 +27,13 @@ def _lock(folder: Path) -> sqlite3.Connection | None:
     return lock
 
 
-def _remove(folder: Path, lock: sqlite3.Connection) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    lock.close()
-    shutil.rmtree(folder, ignore_errors=True)  # Windows keeps an open file.
+def _remove(folder: Path, lock: sqlite3.Connection | None) -> None:
+    try:
+        shutil.rmtree(folder, ignore_errors=True)
+    finally:  # Ctrl-C may have cut that short, and Windows keeps an open file.
+        if lock is not None:
+            lock.close()
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def token(folder: Path) -> str:
@@ -40,16 +43,15 @@ def token(folder: Path) -> str:
 @contextmanager
 def workspace(database: Path) -> Iterator[Path]:
     for _ in range(5):  # Another process may sweep the folder away before it is locked.
-        folder = Path(f"{database}.work-{os.urandom(8).hex()}")
-        folder.mkdir()
-        lock = _lock(folder)
-        if lock is not None and (folder / "lock").exists():
-            try:
+        folder, lock = Path(f"{database}.work-{os.urandom(8).hex()}"), None
+        try:
+            folder.mkdir()
+            lock = _lock(folder)
+            if lock is not None and (folder / "lock").exists():
                 yield folder
-            finally:
-                _remove(folder, lock)
-            return
-        shutil.rmtree(folder, ignore_errors=True)
+                return
+        finally:
+            _remove(folder, lock)
     raise SkybasketError(f"Cannot lock a temporary folder in {database.parent}. Is its disk full?")
 
 
