@@ -93,6 +93,7 @@ BY_API = f"skybasket.connect('{DB}').mine('dense', top_k=5, min_length=12)"
 AWKWARD_MOMENTS = {
     "a callback from LLVM": ("name == '_raw_object_cache_getbuffer'", BY_API),
     "DuckDB's import": ("frame.f_code.co_filename.endswith('enum.py') and '_duckdb' in sys.modules", BY_CLI),
+    "a callback from DuckDB": ("name == '__arrow_c_schema__'", BY_API),
     "a finalizer": ("name == '__del__' and threading.current_thread() is threading.main_thread()", BY_CLI),
     "locking a folder": ("name == '_lock'", BY_CLI),
     "removing a folder": ("name == 'rmtree'", BY_CLI),
@@ -107,7 +108,28 @@ def test_a_signal_at_an_awkward_moment_ends_the_run_cleanly(dense, moment):
     command += ["mine", "dense", "--top-k", "5", "--min-length", "12"]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (ended.returncode, ended.stderr.replace("Interrupted.\n", "")) == (130, "")
-    assert (query(DB, "FROM mining.runs WHERE status = 'running'"), workspaces()) == ([], [])
+    assert (query(DB, "FROM mining.runs WHERE status IN ('running', 'failed')"), workspaces()) == ([], [])
+
+
+def test_an_interrupt_just_after_opening_lets_the_file_go(on_disk):
+    def interrupt(frame, event, _):
+        if event == "return" and frame.f_code.co_name == "_attach":
+            raise KeyboardInterrupt
+
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            on_disk.mine("paper")
+    finally:
+        sys.setprofile(None)
+    cli("mine", "paper", "--lock-timeout", "0")
+    assert on_disk.mine("paper").status == "succeeded"
+
+
+def test_a_file_attached_elsewhere_in_the_process_is_explained(on_disk, connection):
+    connection.execute(f"ATTACH '{DB}' AS mine")
+    with pytest.raises(skybasket.InputError, match="Pass that connection"):
+        on_disk.mine("paper")
 
 
 def test_the_next_writer_clears_up_after_a_kill_and_spares_the_living(dense):

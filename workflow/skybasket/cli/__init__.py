@@ -31,6 +31,9 @@ def _run() -> int:
     except BrokenPipeError:
         return 1
     except Exception as error:
+        if signals.received():  # A library made its own error of the KeyboardInterrupt.
+            output.notice("Interrupted.")
+            return 130
         if os.environ.get("SKYBASKET_DEBUG"):
             logger.exception("Details:")
         known = isinstance(error, SkybasketError)

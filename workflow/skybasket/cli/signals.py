@@ -17,6 +17,10 @@ def listen() -> None:
         signal.signal(number, _interrupt)
 
 
+def received() -> bool:
+    return signal.getsignal(signal.SIGINT) == signal.SIG_DFL
+
+
 def _interrupt(_: int, frame: FrameType | None) -> None:
     while frame is not None:
         # An extension module that is interrupted as it loads aborts the process, or reports a broken install.

@@ -29,26 +29,28 @@ class Connector:
         self._hub: duckdb.DuckDBPyConnection | None = None
 
     def close(self) -> None:
-        if self._hub is not None:
-            self._hub.close()
-            self._hub = None
+        hub, self._hub = self._hub, None
+        if hub is not None:
+            hub.close()
 
     @contextmanager
     def connect(
         self, folder: Path | None, timeout: float, memory: int | None, thread_bytes: int
     ) -> Iterator[duckdb.DuckDBPyConnection]:
         """For writing if there is a `folder` to spill to, else for reading."""
-        hub = self._configured(folder, memory, thread_bytes)
-        if folder and not self.path.exists():
-            self._create(hub, folder)
-        if folder and not os.access(self.path, os.W_OK):
-            raise SkybasketError(f"{self.path} is read-only. Make it writable, or use another file with --db.")
-        name = self._attach(hub, folder is None, timeout)
-        if name is None:
-            with closing(self._share()) as connection:
-                yield connection
-            return
+        keep = False  # After an error or Ctrl-C, only closing DuckDB is sure to let the file go.
         try:
+            hub = self._configured(folder, memory, thread_bytes)
+            if folder and not self.path.exists():
+                self._create(hub, folder)
+            if folder and not os.access(self.path, os.W_OK):
+                raise SkybasketError(f"{self.path} is read-only. Make it writable, or use another file with --db.")
+            name = self._attach(hub, folder is None, timeout)
+            if name is None:
+                with closing(self._share()) as connection:
+                    yield connection
+                keep = True
+                return
             with closing(hub.cursor()) as connection:
                 connection.execute(f"USE {name}; SET enable_progress_bar = false")
                 yield connection
@@ -56,12 +58,10 @@ class Connector:
             # What was committed is safe in the log, even if a full disk stops it from reaching the file now.
             with suppress(duckdb.Error):
                 hub.execute(f"DETACH {name}")
-                if used < LARGE_BYTES and not (folder and (folder / "spill").exists()):
-                    return
-        except BaseException:
-            self.close()
-            raise
-        self.close()
+                keep = used < LARGE_BYTES and not (folder and (folder / "spill").exists())
+        finally:
+            if not keep:
+                self.close()
 
     def _configured(self, folder: Path | None, memory: int | None, thread_bytes: int) -> duckdb.DuckDBPyConnection:
         # Nothing is downloaded unasked. The threshold lets the pair TWUs of up to 255 items skip hashing.
@@ -91,7 +91,7 @@ class Connector:
 
     def _share(self) -> duckdb.DuckDBPyConnection:
         for read_only in (False, True):
-            with suppress(duckdb.ConnectionException):
+            with suppress(duckdb.ConnectionException, duckdb.ResourceInUseException):
                 return duckdb.connect(self.path, read_only=read_only)
         raise InputError(
             f"This process already has {self.path} open with other settings. "

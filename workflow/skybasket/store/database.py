@@ -38,8 +38,10 @@ def reported() -> Iterator[None]:
         raise
     except OSError as error:
         raise SkybasketError(f"A file could not be used, and no data was changed: {error}") from None
-    except RuntimeError as error:
-        if "interrupted" in str(error):  # What DuckDB makes of Ctrl-C.
+    except Exception as error:
+        # What DuckDB makes of Ctrl-C in a query, and in Python that it calls.
+        in_query = isinstance(error, RuntimeError) and "interrupted" in str(error)
+        if in_query or str(error).rstrip().endswith("failed: KeyboardInterrupt:"):
             raise KeyboardInterrupt from None
         raise
 
