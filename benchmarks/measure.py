@@ -42,8 +42,8 @@ def timed(command: Sequence[object], limit: int = OWN_LIMIT) -> Timing:
 
 def skybasket(*arguments: object, limit: int = OWN_LIMIT) -> Timing:
     timing = timed([Path(sys.executable).with_name("skybasket"), *arguments, "--json"], limit)
-    if timing.failure:
-        raise SystemExit(f"skybasket {arguments} {timing.failure}")
+    if timing.failure or (timing.stopped and limit == OWN_LIMIT):
+        raise SystemExit(f"skybasket {arguments}: {timing}")
     if not timing.stopped:
         timing.run = json.loads(timing.output.splitlines()[0])
     return timing
