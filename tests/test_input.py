@@ -248,6 +248,25 @@ def test_bad_rows_are_placed_right_in_a_large_file(warehouse):
     ]
 
 
+def test_rows_that_where_removes_have_no_say_in_the_decimal_mark(warehouse):
+    text = "tid;item;utility;country\n1;a;1,234;US\n2;b;2,50;DE\n3;b;3,50;DE\n"
+    for where in ("country = 'US'", "country = 'US' AND utility > 0"):
+        with pytest.raises(InputError, match="ambiguous"):
+            load(warehouse, text, where=where)
+        assert load(warehouse, text + "4;c;0.5;US\n", where=where) == [("1", "a", 1234), ("4", "c", D("0.5"))]
+    assert load(warehouse, text + "4;c;0.5;US\n", where="country = 'DE'") == [("2", "b", 2.5), ("3", "b", 3.5)]
+
+
+def test_dates_are_not_ordered_as_text(warehouse):
+    text = "tid,item,utility,Order Date\n1,a,1,3/1/2010\n2,b,2,1/2/2011\n"
+    for where in ("{} >= '2011-01-01'", "'1/1/2011' <= {}", "{} between '2011-01-01' and '2012-01-01'"):
+        with pytest.raises(InputError, match=r"dates such as '3/1/2010'.*strptime"):
+            load(warehouse, text, where=where.format('"Order Date"'))
+    assert load(warehouse, text, where="strptime(\"Order Date\", '%d/%m/%Y') >= '2011-01-01'") == [("2", "b", 2)]
+    iso = text.replace("3/1/2010", "2010-01-03").replace("1/2/2011", "2011-02-01")
+    assert load(warehouse, iso, where="\"Order Date\" >= '2011-01-01'") == [("2", "b", 2)]
+
+
 def test_where_sees_numbers_and_spares_the_rows_it_removes(warehouse):
     text = "tid,item,qty,Unit Price,country\n1,a,10,2,UK\n2,a,9,2,UK\n3,a,many,2,FR\n4,,1,1,FR\nTotal,5\n"
     assert load(warehouse, text, where="qty > 9 AND unit_price > 0 AND country = 'UK' AND tid <> 'Total'") == [

@@ -4,8 +4,8 @@ WITH found AS (
     SELECT
         transaction AS spelling,
         transaction::VARCHAR AS transaction,
-        min((source::BIGINT << 40) + line) AS first_line,
-        max((source::BIGINT << 40) + line) AS last_line,
+        min(source::BIGINT * {source_lines} + line) AS first_line,
+        max(source::BIGINT * {source_lines} + line) AS last_line,
         count(*) AS lines,
         {first_group} AS group_values,
         {last_group} AS other_group

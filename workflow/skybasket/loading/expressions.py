@@ -12,6 +12,24 @@ from skybasket.loading.raw import Raw, as_text
 from skybasket.sqltext import identifier, literal
 from skybasket.store.session import Session
 
+UNORDERED_DATE = r"^(\d\d?[/.-]\d\d?[/.-]\d\d|\d\d?[ -]\pL{3,}[ -]\d\d|\pL{3,}\.? \d\d?, \d{4})"
+
+
+def _check_dates(session: Session, raw: Raw, option: str, sql: str) -> None:
+    """Refuse to order dates such as 3/1/2010 as text, which would quietly pick the wrong rows."""
+    for index, column in enumerate(raw.layouts[0].mentioned):
+        name = rf'(?<!\w)"?{re.escape(column)}"?(?![\w"])'
+        ordered = rf"(?i){name}\s*(<=?|>=?|(not\s+)?between)\s*'|'\s*(<=?|>=?)\s*{name}(?!\s*::)"
+        if re.search(ordered, sql) and not raw.layouts[0].number_role(column):
+            text = f"other_{index}::VARCHAR"
+            if found := session.row(
+                f"SELECT {text} FROM {raw.table} WHERE regexp_matches({text}, $date) LIMIT 1", date=UNORDERED_DATE
+            ):
+                raise InputError(
+                    f"{option} would compare dates such as {found[0]!r} as text, which is not their order. Name their "
+                    f"format, as in strptime({identifier(column)}, '%d/%m/%Y') >= '2011-01-01'."
+                )
+
 
 def _with_value(
     session: Session, raw: Raw, rows: str, option: str, sql: str, name: str, unparsed: str = "NULL"
@@ -21,6 +39,7 @@ def _with_value(
     The expression sees the source's columns by name, and nothing else; `unparsed` stands in for numbers that
     do not parse. A row on which it fails, as a cast may, gets a `problem`.
     """
+    _check_dates(session, raw, option, sql)
     layout, seen = raw.layouts[0], []
     for index, column in enumerate(layout.mentioned):
         role = layout.number_role(column)

@@ -26,6 +26,7 @@ class Number:
     whole_digits: int
     places: int
     readings: str | None = None
+    contested: bool = False  # Some of its values depend on the votes of other rows.
 
     def units(self, places: int) -> str:
         """SQL for `digits` as a whole number of 10^-places. Later digits are cut off."""
@@ -39,16 +40,27 @@ def check_mark(mark: str | None) -> None:
         raise InputError(f"--decimal must be point or comma, not {mark!r}.")
 
 
-def read_numbers(session: Session, raw: Raw, roles: Sequence[str], mark: str | None) -> list[Number]:
-    """Parse the columns. A column's own values settle its decimal mark; failing that, its file's others do."""
+def read_numbers(
+    session: Session, raw: Raw, roles: Sequence[str], mark: str | None, kept: str | None = None
+) -> list[Number]:
+    """Parse the columns. A column's own values settle its decimal mark; failing that, its file's others do.
+
+    If `kept` names some of the rows, only those have a say.
+    """
     tables = {role: _both_readings(session, raw, role) for role in roles if raw.types[role] not in INTEGERS}
     votes: defaultdict[tuple[str, int], tuple[int, int]] = defaultdict(lambda: (0, 0))
+    contested = set()
     for role, table in tables.items():
-        for source, points, commas in session.rows(
-            "SELECT source, sum(uses) FILTER (as_point IS NOT NULL AND as_comma IS NULL), "
-            f"sum(uses) FILTER (as_point IS NULL AND as_comma IS NOT NULL) FROM {table} GROUP BY source"
+        if kept:
+            table = f"(SELECT source, {role} AS raw FROM ({kept})) JOIN (SELECT * REPLACE (1 AS uses) FROM {table}) "
+            table += "USING (source, raw)"
+        for source, points, commas, two_ways in session.rows(
+            "SELECT source, sum(uses) FILTER (as_point IS NOT NULL AND as_comma IS NULL), sum(uses) FILTER "
+            f"(as_point IS NULL AND as_comma IS NOT NULL), bool_or(as_point <> as_comma) FROM {table} GROUP BY source"
         ):
             votes[role, source] = (points or 0, commas or 0)
+            if not mark and (two_ways or (points and commas)):
+                contested.add(role)
 
     numbers = []
     for role in roles:
@@ -69,7 +81,7 @@ def read_numbers(session: Session, raw: Raw, roles: Sequence[str], mark: str | N
             "SELECT max(len(ltrim(split_part(digits, '.', 1), '-0'))), "
             f"max(len(rtrim(split_part(digits, '.', 2), '0'))) FROM {readings}"
         )
-        numbers.append(Number(role, min(whole_digits or 1, 20), min(places or 0, 18), readings))
+        numbers.append(Number(role, min(whole_digits or 1, 20), min(places or 0, 18), readings, role in contested))
     return numbers
 
 

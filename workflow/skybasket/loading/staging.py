@@ -58,6 +58,16 @@ def _parsed(session: Session, raw: Raw, numbers: Sequence[Number], places: Seque
     return f"SELECT r.*, {', '.join(columns)} FROM {raw.table} AS r {' '.join(joins)}"
 
 
+def _numbers(session: Session, raw: Raw, options: ReadOptions) -> list[Number]:
+    """The number columns, read as the rows that --where keeps are written."""
+    roles, mark = [role for role in NUMBER_ROLES if role in raw.types], options.get("decimal")
+    numbers = read_numbers(session, raw, roles, mark)
+    if (where := options.get("where")) and any(number.contested for number in numbers):
+        rows = _parsed(session, raw, numbers, product(numbers)[0])
+        numbers = read_numbers(session, raw, roles, mark, filtered(session, raw, rows, where))
+    return numbers
+
+
 def _profit_key(options: ReadOptions) -> str:
     return "lower(item::VARCHAR)" if options.get("merge_case") else "item::VARCHAR"
 
@@ -82,7 +92,7 @@ def _stage_profits(session: Session, raw: Raw, number: Number, places: int, opti
 
 
 def stage(session: Session, raw: Raw, profits: Raw | None, options: ReadOptions) -> Staged:
-    numbers = read_numbers(session, raw, [role for role in NUMBER_ROLES if role in raw.types], options.get("decimal"))
+    numbers = _numbers(session, raw, options)
     factors, rejects = list(numbers), []
     if profits:
         [profit] = read_numbers(session, profits, ["utility"], options.get("decimal"))

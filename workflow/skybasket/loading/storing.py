@@ -15,6 +15,7 @@ from skybasket.store.session import Session
 LONGEST_TRANSACTION = 100_000
 MOST_LINES = 1_000_000_000  # The engine indexes cells with 32 bits.
 LARGEST_TOTAL = 2**62  # In units. It leaves room to add two sums in 64 bits.
+SOURCE_LINES = 1 << 40  # More than any source has, so that one number holds a source and a line.
 BLOCK_TRANSACTIONS = 16_384
 SLICE_LINES = 400_000
 MOST_SLICES = 16  # Each scans all staged lines if the lines of a transaction are scattered.
@@ -36,7 +37,13 @@ class Batch:
         )  # fmt: skip
         first_group, last_group = ("min(group_values)", "max(group_values)") if staged.group_columns else ("'{}'",) * 2
         self.transactions = session.temporary(
-            session.sql("load/transactions", staged=staged.table, first_group=first_group, last_group=last_group),
+            session.sql(
+                "load/transactions",
+                staged=staged.table,
+                first_group=first_group,
+                last_group=last_group,
+                source_lines=SOURCE_LINES,
+            ),
             base=self.base_id,
             first=self.first_tid,
         )
@@ -104,7 +111,10 @@ class Batch:
             f"SELECT min(tid), max(tid), min(first_line), max(last_line) FROM {self.transactions} WHERE new "
             f"GROUP BY (tid - {self.first_tid}) // {self.new // count + 1} ORDER BY min(tid)"
         ):
-            (first_source, first_line), (last_source, last_line) = divmod(first, 1 << 40), divmod(last, 1 << 40)
+            (first_source, first_line), (last_source, last_line) = (
+                divmod(first, SOURCE_LINES),
+                divmod(last, SOURCE_LINES),
+            )
             near = f"source BETWEEN {first_source} AND {last_source}"  # This only spares the scan the other lines.
             if first_source == last_source:
                 near += f" AND line.line BETWEEN {first_line} AND {last_line}"
