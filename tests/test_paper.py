@@ -59,8 +59,8 @@ def test_utility_lists_in_sql(connection):
 
 def test_utility_lists_and_their_joins_in_the_engine():
     def listed(stack, count):
-        elements = stack.elements[["tid", "iutil", "rutil"]]
-        return {ORDER[one["rank"]]: elements[one["start"] : one["stop"]].tolist() for one in stack.lists[:count]}
+        elements = list(zip(stack.tids, stack.elements["iutil"], stack.elements["rutil"], strict=True))
+        return {ORDER[one["rank"]]: elements[one["start"] : one["stop"]] for one in stack.lists[:count]}
 
     items, tids, utilities = zip(
         *((rank, tid, own) for rank, item in enumerate(ORDER) for tid, own, _ in FIG_6[item]), strict=True

@@ -9,7 +9,8 @@ import pytest
 
 import oracle
 from helpers import ROOT, write_csv
-from skybasket.engine import goals, worker
+from skybasket.engine import goals, sparse_root, worker
+from skybasket.mining import plan
 
 SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
 MODES = ("threshold", "top-k", "skyline")
@@ -23,16 +24,20 @@ def cramp(patch):
     patch.setattr(worker, "TIME_SLICE", 1)
     patch.setattr(worker, "BATCH", 2)
     patch.setattr(worker, "FIRST_ROOM", (1, 1, 1))
+    patch.setattr(plan, "SLICE_PAIRS", 1)
 
 
 def check(warehouse, lines, options, monkeypatch, rng, **how):
     expected = oracle.answer(lines, **options)
-    for threads in (1, 3):
+    for threads, sparse in ((1, False), (3, False), (rng.choice((1, 2, 3)), True)):
         with monkeypatch.context() as patch:
             if threads > 1:
                 cramp(patch)
+            if sparse:
+                patch.setattr(sparse_root, "FEWEST_LINES", 1)
+                patch.setattr(sparse_root, "DISTINCT_SHARE", 0)
             run = warehouse.mine("d", threads=threads, pair_budget=rng.choice((0, 10**6)), **options, **how)
-        assert oracle.found(run) == expected, (options, how, threads)
+        assert oracle.found(run) == expected, (options, how, threads, sparse)
         assert run.pattern_count == len(expected)
 
 

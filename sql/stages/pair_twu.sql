@@ -1,5 +1,5 @@
 -- The pair co-existence map: each pair's support, utility and TWU over the reorganized transactions.
--- Reads reorganized(tid, position, amount).
+-- Reads reorganized(tid, position, amount). `firsts` is a condition on a.position, to count a slice of the pairs.
 WITH weighted AS (
     SELECT tid, position, amount, tu
     FROM reorganized
@@ -13,4 +13,5 @@ SELECT
     sum(a.tu)::BIGINT AS twu
 FROM weighted AS a
 JOIN reorganized AS b ON a.tid = b.tid AND a.position < b.position
+WHERE {firsts}
 GROUP BY a.position, b.position

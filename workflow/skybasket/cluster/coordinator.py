@@ -25,11 +25,8 @@ from distributed.comm.core import CommClosedError
 from skybasket.cluster.cuts import Cutter
 from skybasket.cluster.remote import BUILD, Piece, Reply, Work, run_pieces
 from skybasket.engine import tasks
-from skybasket.engine.goals import Problem
 from skybasket.engine.layout import FIXED
-from skybasket.engine.patterns import Patterns
 from skybasket.errors import SkybasketError
-from skybasket.mining.groups import Group
 from skybasket.mining.plan import Plan
 
 TASK_SECONDS = 1.0
@@ -80,8 +77,8 @@ class Coordinator:
             with closing(Cutter(plan, self.slots)) as cutter:
                 while unsolved:
                     for index in unsolved:
-                        if cutter.is_cut(plan.groups[index]) and not self.problems[index].closure:
-                            _offer_singles(plan.groups[index], self.problems[index])
+                        if cutter.is_cut(plan.groups[index]):
+                            self.problems[index].offer_singles()
                     self._search(cutter, unsolved)
                     unsolved = [index for index in unsolved if self.problems[index].goal.finish(np.zeros(1))]
         except KilledWorker:
@@ -204,15 +201,3 @@ def _split(left: list[tasks.Task], idle: int) -> list[Work]:
     count = min(max(idle - 1, 1), left[0].waiting)
     parts: list[Work] = [[tasks.part_of(left[0], index, count)] for index in range(count)]
     return parts[::-1] + [left[1:]] * bool(left[1:])
-
-
-def _offer_singles(group: Group, problem: Problem) -> None:
-    """SQL has already counted the patterns of one item."""
-    items, goal = group.items, problem.goal
-    if problem.rules.limits["min_length"] > 1:
-        return
-    chosen = np.flatnonzero(items.amount >= goal.levels(items.support)).astype(np.int32)
-    if goal.count_only:
-        goal.count(len(chosen))
-    else:
-        goal.take(Patterns(items.amount[chosen], items.support[chosen], np.ones(len(chosen), np.int32), chosen))

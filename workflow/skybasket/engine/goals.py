@@ -63,7 +63,7 @@ class Goal:
         """Receive the number of patterns found while `count_only` is set."""
 
     def catch_up(self) -> None:
-        """Raise the floor from the patterns taken, for an executor whose kernels only see copies of it."""
+        """Raise the floor from the patterns taken, when they did not come from kernels that see this floor."""
 
     def finish(self, stopped: Array) -> bool:
         """Deliver the answer after a pass over the data. True if the goal needs another pass instead."""
@@ -287,3 +287,15 @@ class Problem:
     order: Array = None  # The items by rising TWU.
     lines: Callable[[], Lines] | None = None  # Reads them, so that they take no memory once they are rows.
     pairs: PairMap | None = None
+    amounts: Array = None  # Each item's utility and support, as SQL counted them.
+    supports: Array = None
+
+    def offer_singles(self) -> None:
+        """For a search that starts below the single items, and so emits none unless it tests closure."""
+        if self.closure or self.rules.limits["min_length"] > 1:
+            return
+        items = np.flatnonzero(self.amounts >= self.goal.levels(self.supports)).astype(np.int32)
+        if self.goal.count_only:
+            self.goal.count(len(items))
+        else:
+            self.goal.take(Patterns(self.amounts[items], self.supports[items], np.ones(len(items), np.int32), items))

@@ -19,15 +19,20 @@ from skybasket.engine.layout import NODE, Array, Floor, Lines, Output, PairMap, 
 from skybasket.engine.worker import Worker
 
 # `own` is the last item's share of `iutil`. Adding it spares the papers' lookup in the prefix's list.
-ELEMENT = np.dtype([("tid", "u4"), ("iutil", "i8"), ("rutil", "i8"), ("own", "i8")])
+ELEMENT = np.dtype([("iutil", "i8"), ("rutil", "i8"), ("own", "i8")])
 LIST = np.dtype([("rank", "i8"), ("start", "i8"), ("stop", "i8"), ("utility", "i8"), ("bound", "i8")])
+SEARCH_RATIO = 16  # A binary search costs about as much as reading this many tids.
 
 
 class Lists(NamedTuple):
-    """A stack of nodes, each with the utility-lists of a prefix's extensions."""
+    """A stack of nodes, each with the utility-lists of a prefix's extensions.
+
+    `tids` runs beside `elements`: most of a join reads nothing else.
+    """
 
     nodes: Array
     lists: Array
+    tids: Array
     elements: Array
 
 
@@ -49,7 +54,7 @@ def _fill(lines: Lines, root: Lists, later: Array) -> None:
         single = root.lists[rank]
         for index in range(single.start, single.stop):
             element, tid, utility = root.elements[index], lines.tids[index], lines.utilities[index]
-            element.tid, element.iutil, element.own, element.rutil = tid, utility, utility, later[tid]
+            element.iutil, element.own, element.rutil = utility, utility, later[tid]
             single.utility += utility
             single.bound += max(utility + later[tid], 0)
             later[tid] += max(utility, 0)
@@ -58,7 +63,9 @@ def _fill(lines: Lines, root: Lists, later: Array) -> None:
 def utility_lists(lines: Lines, order: Array) -> JoinTask:
     """The single items' utility-lists, from lines that follow `order` and then the tid."""
     sizes = np.bincount(lines.items, minlength=len(order))[order]
-    root = Lists(np.zeros(1, NODE), np.zeros(len(order), LIST), np.empty(len(lines.tids), ELEMENT))
+    root = Lists(
+        np.zeros(1, NODE), np.zeros(len(order), LIST), lines.tids.view(np.uint32), np.empty(len(lines.tids), ELEMENT)
+    )
     root.lists["rank"], root.lists["stop"] = np.arange(len(order)), np.cumsum(sizes)
     root.lists["start"] = root.lists["stop"] - sizes
     root.nodes[0]["width"], root.nodes[0]["need"] = len(order), 1
@@ -69,39 +76,40 @@ def utility_lists(lines: Lines, order: Array) -> JoinTask:
 
 @step
 def _first_at_least(values: Array, low: int, high: int, wanted: int) -> int:
-    while low < high:
-        middle = (low + high) // 2
-        if values[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    """A binary search whose loop has no branch to mispredict."""
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (values[low + half - 1] < wanted)
+        size -= half
+    return low + (size > 0 and values[low] < wanted)
 
 
 @step
-def _join(x: Array, y: Array, places: Array, joined: Array, result: Record) -> int:
-    """Join the lists of Px and Py into that of Pxy, and return its length.
+def _join(source: Lists, x: Record, y: Record, places: Array, stack: Lists, result: Record) -> int:
+    """Join the lists of Px and Py into that of Pxy, from `result.start` on, and return its length.
 
     `places` gives each tid's place in x, plus one. A y that is far longer than x is searched, not read.
     """
-    size = 0
-    if len(y) > 16 * len(x):
-        low = 0
-        for left in x:
-            low = _first_at_least(y.tid, low, len(y), left.tid)
-            if low < len(y) and y[low].tid == left.tid:
-                joined[size] = y[low]
-                size += 1
+    left, right = source.tids[x.start : x.stop], source.tids[y.start : y.stop]
+    tids, size = stack.tids[result.start :], 0  # At first, the places in y of the tids that both have.
+    if len(right) > SEARCH_RATIO * len(left):
+        for tid in left:
+            place = min(_first_at_least(right, 0, len(right), tid), len(right) - 1)
+            tids[size] = place
+            size += right[place] == tid
     else:
-        for right in y:
-            joined[size] = right
-            size += places[right.tid] > 0
+        for place, tid in enumerate(right):
+            tids[size] = place
+            size += places[tid] > 0
     utility = bound = 0
-    for element in joined[:size]:
-        element.iutil = x[places[element.tid] - 1].iutil + element.own
+    for index, element in enumerate(stack.elements[result.start : result.start + size]):
+        last, tids[index] = source.elements[y.start + tids[index]], right[tids[index]]
+        element.own, element.rutil = last.own, last.rutil
+        element.iutil = source.elements[x.start + places[tids[index]] - 1].iutil + last.own
         utility += element.iutil
         bound += max(element.iutil + element.rutil, 0)  # A longer pattern may shed a losing transaction.
-    result.utility, result.bound = utility, bound
+    result.rank, result.stop, result.utility, result.bound = y.rank, result.start + size, utility, bound
     return size
 
 
@@ -150,9 +158,9 @@ def _extend(
     if not promising or length == rules.limits.max_length:
         return True
 
-    elements = source.elements[x.start : x.stop]
-    for place, element in enumerate(elements):
-        places[element.tid] = place + 1
+    tids = source.tids[x.start : x.stop]
+    for place, tid in enumerate(tids):
+        places[tid] = place + 1
     node.length, node.need, node.width, node.next, node.cells_end = length, need, 0, 0, node.cells
     pair, last = pairs.starts[x.rank], pairs.starts[x.rank + 1]
     for y in siblings[index + 1 :]:
@@ -162,15 +170,15 @@ def _extend(
             state.pruned_by_pairs += 1
             continue
         state.joins += 1
-        state.effort += support + min(y.stop - y.start, 16 * support)
+        state.effort += support + min(y.stop - y.start, SEARCH_RATIO * support)
         result = stack.lists[node.columns + node.width]
-        size = _join(elements, source.elements[y.start : y.stop], places, stack.elements[node.cells_end :], result)
-        result.rank, result.start, result.stop = y.rank, node.cells_end, node.cells_end + size
+        result.start = node.cells_end
+        size = _join(source, x, y, places, stack, result)
         node.cells_end += size
         node.width += size > 0
         pair += 1
-    for element in elements:
-        places[element.tid] = 0
+    for tid in tids:
+        places[tid] = 0
     state.effort += len(siblings) - index
     state.depth += 1
     return True
@@ -214,9 +222,9 @@ def search(
 class JoiningWorker(Worker):
     """Runs the papers' search. Threads share the single items, and each searches below its own."""
 
-    stack = Lists(np.zeros(0, NODE), np.empty(0, LIST), np.empty(0, ELEMENT))
+    stack = Lists(np.zeros(0, NODE), np.empty(0, LIST), np.empty(0, np.uint32), np.empty(0, ELEMENT))
 
-    def plant(self, problem: Problem) -> JoinTask:
+    def plant(self, problem: Problem, threads: int = 1) -> JoinTask:
         assert problem.lines is not None
         return utility_lists(problem.lines(), problem.order)
 
@@ -248,5 +256,6 @@ class JoiningWorker(Worker):
         self.stack = Lists(
             stack.nodes,
             self._grown(stack.lists, int(state["wanted_columns"]), used["columns"] + used["width"]),
+            self._grown(stack.tids, int(state["wanted_cells"]), used["cells_end"]),
             self._grown(stack.elements, int(state["wanted_cells"]), used["cells_end"]),
         )

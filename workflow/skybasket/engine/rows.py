@@ -24,11 +24,17 @@ BLOCK_CELLS = 1 << 15
 
 
 @step
-def set_role(tally: Record, column: int, role: int) -> None:
-    """Columns that stay in the rows get an odd, well-mixed hash key, and the others zero."""
-    tally.role = role
+def hash_key(column: int) -> int:
+    """An odd, well-mixed number. A row's hash is the sum of its columns' keys."""
     mixed = (column + 1) * 0x2545F4914F6CDD1D
-    tally.key = ((mixed ^ (mixed >> 29)) * 0x3C79AC492BA7B653) | 1 if role in (ACTIVE, PASSED) else 0
+    return ((mixed ^ (mixed >> 29)) * 0x3C79AC492BA7B653) | 1
+
+
+@step
+def set_role(tally: Record, column: int, role: int) -> None:
+    """Columns that stay in the rows get a hash key, and the others zero."""
+    tally.role = role
+    tally.key = hash_key(column) if role in (ACTIVE, PASSED) else 0
 
 
 @step

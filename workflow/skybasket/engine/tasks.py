@@ -58,6 +58,10 @@ def _fill_lists(trunk: Nodes, largest: Array, first: int, stop: int, fewest: int
     fill_lists(trunk, trunk.nodes[0], largest, first, stop, fewest, most)
 
 
+def write_lists(trunk: Nodes, owned: range, fewest: int, most: int) -> None:
+    _fill_lists(trunk, np.empty(len(trunk.columns), np.int64), owned.start, owned.stop, fewest, most)
+
+
 def _trunk(lines: Lines, items: Array, column_of: Array, length: int, need: int) -> Nodes:
     lead = int(items[0] == NO_ITEM)
     count = int(lines.tids.max(initial=-1)) + 1
@@ -85,7 +89,7 @@ def _listed(trunk: Nodes, owned: range, sizes: Array, fewest: int, most: int) ->
     """Give the owned columns their utility-lists, and plan to visit them from the highest TWU down."""
     trunk = trunk._replace(entries=np.empty(int(sizes.sum()), ENTRY))
     trunk.columns["start"][owned.start : owned.stop] = np.cumsum(sizes) - sizes
-    _fill_lists(trunk, np.empty(len(trunk.columns), np.int64), owned.start, owned.stop, fewest, most)
+    write_lists(trunk, owned, fewest, most)
     trunk.todo[: len(owned)] = owned[::-1]
     trunk.nodes[0]["stop"] = len(owned)
     return trunk

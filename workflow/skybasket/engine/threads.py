@@ -63,7 +63,8 @@ class Pool:
         try:
             while job := self._next_job():
                 problem, task = job
-                worker.attach(problem, task or worker.plant(problem))
+                threads = max(len(self.workers) // max(self.unfinished, 1), 1)
+                worker.attach(problem, task or worker.plant(problem, threads))
                 self._search(worker, problem)
                 self._leave(problem)
         except BaseException as error:

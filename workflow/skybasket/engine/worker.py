@@ -29,6 +29,7 @@ from skybasket.engine.layout import (
 from skybasket.engine.memory import Budget
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.search import search
+from skybasket.engine.sparse_root import sparse_root
 
 TIME_SLICE = 4_000_000  # In effort, about one for each cell read: some tens of milliseconds.
 FIRST_ROOM = (1024, 1024, 8192)  # A new stack's columns, rows and cells.
@@ -49,8 +50,8 @@ class Worker(ABC):
         )
 
     @abstractmethod
-    def plant(self, problem: Problem) -> Any:
-        """The task that covers the whole problem."""
+    def plant(self, problem: Problem, threads: int = 1) -> Any:
+        """The task that covers the whole problem. Building it may take that many threads."""
 
     @abstractmethod
     def _call(self) -> int: ...
@@ -120,9 +121,14 @@ class MergingWorker(Worker):
         super().__init__(hungry, budget)
         self.stack = Nodes.empty(0, *FIRST_ROOM)
 
-    def plant(self, problem: Problem) -> tasks.Task:
+    def plant(self, problem: Problem, threads: int = 1) -> tasks.Task:
         assert problem.lines is not None
-        return tasks.whole(problem.lines(), problem.rules, problem.required)
+        lines = problem.lines()
+        if (task := sparse_root(problem, lines, threads)) is None:
+            return tasks.whole(lines, problem.rules, problem.required)
+        problem.offer_singles()
+        problem.goal.catch_up()
+        return task
 
     def _widen(self, width: int) -> None:
         self.stack = self.stack._replace(nodes=np.zeros(width, NODE))
@@ -158,6 +164,8 @@ class MergingWorker(Worker):
     def share(self) -> tasks.Task | None:
         """The shallowest node with extensions left, since its subtrees are the largest."""
         depth = int(self.state["depth"])
+        if self.task.waiting:
+            return self.task
         if self.state["held"] >= 0:
             return None
         for level, node in enumerate(self.stack.nodes[:depth]):
@@ -174,6 +182,8 @@ class MergingWorker(Worker):
         return None
 
     def progress(self) -> float:
+        if (task := self.task) and task.waiting:
+            return float(task.cursor[0] / task.nodes.nodes[0]["stop"])
         root = self.stack.nodes[:1]
         return float(root["next"].sum() / max(root["stop"].sum(), 1)) if self.state["depth"] else 0.0
 

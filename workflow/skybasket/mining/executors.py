@@ -47,9 +47,10 @@ class Threads:
     def prepare(self) -> None:
         """Search a dataset of one line, which takes exactly the kernels that the request needs."""
         zero, one = np.zeros(1, np.int32), np.ones(1, np.int64)
+        rules = Rules(blank(LIMITS, min_length=1, max_length=1), np.zeros(1, ITEM))
         problem = Problem(
-            Threshold(2, lambda *_: None, lambda _: None), Rules(blank(LIMITS), np.zeros(1, ITEM)), zero[:0],
-            self.request.closure, zero, lambda: Lines(zero, zero, one), PairMap(np.zeros(2, np.int64), zero, zero, one),
+            Threshold(2, lambda *_: None, lambda _: None), rules, zero[:0], self.request.closure, zero,
+            lambda: Lines(zero, zero, one), PairMap(np.zeros(2, np.int64), zero, zero, one), one, one,
         )  # fmt: skip
         worker = self._kind()(np.zeros(1, np.int64), Budget(1 << 20))
         worker.attach(problem, worker.plant(problem))

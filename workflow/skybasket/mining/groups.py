@@ -150,4 +150,6 @@ class Group:
             request.closure,
             self.order,
             partial(lines, self),
+            amounts=self.items.amount,
+            supports=self.items.support,
         )

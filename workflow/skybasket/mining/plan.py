@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from skybasket import arrays
 from skybasket.engine.goals import Problem
-from skybasket.engine.layout import Lines, PairMap
+from skybasket.engine.layout import Array, Lines, PairMap
 from skybasket.engine.memory import BYTES_PER_LINE, Budget
 from skybasket.mining.groups import Group, GroupTotals, Items, Pairs
 from skybasket.mining.request import Request
@@ -22,6 +24,7 @@ from skybasket.store.session import Session
 
 LARGE_K = 50  # For a smaller k, the single items seed the floor well enough.
 BYTES_PER_PAIR = 80
+SLICE_PAIRS = 2_500_000
 LINE_FILES = {"position": np.int32, "tid": np.int32, "amount": np.int64}
 
 
@@ -119,7 +122,7 @@ class Plan:
             reorganized = f"FROM {session.temporary(reorganized)}"
             self.join_rows = rows_joined = session.value(self._over(reorganized, "plan/join_rows"))
             if request.algorithm != "auto" or rows_joined <= request.pair_budget:
-                self._pair_twus(self._over(reorganized, "stages/pair_twu"))
+                self._pair_twus(reorganized, rows_joined)
 
         tid_lists = self._over(reorganized, "stages/tid_lists")
         ranked = f"FROM ({tid_lists}) JOIN {promising} USING (position)"
@@ -132,30 +135,39 @@ class Plan:
         else:
             self._pull(f"{tid_lists} ORDER BY position" if request.per_group else tid_lists)
 
-    def _over(self, reorganized: str, name: str) -> str:
-        return f"WITH reorganized AS NOT MATERIALIZED ({reorganized}) FROM ({self.session.sql(name)})"
+    def _over(self, reorganized: str, name: str, **parts: object) -> str:
+        return f"WITH reorganized AS NOT MATERIALIZED ({reorganized}) FROM ({self.session.sql(name, **parts)})"
 
-    def _pair_twus(self, query: str) -> None:
+    def _pairs(self, reorganized: str, most: int, names: Sequence[str]) -> list[Array]:
+        """Columns of the pairs that reach the lowest floor. A slice at a time keeps DuckDB's hash table small."""
+        lowest = min(int(group.goal.floor.levels[-1]) for group in self.groups)
+        count = math.ceil(most / max(SLICE_PAIRS, int(self.line_starts[-1]))) or 1  # Each slice reads all lines.
+        slices = []
+        for index in range(count):
+            query = self._over(reorganized, "stages/pair_twu", firsts=f"a.position % {count} = {index}")
+            slices.append(self._table(f"SELECT {', '.join(names)} FROM ({query}) WHERE twu >= {lowest}"))
+        table = pa.concat_tables(slices)
+        return [arrays.to_numpy(table[name]) for name in names]
+
+    def _pair_twus(self, reorganized: str, rows_joined: int) -> None:
         self.pair_source = "sql"
         if not self.groups:
             return
+        most = min(rows_joined, len(self.ranks) ** 2 // 2)
         if self.request.algorithm != "auto":
-            self.budget.require(BYTES_PER_PAIR * min(self.join_rows or 0, len(self.ranks) ** 2 // 2))
-        lowest = min(int(group.goal.floor.levels[-1]) for group in self.groups)
-        table = self._table(f"{query} WHERE twu >= {lowest}" + " ORDER BY position_a" * self.request.per_group)
-        pairs = Pairs(*(arrays.to_numpy(table[name]) for name in Pairs._fields))
-        if self.request.algorithm != "auto":
-            a, b = self.ranks[pairs.position_a], self.ranks[pairs.position_b]
-            earlier, later = np.minimum(a, b), np.maximum(a, b)
-            order = np.argsort(earlier.astype(np.int64) * len(self.ranks) + later)
-            starts = np.searchsorted(earlier[order], np.arange(len(self.ranks) + 1))
-            self.pair_map = PairMap(starts, later[order], pairs.support[order], pairs.twu[order])
+            self.budget.require(BYTES_PER_PAIR * most)
+            a, b, supports, twus = self._pairs(reorganized, most, ("position_a", "position_b", "support", "twu"))
+            a, b = self.ranks[a], self.ranks[b]
+            a, b = np.minimum(a, b), np.maximum(a, b)
+            order = np.argsort(a.astype(np.int64) * len(self.ranks) + b)
+            starts = np.searchsorted(a[order], np.arange(len(self.ranks) + 1, dtype=np.int32))
+            self.pair_map = PairMap(starts, b[order], supports[order], twus[order])
             return
-        edges = [
-            0,
-            *np.searchsorted(pairs.position_a, [group.first for group in self.groups[1:]]),
-            len(table),
-        ]
+        pairs = Pairs(*self._pairs(reorganized, most, Pairs._fields))
+        if len(self.groups) > 1:
+            order = np.argsort(pairs.position_a)
+            pairs = Pairs(*(column[order] for column in pairs))
+        edges = [0, *np.searchsorted(pairs.position_a, [group.first for group in self.groups[1:]]), len(pairs.twu)]
         for group, start, stop in zip(self.groups, edges, edges[1:], strict=False):
             group.use_pairs(Pairs(*(column[start:stop] for column in pairs)))
 

@@ -57,7 +57,7 @@ def upgrade(session: Session) -> str | None:
                 session.execute(f"DROP {'MACRO TABLE' if name in MACROS else 'VIEW'} IF EXISTS {inner}.{name}")
             session.execute(_script(revision).replace(SCHEMA, session.mining))
             for name in views:
-                session.execute(statement(f"views/{name}", mining=inner))
+                session.execute(statement(f"views/{name}", mining=inner, firsts="true"))
     except duckdb.CatalogException as error:
         raise InputError(
             f"The schema `mining` already holds something of yours with a name that skybasket needs: {error}\n"
