@@ -71,16 +71,19 @@ def test_a_signal_marks_the_run_interrupted(dense, number):
 
 
 SIGNAL_AT = """
-import os, signal, sys, threading
+import os, signal, sys, threading, weakref
 import skybasket.cli
 
 def watch(frame, event, _):
     name = frame.f_code.co_name
     if event == "call" and not sent and ({place}):
         sent.append(name)
-        os.kill(os.getpid(), signal.SIGINT)
+        send(os.getpid(), signal.SIGINT)
 
-sent = []
+def from_a_finalizer(*arguments):
+    weakref.finalize(set(), os.kill, *arguments)
+
+send, sent = os.kill, []
 sys.setprofile(watch)
 threading.setprofile(watch)
 try:
@@ -94,7 +97,7 @@ AWKWARD_MOMENTS = {
     "a callback from LLVM": ("name == '_raw_object_cache_getbuffer'", BY_API),
     "DuckDB's import": ("frame.f_code.co_filename.endswith('enum.py') and '_duckdb' in sys.modules", BY_CLI),
     "a callback from DuckDB": ("name == '__arrow_c_schema__'", BY_API),
-    "a finalizer": ("name == '__del__' and threading.current_thread() is threading.main_thread()", BY_CLI),
+    "a finalizer": ("name == 'plan'", f"send = from_a_finalizer; {BY_CLI}"),
     "locking a folder": ("name == '_lock'", BY_CLI),
     "removing a folder": ("name == 'rmtree'", BY_CLI),
 }
