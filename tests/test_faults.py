@@ -76,7 +76,7 @@ import skybasket.cli
 
 def watch(frame, event, _):
     name = frame.f_code.co_name
-    if event == "call" and not sent and ({place}):
+    if not sent and ({place}):
         sent.append(name)
         send(os.getpid(), signal.SIGINT)
 
@@ -98,6 +98,7 @@ AWKWARD_MOMENTS = {
     "DuckDB's import": ("frame.f_code.co_filename.endswith('enum.py') and '_duckdb' in sys.modules", BY_CLI),
     "a callback from DuckDB": ("name == '__arrow_c_schema__'", BY_API),
     "a finalizer": ("name == 'plan'", f"send = from_a_finalizer; {BY_CLI}"),
+    "recording the run": ("name == 'insert' and event == 'return'", BY_CLI),
     "locking a folder": ("name == '_lock'", BY_CLI),
     "removing a folder": ("name == 'rmtree'", BY_CLI),
 }

@@ -102,8 +102,9 @@ class _Run:
     def plan(self, session: Session, dataset: Dataset) -> Plan:
         request = self.request
         include, exclude = _chosen_items(session, dataset, request)
-        self.run_id = runs.start(
-            session, dataset=dataset.dataset, dataset_version=dataset.version, mode=request.mode,
+        self.run_id = runs.next_id(session)  # Known before the row exists, so that Ctrl-C cannot orphan it.
+        runs.start(
+            session, self.run_id, dataset=dataset.dataset, dataset_version=dataset.version, mode=request.mode,
             parameters=json.dumps(request.parameters()), algorithm=request.algorithm, software_version=__version__,
             dataset_id=dataset.dataset_id, dataset_transactions=dataset.transactions, workspace=token(self.folder),
         )  # fmt: skip

@@ -18,10 +18,12 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def start(session: Session, **values: Any) -> int:
-    run_id = session.value("SELECT nextval($sequence)", sequence=f"{session.mining}.run_ids")
+def next_id(session: Session) -> int:
+    return session.value("SELECT nextval($sequence)", sequence=f"{session.mining}.run_ids")
+
+
+def start(session: Session, run_id: int, **values: Any) -> None:
     session.insert("runs", run_id=run_id, status="running", started_at=now(), **values)
-    return run_id
 
 
 def finish(session: Session, run_id: int, status: str, **values: Any) -> None:
