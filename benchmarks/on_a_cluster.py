@@ -6,7 +6,7 @@ import generate
 from measure import Rows, table
 from reference import LOADED, cases, loaded
 from skybasket import connect
-from skybasket.cluster.coordinator import TASK_SECONDS
+from skybasket.mining.executors.cluster.coordinator import TASK_SECONDS
 
 
 def cluster() -> str:

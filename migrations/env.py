@@ -1,14 +1,10 @@
-"""Renders revisions as SQL, which the store then runs inside its own transaction or its caller's."""
+"""Runs the revisions on the connection that the store lends, inside its transaction or its caller's."""
 
 from alembic import context
 
-from skybasket.store.schema import SCHEMA
-
 context.configure(
-    url="duckdb://",
-    literal_binds=True,
-    transactional_ddl=False,
-    version_table_schema=SCHEMA,
+    connection=context.config.attributes["connection"],
+    version_table_schema=context.config.attributes["schema"],
     version_table_pk=False,
 )
 context.run_migrations()

@@ -3,22 +3,28 @@
 import sqlalchemy as sa
 from alembic import op
 
-from skybasket.store.schema import SCHEMA
-
 revision = "0002"
 down_revision = "0001"
 
 
 def upgrade() -> None:
+    mining = op.get_context().version_table_schema
     for name in ("utility_meaning", "options", "command", "refused_label"):
-        op.add_column("stored_datasets", sa.Column(name, sa.String()), schema=SCHEMA)
-    op.create_table("stored_files", sa.Column("dataset", sa.String()), sa.Column("path", sa.String()), schema=SCHEMA)
-
-    # The fingerprint told whether there had been options, but not which. A path may itself hold a comma.
-    op.execute(f"UPDATE {SCHEMA}.stored_datasets SET options = '{{}}' WHERE starts_with(fingerprint, 'plain ')")
-    op.execute(
-        f"INSERT INTO {SCHEMA}.stored_files SELECT DISTINCT * FROM (SELECT dataset, "
-        "unnest(list_append(string_split(paths, ', '), paths)) AS path FROM (SELECT dataset, "
-        f"regexp_replace(source, ' and appends$', '') AS paths FROM {SCHEMA}.stored_datasets)) "
-        r"WHERE regexp_matches(path, '^(/|\\|.[:]\\)')"
+        op.add_column("stored_datasets", sa.Column(name, sa.String()), schema=mining)
+    files = op.create_table(
+        "stored_files", sa.Column("dataset", sa.String()), sa.Column("path", sa.String()), schema=mining
     )
+    datasets = sa.table(
+        "stored_datasets", *map(sa.column, ("dataset", "source", "fingerprint", "options")), schema=mining
+    )
+
+    # The fingerprint told whether there had been options, but not which.
+    op.execute(datasets.update().where(datasets.c.fingerprint.startswith("plain ")).values(options="{}"))
+    for dataset, source in op.get_bind().execute(sa.select(datasets.c.dataset, datasets.c.source)).all():
+        joined = str(source).removesuffix(" and appends")
+        paths = {joined, *joined.split(", ")}  # A path may itself hold a comma.
+        op.bulk_insert(files, [{"dataset": dataset, "path": path} for path in sorted(paths) if _is_absolute(path)])
+
+
+def _is_absolute(path: str) -> bool:
+    return path.startswith(("/", "\\")) or path[1:3] == ":\\"

@@ -19,6 +19,10 @@ placed AS (
     FROM stored_patterns
     JOIN stored_run_groups USING (run_id, group_id)
     JOIN offsets USING (run_id)
+),
+looked_up AS (
+    SELECT *, list_select(all_supports, places) AS item_supports, list_select(all_logs, places) AS item_logs
+    FROM placed, dictionary
 )
 SELECT
     run_id,
@@ -28,13 +32,9 @@ SELECT
     length,
     amount::DECIMAL(31, 0) * unit AS utility,
     support,
-    amount::DOUBLE / nullif(positive_amount, 0) AS utility_share,
-    (amount::DECIMAL(31, 0) * unit)::DOUBLE / support AS utility_per_transaction,
-    -- In logarithms, since the product of 80 small shares underflows.
-    exp(ln(support) + (length - 1) * ln(transactions) - list_sum(list_select(all_logs, places))) AS lift,
-    support::DOUBLE / list_max(list_select(all_supports, places)) AS all_confidence,
+    {stages/measures},
     layer,
     group_key,
     group_values::JSON AS group_values,
     dataset
-FROM placed, dictionary
+FROM looked_up

@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
+import importlib
 import logging
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from skybasket.errors import InputError, SkybasketError
+from skybasket.common.errors import InputError, SkybasketError
+from skybasket.common.version import __version__
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from skybasket.api import Warehouse
+    from skybasket.api.run import Run
+    from skybasket.api.warehouse import Warehouse
+    from skybasket.spec.columns import Pattern
 
-__all__ = ["InputError", "SkybasketError", "connect"]
-__version__ = "0.1.0"
+__all__ = ["InputError", "Pattern", "Run", "SkybasketError", "Warehouse", "__version__", "connect"]
+_HOMES = {"Pattern": "spec.columns", "Run": "api.run", "Warehouse": "api.warehouse"}
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 
-def connect(
-    database: str | os.PathLike[str] | DuckDBPyConnection = "warehouse.duckdb",
-    *,
-    memory_limit: str | None = None,
-    lock_timeout: float = 60,
-) -> Warehouse:
-    """Use a DuckDB file, or a connection that the caller keeps open.
+def __getattr__(name: str) -> Any:
+    """The classes are imported on first use, so that `skybasket --help` loads no DuckDB."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def connect(database: str | os.PathLike[str] | DuckDBPyConnection = "warehouse.duckdb", **options: Any) -> Warehouse:
+    """Use a DuckDB file, or a connection that the caller keeps open. The `options` are those of `ConnectOptions`.
 
     A file is held only while a call reads or writes it. When another process holds it, calls wait up
     to `lock_timeout` seconds. `memory_limit`, such as "4GB", is given to DuckDB, which spills past it.
     """
-    from skybasket.api import Warehouse  # Here, so that `skybasket --help` loads no DuckDB.
+    from skybasket.api.warehouse import Warehouse
+    from skybasket.spec.options import ConnectOptions
 
-    return Warehouse(database, memory_limit=memory_limit, lock_timeout=lock_timeout)
+    return Warehouse(ConnectOptions.of({"db": database} | options))

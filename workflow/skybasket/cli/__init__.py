@@ -8,16 +8,16 @@ import os
 import sys
 
 from skybasket.cli import signals
-from skybasket.errors import SkybasketError, without_passwords
+from skybasket.common.errors import SkybasketError, without_passwords
 
 
 def _run() -> int:
     """The one error boundary. Set SKYBASKET_DEBUG=1 for tracebacks."""
-    from skybasket.cli import output
+    from skybasket.cli import terminal
     from skybasket.cli.app import app
 
     logger = logging.getLogger("skybasket")
-    logger.addHandler(output.Notices())
+    logger.addHandler(terminal.Notices())
     logger.setLevel(logging.DEBUG if os.environ.get("SKYBASKET_DEBUG") else logging.INFO)
     try:
         try:
@@ -26,13 +26,13 @@ def _run() -> int:
             sys.stdout.flush()
     except SystemExit as stop:
         if stop.code == 130:
-            output.notice("Interrupted.")
+            terminal.notice("Interrupted.")
         return stop.code if isinstance(stop.code, int) else 0
     except BrokenPipeError:
         return 1
     except Exception as error:
         if signals.received():  # A library made its own error of the KeyboardInterrupt.
-            output.notice("Interrupted.")
+            terminal.notice("Interrupted.")
             return 130
         if os.environ.get("SKYBASKET_DEBUG"):
             logger.exception("Details:")
@@ -40,7 +40,7 @@ def _run() -> int:
         message = (
             str(error) if known else f"{type(error).__name__}: {error}\nThis is a bug. SKYBASKET_DEBUG=1 shows where."
         )
-        output.failure(without_passwords(message), as_json="--json" in sys.argv)
+        terminal.failure(without_passwords(message), as_json="--json" in sys.argv)
         return error.exit_code if isinstance(error, SkybasketError) else 1
     return 0
 

@@ -9,9 +9,25 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from skybasket import __version__
-from skybasket.cli import manage, produce, review, share
-from skybasket.errors import InputError
+from skybasket.cli.commands import (
+    diff,
+    example,
+    explain,
+    export,
+    job,
+    lists,
+    load,
+    migrate,
+    mine,
+    publish,
+    removal,
+    report,
+    show,
+    sql,
+)
+from skybasket.cli.params import expanded
+from skybasket.common.errors import InputError
+from skybasket.common.version import __version__
 
 
 class Command(TyperCommand):
@@ -51,11 +67,11 @@ def skybasket(
 
 
 PANELS: dict[str, list[Callable[..., None]]] = {
-    "Load and mine": [produce.load, produce.mine, produce.run, produce.example],
-    "Look at results": [review.show, review.explain, review.diff, review.sql],
-    "Pass results on": [share.report, share.export, share.publish],
-    "Manage the database": [manage.datasets, manage.runs, manage.drop, manage.prune, manage.migrate],
+    "Load and mine": [load.load, mine.mine, job.run, example.example],
+    "Look at results": [show.show, explain.explain, diff.diff, sql.sql],
+    "Pass results on": [report.report, export.export, publish.publish],
+    "Manage the database": [lists.datasets, lists.runs, removal.drop, removal.prune, migrate.migrate],
 }
 for panel, commands in PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel, cls=Command)(command)
+        app.command(rich_help_panel=panel, cls=Command)(expanded(command))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from skybasket.engine.layout import (
+from skybasket.engine.memory import Budget
+from skybasket.engine.patterns import Patterns, first_k, skyline_layers
+from skybasket.engine.records import (
     FIXED,
     FLOOR,
     LOWEST,
@@ -19,13 +20,8 @@ from skybasket.engine.layout import (
     UMAX,
     Array,
     Floor,
-    Lines,
-    PairMap,
-    Rules,
     blank,
 )
-from skybasket.engine.memory import Budget
-from skybasket.engine.patterns import Patterns, first_k, skyline_layers
 
 Sink = Callable[[Patterns, Array | None], None]  # Takes final patterns, with their skyline layers if any.
 
@@ -37,9 +33,11 @@ class TooManyPatterns(Exception):
     """The answer is certain to exceed the limit."""
 
 
-def _floor(kind: int, levels: Array, best: int = 0, points: int = 0) -> Floor:
-    state, lock = blank(FLOOR, kind=kind), np.zeros(1, np.int64)
-    return Floor(state, lock, levels, np.empty(best, np.int64), np.empty(points, POINT), np.array([LOWEST - 1]))
+def _floor(kind: int, levels: Array, k: int = 0, points: int = 0, layers: int = 0) -> Floor:
+    return Floor(
+        blank(FLOOR, kind=kind), np.zeros(1, np.int64), levels, np.empty(k, np.int64), blank(POINT, utility=LOWEST - 1),
+        np.empty(0, np.int32), np.empty(points, POINT), np.empty(layers, np.int64),
+    )  # fmt: skip
 
 
 class Goal:
@@ -119,7 +117,7 @@ class Maximal(_Collecting):
                 raise TooManyPatterns
 
     def finish(self, stopped: Array) -> bool:
-        from skybasket.engine.maximal import outermost
+        from skybasket.engine.kernels.maximal import outermost
 
         self.sink(outermost(self._release(), stopped), None)
         return False
@@ -127,7 +125,7 @@ class Maximal(_Collecting):
 
 class TopK(_Collecting):
     def __init__(self, k: int, sink: Sink, budget: Budget) -> None:
-        super().__init__(_floor(TOP_K, np.array([LOWEST]), best=k), sink, budget)
+        super().__init__(_floor(TOP_K, np.array([LOWEST]), k=k), sink, budget)
         self.k = self.sift_at = k
 
     def seed(self, utilities: Array, supports: Array) -> None:
@@ -157,16 +155,16 @@ class TopK(_Collecting):
 
     def _sift(self) -> None:
         if self.held >= self.k:
-            best, last = first_k(self._release(), self.k)
+            best, last, last_items = first_k(self._release(), self.k)
             self._hold(best)
-            self.floor = self.floor._replace(last=last)
+            self.floor = self.floor._replace(last=last, last_items=last_items)
             self.sift_at = 2 * self.k
 
     def catch_up(self) -> None:
         self._sift()
         heap = np.sort(Patterns.join(self.batches).utilities)
-        self.floor.best[: len(heap)], self.floor.state["size"] = heap, len(heap)
-        self.floor.levels[0] = max(self.floor.levels[0], self.floor.last[0])
+        self.floor.heap[: len(heap)], self.floor.state["heap_size"] = heap, len(heap)
+        self.floor.levels[0] = max(self.floor.levels[0], self.floor.last["utility"])
 
     def finish(self, stopped: Array) -> bool:
         self._sift()
@@ -199,9 +197,9 @@ class Skyline(_Collecting):
         points, edge = self.known[layer > 0], self.known[layer == self.depth]
         room = max(min(self.depth * (self.top_support + 1) + 1, POINTS_HELD), len(points))
         levels = np.full(self.top_support + 1, LOWEST)
-        floor = _floor(FIXED if fixed else self.kind, levels, min(self.depth, POINTS_HELD), room)
+        floor = _floor(FIXED if fixed else self.kind, levels, points=room, layers=min(self.depth, POINTS_HELD))
         floor.points[: len(points)] = points
-        floor.state["size"], floor.state["strict"] = len(points), strict
+        floor.state["point_count"], floor.state["strict"] = len(points), strict
         levels[edge["support"] - 1] = edge["utility"] + 1
         levels[edge["support"]] = np.maximum(levels[edge["support"]], edge["utility"] + strict)
         levels[::-1] = np.maximum.accumulate(levels[::-1])
@@ -274,28 +272,3 @@ class Skyline(_Collecting):
         self.abandoned, self.count_only, self.counted = False, self.phase == "count", 0
         self.floor = self._new_floor()
         return True
-
-
-@dataclass
-class Problem:
-    """One dataset or group, with what to look for in it."""
-
-    goal: Goal
-    rules: Rules
-    required: Array  # Items that every pattern has.
-    closure: Literal["closed", "maximal"] | None
-    order: Array = None  # The items by rising TWU.
-    lines: Callable[[], Lines] | None = None  # Reads them, so that they take no memory once they are rows.
-    pairs: PairMap | None = None
-    amounts: Array = None  # Each item's utility and support, as SQL counted them.
-    supports: Array = None
-
-    def offer_singles(self) -> None:
-        """For a search that starts below the single items, and so emits none unless it tests closure."""
-        if self.closure or self.rules.limits["min_length"] > 1:
-            return
-        items = np.flatnonzero(self.amounts >= self.goal.levels(self.supports)).astype(np.int32)
-        if self.goal.count_only:
-            self.goal.count(len(items))
-        else:
-            self.goal.take(Patterns(self.amounts[items], self.supports[items], np.ones(len(items), np.int32), items))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 
-from skybasket.errors import SkybasketError
+from skybasket.common.errors import SkybasketError
 
 # A line's cell in the first task, its cell and entry in the root, and its share of the rows.
 BYTES_PER_LINE = 48

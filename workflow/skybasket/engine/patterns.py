@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skybasket.engine.layout import LOWEST, Array
+from skybasket.engine.records import LOWEST, POINT, Array, Record, blank
 
 
 class Patterns(NamedTuple):
@@ -53,8 +53,8 @@ class Patterns(NamedTuple):
         return Patterns(self.utilities[keep], self.supports[keep], self.lengths[keep], items)
 
 
-def first_k(patterns: Patterns, k: int) -> tuple[Patterns, Array]:
-    """The first k of at least k patterns, in no order, and the k-th as utility, support and sorted items."""
+def first_k(patterns: Patterns, k: int) -> tuple[Patterns, Record, Array]:
+    """The first k of at least k patterns, in no order, and the k-th one's point and sorted items."""
     keep, tied = np.zeros(patterns.size, np.bool_), np.arange(patterns.size)
     for key in (-patterns.utilities, -patterns.supports, patterns.lengths):
         values = key[tied]
@@ -65,8 +65,8 @@ def first_k(patterns: Patterns, k: int) -> tuple[Patterns, Array]:
     items = np.sort(patterns.items[patterns.offsets()[tied, None] + np.arange(edge)], axis=1)
     order = np.lexsort(items.T[::-1])[:k]
     keep[tied[order]] = True
-    last = np.array([patterns.utilities[tied[0]], patterns.supports[tied[0]], *items[order[-1]]], np.int64)
-    return patterns.where(keep), last
+    last = blank(POINT, utility=patterns.utilities[tied[0]], support=patterns.supports[tied[0]])
+    return patterns.where(keep), last, items[order[-1]].astype(np.int32)
 
 
 def skyline_layers(utilities: Array, supports: Array, layers: int) -> Array:

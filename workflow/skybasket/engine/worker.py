@@ -5,34 +5,30 @@ from __future__ import annotations
 import weakref
 from abc import ABC, abstractmethod
 from collections import Counter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from skybasket.engine import tasks
-from skybasket.engine.goals import Problem
-from skybasket.engine.layout import (
+from skybasket.engine.goals import Threshold
+from skybasket.engine.memory import Budget
+from skybasket.engine.patterns import Patterns
+from skybasket.engine.problem import Problem
+from skybasket.engine.records import (
     COUNTERS,
     FOUND,
-    NODE,
-    SORT_KEY,
+    ITEM,
+    LIMITS,
     STATE,
-    TALLY,
     Array,
-    Closure,
-    Nodes,
+    Constraints,
+    Lines,
     Output,
-    Scratch,
+    PairMap,
     Status,
     blank,
 )
-from skybasket.engine.memory import Budget
-from skybasket.engine.patterns import Patterns
-from skybasket.engine.search import search
-from skybasket.engine.sparse_root import sparse_root
 
 TIME_SLICE = 4_000_000  # In effort, about one for each cell read: some tens of milliseconds.
-FIRST_ROOM = (1024, 1024, 8192)  # A new stack's columns, rows and cells.
 BATCH = 1 << 16  # Patterns between two visits to Python.
 
 
@@ -44,10 +40,23 @@ class Worker(ABC):
 
     def __init__(self, hungry: Array, budget: Budget) -> None:
         self.budget = budget
-        self.state = blank(STATE, held=-1, time_slice=TIME_SLICE)
+        self.state = blank(STATE, in_hand=-1, time_slice=TIME_SLICE)
         self.output = Output(
             self.state, np.empty(0, np.int32), np.empty(BATCH, FOUND), np.empty(8 * BATCH, np.int32), hungry
         )
+
+    @classmethod
+    def load_kernels(cls, closure: Literal["closed", "maximal"] | None) -> None:
+        """Search a dataset of one line, which takes exactly the kernels that a real one needs."""
+        zero, one = np.zeros(1, np.int32), np.ones(1, np.int64)
+        constraints = Constraints(blank(LIMITS, min_length=1, max_length=1), np.zeros(1, ITEM))
+        problem = Problem(
+            Threshold(2, lambda *_: None, lambda _: None), constraints, zero[:0], closure, zero,
+            lambda: Lines(zero, zero, one), PairMap(np.zeros(2, np.int64), zero, zero, one), one, one,
+        )  # fmt: skip
+        worker = cls(np.zeros(1, np.int64), Budget(1 << 20))
+        worker.attach(problem, worker.plant(problem))
+        worker.advance()
 
     @abstractmethod
     def plant(self, problem: Problem, threads: int = 1) -> Any:
@@ -74,9 +83,9 @@ class Worker(ABC):
 
     def attach(self, problem: Problem, task: Any) -> None:
         self.problem, self.task = problem, task
-        self.state["depth"], self.state["held"] = 0, -1
+        self.state["depth"], self.state["in_hand"] = 0, -1
         self.state["count_only"] = problem.goal.count_only
-        width = len(problem.rules.items) + 2
+        width = len(problem.constraints.items) + 2
         if width > len(self.output.path):
             self.output = self.output._replace(path=np.empty(2 * width, np.int32))
             self._widen(2 * width)
@@ -112,91 +121,3 @@ class Worker(ABC):
         weakref.finalize(larger, self.budget.release, larger.nbytes)
         larger[:used].view(np.uint8)[:] = records[:used].view(np.uint8)
         return larger
-
-
-class MergingWorker(Worker):
-    """Runs the `auto` search."""
-
-    def __init__(self, hungry: Array, budget: Budget) -> None:
-        super().__init__(hungry, budget)
-        self.stack = Nodes.empty(0, *FIRST_ROOM)
-
-    def plant(self, problem: Problem, threads: int = 1) -> tasks.Task:
-        assert problem.lines is not None
-        lines = problem.lines()
-        if (task := sparse_root(problem, lines, threads)) is None:
-            return tasks.whole(lines, problem.rules, problem.required)
-        problem.offer_singles()
-        problem.goal.catch_up()
-        return task
-
-    def _widen(self, width: int) -> None:
-        self.stack = self.stack._replace(nodes=np.zeros(width, NODE))
-        self.unsafe = np.zeros(width, np.bool_)
-        self.scratch = Scratch(
-            np.zeros(width, TALLY),
-            np.empty(width, np.uint32),
-            np.empty(width, SORT_KEY),
-            np.empty(4 * len(self.stack.rows), np.int32),
-            np.empty(width, np.int64),
-        )
-
-    def _call(self) -> int:
-        problem, task = self.problem, self.task
-        closure = Closure(problem.closure == "maximal", self.unsafe) if problem.closure else None
-        floor = problem.goal.floor
-        return search(task.nodes, task.cursor, self.stack, self.scratch, self.output, floor, problem.rules, closure)
-
-    def _grow(self) -> None:
-        state, stack = self.state, self.stack
-        columns, rows, cells = (int(state[f"wanted_{name}"]) for name in ("columns", "rows", "cells"))
-        used = stack.nodes[state["depth"] - 1] if state["depth"] else blank(NODE)
-        self.stack = Nodes(
-            stack.nodes,
-            self._grown(stack.columns, columns, used["columns"] + used["width"]),
-            self._grown(stack.todo, columns, used["columns"] + used["width"]),
-            self._grown(stack.rows, rows, used["rows_end"]),
-            self._grown(stack.cells, cells, used["cells_end"]),
-            self._grown(stack.entries, cells, used["cells_end"]),
-        )
-        self.scratch = self.scratch._replace(buckets=self._grown(self.scratch.buckets, 4 * len(self.stack.rows), 0))
-
-    def share(self) -> tasks.Task | None:
-        """The shallowest node with extensions left, since its subtrees are the largest."""
-        depth = int(self.state["depth"])
-        if self.task.waiting:
-            return self.task
-        if self.state["held"] >= 0:
-            return None
-        for level, node in enumerate(self.stack.nodes[:depth]):
-            if node["one_row"] or node["next"] >= node["stop"]:
-                continue
-            if depth == 1:  # The node is all that the stack holds, and may be a huge root: hand it over.
-                task = tasks.Task(self.stack, self.output.path[: node["length"]].copy(), np.array([node["next"]]))
-                self.stack = Nodes.empty(len(self.stack.nodes), *FIRST_ROOM)
-                self.state["depth"] = 0
-                return task
-            task = tasks.detach(self.stack, level, self.output.path)
-            node["stop"] = node["next"]
-            return task
-        return None
-
-    def progress(self) -> float:
-        if (task := self.task) and task.waiting:
-            return float(task.cursor[0] / task.nodes.nodes[0]["stop"])
-        root = self.stack.nodes[:1]
-        return float(root["next"].sum() / max(root["stop"].sum(), 1)) if self.state["depth"] else 0.0
-
-    def suspend(self) -> list[tasks.Task]:
-        """All that is left of the task, as tasks that any process can resume, shallowest first.
-
-        No extension may be held, as one is after a call that found no room.
-        """
-        depth = int(self.state["depth"])
-        if not depth and self.task.nodes.nodes[0]["one_row"]:
-            return [self.task]
-        return [self.task] * bool(self.task.waiting) + [
-            tasks.detach(self.stack, level, self.output.path)
-            for level, node in enumerate(self.stack.nodes[:depth])
-            if node["one_row"] or node["next"] < node["stop"]
-        ]

@@ -7,15 +7,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from skybasket.common.sqltext import literal
+from skybasket.common.wording import counted
 from skybasket.loading import receipts
 from skybasket.loading.earning import money_options
-from skybasket.loading.evidence import Column, Evidence
+from skybasket.loading.evidence import Evidence, StagedColumn
 from skybasket.loading.faults import Fault, by_source
 from skybasket.loading.names import ITEM_NAMES, hints_at, plain, plain_names
 from skybasket.loading.questions import Doubt, Offer, ask, pasted
 from skybasket.loading.syntax import as_column
-from skybasket.sqltext import literal
-from skybasket.wording import counted
 
 EARNING, ORDER, PRODUCT = "what a line earns", "what one order is", "what an item is"
 CURRENCY = "which currency counts"
@@ -28,24 +28,24 @@ TOTAL = (
 )
 
 
-def _unit_price(evidence: Evidence) -> dict[str, Column]:
+def _unit_price(evidence: Evidence) -> dict[str, StagedColumn]:
     quantity, price = evidence.role("quantity"), evidence.role("price")
     return {"quantity": quantity, "price": price} if quantity and price else {}
 
 
-def _priced(evidence: Evidence, cause: str, formulas: dict[str, str], gross: str, **columns: Column) -> Doubt:
+def _priced(evidence: Evidence, cause: str, formulas: dict[str, str], gross: str, **columns: StagedColumn) -> Doubt:
     if not evidence.guessed("price"):
         return Doubt(EARNING, cause)
     return Doubt(EARNING, cause, evidence.utilities(formulas | {GROSS: gross}, **_unit_price(evidence), **columns))
 
 
 def _only(evidence: Evidence, condition: str, effect: str) -> Offer:
-    if where := evidence.options.get("where"):
+    if where := evidence.options.where:
         return Offer({"where": f"({where}) AND {condition}"}, f"{effect}, in place of your --where")
     return Offer({"where": condition}, effect)
 
 
-def _grows(evidence: Evidence, figure: Column | None) -> bool:
+def _grows(evidence: Evidence, figure: StagedColumn | None) -> bool:
     """Whether an item's figure rises in step with its quantity, and so is for the whole line."""
     quantity = evidence.quantity
     if not figure or not quantity:
@@ -119,7 +119,7 @@ def price_is_a_line_total(evidence: Evidence) -> Iterator[Doubt]:
         yield _priced(evidence, cause, {"{price}": "if it is the line's total"}, "if it is for one unit")
 
 
-def _amount(evidence: Evidence) -> Column | None:
+def _amount(evidence: Evidence) -> StagedColumn | None:
     """The column that was taken for what a line earns, unless its name says just that."""
     column = evidence.guessed("utility")
     return column if column and plain(column.name) != "utility" else None
@@ -222,7 +222,7 @@ def receipt_numbers_restart(evidence: Evidence) -> Iterator[Doubt]:
     key = evidence.key
     cause = f"Lines with the same {' and '.join(map(repr, key))} differ in {' and '.join(part.what for part in parts)}"
     longer = {"transaction": [*(part.option for part in parts), *key]}
-    if evidence.options.get("transaction"):
+    if evidence.options.transaction:
         yield Doubt(ORDER, f"{cause}. If the numbers restart, give {pasted(longer)}.")
         return
     offers = [
@@ -306,7 +306,7 @@ def ask_about_lines(evidence: Evidence) -> list[str]:
 def ask_about_profits(evidence: Evidence) -> None:
     """A profit table's margin, too, may be a rate."""
     margin = evidence.role("utility")
-    if not margin or evidence.options.get("profit_column") or plain(margin.name) != "margin":
+    if not margin or evidence.options.profit_column or plain(margin.name) != "margin":
         return
     prices = [name for name in evidence.source.columns if hints_at("price", name)]
     found = evidence.figures(
@@ -330,7 +330,7 @@ def rows_of_totals(evidence: Evidence, unfiltered: Callable[[], str], places: in
     if not session.rows(f"FROM {suspects} LIMIT 1"):
         return None
     price = f"price_value::DOUBLE * {10**places}" if "price" in types else "NULL::DOUBLE"
-    query = "checks/closing_items" if evidence.options.get("count") else "checks/sums"
+    query = "checks/closing_items" if evidence.options.count else "checks/sums"
     sums = session.temporary(
         session.sql(query, rows=unfiltered(), suspects=suspects, price=price, cent=10**places / 100)
     )

@@ -4,29 +4,24 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any, cast
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
 from skybasket.loading.earning import money_options
 from skybasket.loading.names import plain
 from skybasket.loading.origin import profit_origin
 from skybasket.loading.questions import Offer, offered, pasted, quoted
-from skybasket.options import ReadOptions, as_list, given_options
+from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
-
-REPEATABLE = ("transaction", "group")
 
 
 def recorded(options: ReadOptions) -> str | None:
     """Options as JSON, or None if they hold a data frame and so cannot be given again."""
-    values: dict[str, Any] = {
-        name: as_list(value) if name in REPEATABLE else value for name, value in sorted(given_options(options).items())
-    }
+    values = dict(sorted(options.given().items()))
     if "profits" in values:
         origin = profit_origin(values["profits"], None)
-        if not origin.table and not (isinstance(origin.source, list) and len(origin.source) == 1):
+        if not origin.place.table and not (isinstance(origin.source, list) and len(origin.source) == 1):
             return None
-        values["profits"] = origin.table or os.path.realpath(origin.source[0])
+        values["profits"] = origin.place.table or os.path.realpath(origin.source[0])
     return json.dumps(values)
 
 
@@ -40,10 +35,10 @@ def check_source(old: Dataset, source: str) -> None:
 
 def options_to_follow(old: Dataset, options: ReadOptions) -> ReadOptions:
     """With what to read a dataset's files again for `mine`. What `load` made, only `load` may make differently."""
-    if old.command == "mine" or (old.command is None and options):  # Format 0001 does not say which made it.
+    if old.command == "mine" or (old.command is None and options.given()):  # Format 0001 does not say which made it.
         return options
-    if old.options and (not options or recorded(options) == old.options):
-        return cast(ReadOptions, json.loads(old.options))
+    if old.options and (not options.given() or recorded(options) == old.options):
+        return ReadOptions.of(json.loads(old.options))
     how = f"with {pasted(json.loads(old.options)) or 'no options'}" if old.options else "with options"
     name = quoted(old.dataset)
     raise InputError(
@@ -55,9 +50,9 @@ def options_to_follow(old: Dataset, options: ReadOptions) -> ReadOptions:
 
 def check_batch(base: Dataset, options: ReadOptions, meaning: str) -> None:
     """A batch that is read in another way than its dataset must say so with options."""
-    before = cast(ReadOptions, json.loads(base.options or "{}"))
-    key = as_list(before.get("transaction"))
-    if len(key) > 1 and len(as_list(options.get("transaction"))) != len(key):
+    before = ReadOptions.of(json.loads(base.options or "{}"))
+    key = before.transaction
+    if len(key) > 1 and len(options.transaction) != len(key):
         raise InputError(
             f"A transaction of {base.dataset!r} has a key of {len(key)} parts, and so must this batch's:\n"
             + offered([Offer({"transaction": key}, "as before")])
@@ -65,7 +60,7 @@ def check_batch(base: Dataset, options: ReadOptions, meaning: str) -> None:
     known = base.meanings
     if money_options(options) or not known or plain(meaning) in map(plain, known):
         return
-    chosen = {name: before.get(name) for name in money_options(before)}
+    chosen = {name: getattr(before, name) for name in money_options(before)}
     kinds = {text.partition(":")[0] for text in (known[0], meaning)}
     if chosen or kinds == {"profit", "revenue"}:
         raise InputError(
@@ -78,6 +73,6 @@ def check_batch(base: Dataset, options: ReadOptions, meaning: str) -> None:
 def batch_notes(base: Dataset, options: ReadOptions) -> list[str]:
     """A --where often only chose the first batch's days, so a later batch may well go without."""
     where = json.loads(base.options or "{}").get("where")
-    if where and not options.get("where"):
+    if where and not options.where:
         return [f"The first load had {pasted({'where': where})}, and this batch has no --where."]
     return []

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
+from skybasket.common.wording import flag
 from skybasket.loading import syntax
-from skybasket.loading.columns import Chooser, all_columns, is_expression
+from skybasket.loading.chooser import Chooser, all_columns, is_expression
 from skybasket.loading.names import hints_at, kind_of_money, plain
 from skybasket.loading.questions import Offer, offered
-from skybasket.options import ReadOptions, flag, given_options
-from skybasket.sources.base import Source
+from skybasket.loading.sources.base import Source
+from skybasket.spec.options import ReadOptions
 
 MONEY_OPTIONS = ("utility", "count", "quantity", "price", "profits", "cost")
 CONTRADICTIONS = {
@@ -34,15 +35,15 @@ class Earning:
 
 
 def money_options(options: ReadOptions) -> list[str]:
-    given = given_options(options)
+    given = options.given()
     return [name for name in MONEY_OPTIONS if name in given]
 
 
 def check_options(options: ReadOptions) -> None:
     """An expression for --utility may stand beside the options that name its columns."""
-    text = options.get("utility")
+    text = options.utility
     used = set(map(plain, syntax.names_in(text))) if text and "*" in text else set()
-    repeated = {name for name in ("quantity", "price", "cost") if plain(str(options.get(name))) in used}
+    repeated = {name for name in ("quantity", "price", "cost") if plain(str(getattr(options, name))) in used}
     given = [name for name in money_options(options) if name not in repeated]
     for name in given:
         for other in (other for other in CONTRADICTIONS.get(name, ()) if other in given):
@@ -56,7 +57,7 @@ def choose(source: Source, chooser: Chooser, options: ReadOptions) -> Earning:
     given = money_options(options)
     if "count" in given:
         return Earning("count", "1 for each item in a transaction", {})
-    if (text := options.get("utility")) and is_expression(source, text):
+    if (text := options.utility) and is_expression(source, text):
         return Earning(kind_of_money(*syntax.names_in(text)), " ".join(text.split()), {}, text)
     wanted = _roles(source, chooser, given)
     roles = {role.replace("revenue", "utility"): chooser.choose(source, role) for role in wanted}

@@ -6,19 +6,19 @@ from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from skybasket.jsontext import plain_decimal
+from skybasket.common.jsontext import plain_decimal
 from skybasket.loading import syntax
 from skybasket.loading.layout import NUMBER_ROLES
-from skybasket.loading.numbers import MARKS, NumberReader, parsed
+from skybasket.loading.numbers import NumberReader, parsed
 from skybasket.loading.questions import Offer
 from skybasket.loading.raw import Raw, is_number
-from skybasket.options import ReadOptions
+from skybasket.spec.options import ReadOptions
 from skybasket.store.session import Session
 
 SAMPLE_LINES, THINNEST = 10_000, 256
 
 
-class Column(NamedTuple):
+class StagedColumn(NamedTuple):
     staged: str
     name: str
     in_percent: bool = False  # With a sign, which makes it no amount.
@@ -49,18 +49,18 @@ class Evidence:
         self.session, self.raw, self.lines, self.options = session, raw, lines, options
         self.source, self.layout = raw.sources[0], raw.layouts[0]
         self.thinning = min(max(count // SAMPLE_LINES, 1), THINNEST)
-        self._plain: dict[Column, bool] = {}
+        self._plain: dict[StagedColumn, bool] = {}
 
-    def role(self, role: str) -> Column | None:
-        return Column(role, self.source.columns[self.layout.roles[role]]) if role in self.layout.roles else None
+    def role(self, role: str) -> StagedColumn | None:
+        return StagedColumn(role, self.source.columns[self.layout.roles[role]]) if role in self.layout.roles else None
 
-    def guessed(self, role: str) -> Column | None:
+    def guessed(self, role: str) -> StagedColumn | None:
         """A role's column, unless the user named it."""
-        return None if self.options.get(role) else self.role(role)
+        return None if getattr(self.options, role) else self.role(role)
 
-    def hints(self, *kinds: str) -> list[Column]:
+    def hints(self, *kinds: str) -> list[StagedColumn]:
         found = {
-            staged: Column(staged, source.columns[at])
+            staged: StagedColumn(staged, source.columns[at])
             for source, layout in zip(self.raw.sources, self.raw.layouts, strict=True)
             for staged, (kind, at) in layout.hints.items()
             if kind in kinds
@@ -68,7 +68,7 @@ class Evidence:
         return list(found.values())
 
     @property
-    def quantity(self) -> Column | None:
+    def quantity(self) -> StagedColumn | None:
         return self.role("quantity") or next(iter(self.hints("quantity")), None)
 
     @property
@@ -87,20 +87,20 @@ class Evidence:
             self.thinning //= 2
         return f"FROM ({self.lines})"
 
-    def with_numbers(self, lines: str, *columns: Column) -> str:
+    def with_numbers(self, lines: str, *columns: StagedColumn) -> str:
         """The lines with the values of some hint columns. Most need only a cast, which is much cheaper than parsing."""
         hints = [column for column in columns if column.staged not in self.layout.roles]
         casts = [f"TRY_CAST({one.staged} AS DOUBLE) AS {one.staged}_value" for one in hints if self._is_plain(one)]
         if others := [one.staged for one in hints if not self._is_plain(one)]:
-            numbers = NumberReader(self.session, self.raw, others, self.options.get("decimal")).read()
+            numbers = NumberReader(self.session, self.raw, others, self.options.decimal).read()
             lines = parsed(self.session, f"({lines})", numbers)
         return f"SELECT {', '.join(['*', *casts])} FROM ({lines})"
 
-    def _is_plain(self, column: Column) -> bool:
+    def _is_plain(self, column: StagedColumn) -> bool:
         if column not in self._plain:
-            cell, mark = column.staged, MARKS.get(self.options.get("decimal") or "point")
+            cell = column.staged
             self._plain[column] = is_number(self.raw.types[cell]) or (
-                mark == "as_point"
+                self.options.decimal != "comma"
                 and all(source.implies_point for source in self.raw.sources)
                 and not self.session.rows(
                     f"SELECT 1 FROM {self.raw.table} WHERE {cell} <> '' AND TRY_CAST({cell} AS DOUBLE) IS NULL LIMIT 1"
@@ -116,7 +116,7 @@ class Evidence:
         """The one row of a query in sql/checks."""
         return SimpleNamespace(**self.session.records(self.session.sql(f"checks/{name}", **parts))[0])
 
-    def utilities(self, formulas: dict[str, str], **columns: Column) -> list[Offer]:
+    def utilities(self, formulas: dict[str, str], **columns: StagedColumn) -> list[Offer]:
         """An offer of --utility for each formula over some columns, with its meaning and the total that it gives.
 
         A formula may also name `{order}`, the transaction. Any --cost is taken off.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
 from skybasket.loading import syntax
 from skybasket.loading.syntax import Node, arguments, column, function
 

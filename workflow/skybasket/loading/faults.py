@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
+from skybasket.common.sqltext import literal
+from skybasket.common.wording import counted
 from skybasket.loading.numbers import AMBIGUOUS, Number
 from skybasket.loading.raw import Raw
-from skybasket.sqltext import literal
 from skybasket.store.session import Session
-from skybasket.wording import counted
 
 SHOWN = 5
 FOOTER = r"(?i)(grand |sub-? ?)?totals?:?"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skybasket.sources.base import Source
+from skybasket.loading.sources.base import Source
 from skybasket.store.session import Session
 
 FLOAT = r"(0|[1-9]\d*)\.0"

@@ -6,14 +6,14 @@ import re
 import zlib
 from dataclasses import dataclass, field
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
 from skybasket.loading import earning, syntax
-from skybasket.loading.columns import Chooser, is_expression, named, no_column
+from skybasket.loading.chooser import Chooser, is_expression, named, no_column
 from skybasket.loading.earning import Earning
 from skybasket.loading.expressions import Expression
 from skybasket.loading.names import NAMES, PROFIT_NAMES, hints_at, plain, usual
-from skybasket.options import ReadOptions, as_list
-from skybasket.sources.base import Source, Want
+from skybasket.loading.sources.base import Source, Want
+from skybasket.spec.options import ReadOptions
 
 NUMBER_ROLES = ("quantity", "price", "utility", "cost")
 MOST_HINTS = {"day": 1, "clock": 1, "quantity": 1, "customer": 1, "currency": 1, "cost": 1}  # Of any other kind, 4.
@@ -59,16 +59,16 @@ class Layout:
 
 def line_chooser(options: ReadOptions) -> Chooser:
     earning.check_options(options)
-    key = as_list(options.get("transaction"))
-    given = {role: options.get(role) for role in NAMES} | {"transaction": key[0] if len(key) == 1 else None}
-    chooser = Chooser(NAMES, given, {"revenue": "--utility"})  # type: ignore[arg-type]
-    for role, texts in {"transaction": key, "utility": as_list(options.get("utility"))}.items():
+    key = options.transaction
+    given = {role: getattr(options, role, None) for role in NAMES} | {"transaction": key[0] if len(key) == 1 else None}
+    chooser = Chooser(NAMES, given, {"revenue": "--utility"})
+    for role, texts in {"transaction": key, "utility": (options.utility.strip(),) if options.utility else ()}.items():
         chooser.expect(role, [text for text in texts if len(texts) > 1 or not re.fullmatch(r"[\w ]*", text)])
     return chooser
 
 
 def line_layout(source: Source, chooser: Chooser, options: ReadOptions) -> Layout:
-    key, layout = as_list(options.get("transaction")), Layout({})
+    key, layout = options.transaction, Layout({})
     is_shopify = bool(named(source, "name")) and bool(named(source, "lineitem quantity"))
     if len(key) > 1 or (key and is_expression(source, key[0])):
         if len(set(map(plain, key))) < len(key):
@@ -82,11 +82,11 @@ def line_layout(source: Source, chooser: Chooser, options: ReadOptions) -> Layou
     if layout.roles.get("transaction") == layout.roles["item"]:
         raise InputError("--transaction and --item name the same column.")
     _add_label(source, chooser, layout)
-    layout.label_as_item = is_shopify and "label" in layout.roles and not options.get("item")  # SKUs are optional.
+    layout.label_as_item = is_shopify and "label" in layout.roles and not options.item  # SKUs are optional.
 
-    if where := options.get("where"):
+    if where := options.where:
         layout.where = Expression("--where", where)
-    for group in as_list(options.get("group")):
+    for group in options.group:
         name, expression = _group(source, group)
         if name in layout.groups:
             raise InputError("--group names the same column twice.")
@@ -131,13 +131,13 @@ def _add_hints(source: Source, chooser: Chooser, layout: Layout, options: ReadOp
             return [at for at in source.dates if not hints_at("other day", source.columns[at])]
         return found
 
-    kinds = ["day", "clock", "place", *["currency"] * (not options.get("count"))]
+    kinds = ["day", "clock", "place", *["currency"] * (not options.count)]
     # Each hint costs reading time. Days show nearly any restart, but a key may then still lack an unnamed place.
     if not find("day") or (layout.key and not find("place")):
         kinds.append("customer")
     if "price" in layout.roles:
         kinds += ["discount"] if is_shopify else ["discount", "total", "price"]  # Its totals are the orders'.
-    elif "utility" in layout.roles and not options.get("utility"):
+    elif "utility" in layout.roles and not options.utility:
         is_profit = layout.earning and layout.earning.kind == "profit"
         kinds += ["quantity", "total", "price"] * bool(is_profit)
     if layout.earning and layout.earning.kind == "revenue" and not layout.utility:
@@ -151,9 +151,9 @@ def _add_hints(source: Source, chooser: Chooser, layout: Layout, options: ReadOp
 
 
 def profit_chooser(options: ReadOptions) -> Chooser:
-    given = {"item": options.get("profit_item"), "utility": options.get("profit_column")}
+    given = {"item": options.profit_item, "utility": options.profit_column}
     chooser = Chooser(PROFIT_NAMES, given, {"item": "--profit-item", "utility": "--profit-column"})
-    if (item := options.get("item")) and not given["item"]:
+    if (item := options.item) and not given["item"]:
         chooser.tiers["item"].insert(0, {plain(item)})
     return chooser
 

@@ -12,20 +12,20 @@ from typing import Any, Literal
 
 import duckdb
 
-from skybasket import __version__
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
+from skybasket.common.progress import Progress
+from skybasket.common.version import __version__
 from skybasket.loading import earlier, layout
 from skybasket.loading.names import kind_of_money, plain
-from skybasket.loading.numbers import check_mark
 from skybasket.loading.origin import Input, Origin, profit_origin
 from skybasket.loading.questions import pasted
 from skybasket.loading.raw import copy_raw
+from skybasket.loading.sources.base import Reading, Source
 from skybasket.loading.staging import Staged, Stager
 from skybasket.loading.storing import Batch
 from skybasket.loading.summary import LoadSummary
-from skybasket.options import ReadOptions, as_list
-from skybasket.progress import Progress
-from skybasket.sources.base import Reading, Source
+from skybasket.spec.options import ReadOptions
+from skybasket.spec.values import text
 from skybasket.store import datasets
 from skybasket.store.database import Database, reported
 from skybasket.store.datasets import Dataset
@@ -41,21 +41,20 @@ Mode = Literal["create", "replace", "append", "refresh", "follow"]
 def load(
     database: Database, origin: Origin, name: str | None, mode: Mode, options: ReadOptions, progress: Progress
 ) -> LoadSummary:
-    name = origin.default_name() if name is None else name.strip()
+    name = origin.default_name() if name is None else text(name, "name").strip()
     if not name:
         raise InputError("--name must not be empty.")
     if mode == "follow":
         options = _options_to_follow(database, origin, name, options)
-    check_mark(options.get("decimal"))
     chooser = layout.line_chooser(options)
     with reported(), database.workspace() as folder:
-        settings = (options.get("encoding"), options.get("delimiter"), options.get("sheet"))
-        reading = Reading(folder, progress, chooser.score, 2 if options.get("count") else 3, *settings)
+        settings = (options.encoding, options.delimiter, options.sheet)
+        reading = Reading(folder, progress, chooser.score, 2 if options.count else 3, *settings)
         inputs = [Input(origin, reading, lambda source: layout.line_layout(source, chooser, options))]
-        if options.get("profits") is not None:
+        if options.profits is not None:
             finder = layout.profit_chooser(options)
-            reading = replace(reading, score=finder.score, enough=2, delimiter=None, sheet=options.get("profit_sheet"))
-            profits = profit_origin(options["profits"], origin.url)
+            reading = replace(reading, score=finder.score, enough=2, delimiter=None, sheet=options.profit_sheet)
+            profits = profit_origin(options.profits, origin.place.url)
             inputs.append(Input(profits, reading, lambda source: layout.profit_layout(source, finder)))
         with database.write(thread_bytes=THREAD_BYTES) as session, session.transaction():
             session.pin("TimeZone", "UTC")  # So that no machine's zone decides which day a moment is in.
@@ -80,7 +79,7 @@ def _options_to_follow(database: Database, origin: Origin, name: str, options: R
 def _fingerprint(sources: Sequence[Source], options: ReadOptions) -> str | None:
     """What tells, without reading them, that files would load as before. An expression that calls a function or
     has a subquery may depend on more than the files."""
-    texts = (text for name in ("where", "group", "utility", "transaction") for text in as_list(options.get(name)))
+    texts = (options.where or "", *options.group, options.utility or "", *options.transaction)
     if not all(source.digest for source in sources) or re.search(
         r"(?i)\w\s*\(|select|from|current_|localtime", " ".join(texts)
     ):
@@ -132,7 +131,7 @@ class _Load:
             self.lines.leave_out(base.batches if base else [])
         if base and (not self.lines.sources or (self.fingerprint and self.fingerprint == base.fingerprint)):
             if mode == "refresh":
-                self._update(base, command="load")
+                datasets.update(self.session, base, command="load")
             return self._summary(changed=False)
         if base and mode == "append":
             earlier.check_batch(base, self.options, self.meaning)
@@ -172,28 +171,25 @@ class _Load:
             raise InputError(f"There is nothing to load from {self.source}: {why}.")
 
         self.progress("Merging and storing lines", None)
-        batch = Batch(self.session, staged, base, self.options.get("merge_case", False))
+        batch = Batch(self.session, staged, base, self.options.merge_case)
         batch.check_totals()
         if base and mode == "append":
             self._check_append(base, batch)
             if not batch.new:
                 return self._summary(changed=False, transactions_already_loaded=batch.known, **counts)
         elif base and base.group_columns == staged.group_columns and batch.repeats_base():
-            self._update(base, **self._description(staged, None))
+            datasets.update(self.session, base, **self._description(staged, None))
             return self._summary(changed=False, **counts)
         elif base:
-            batch = Batch(self.session, staged, None, self.options.get("merge_case", False))
+            batch = Batch(self.session, staged, None, self.options.merge_case)
             batch.check_totals()
         merged = batch.new_lines - self._write(batch)
         return self._summary(changed=True, lines_merged=merged, transactions_already_loaded=batch.known, **counts)
 
     def _stage(self, continued: Dataset | None) -> Staged:
-        numbered, stored, mining = 0, {}, self.session.mining
+        numbered, stored = 0, {}
         if continued:
-            own = f"WHERE dataset_id = {continued.dataset_id}"
-            stored = {
-                role: f"SELECT {role} AS id FROM {mining}.stored_{role}s {own}" for role in ("transaction", "item")
-            }
+            stored = {role: datasets.ids_of(self.session, continued, role) for role in ("transaction", "item")}
         if continued and any(source.is_numbered for source in self.lines.sources):
             numbered = self.session.value(
                 f"SELECT coalesce(max(TRY_CAST(id AS BIGINT)), 0) FROM ({stored['transaction']})"
@@ -253,20 +249,11 @@ class _Load:
             "options": continued.options, "command": "load", "refused_label": continued.refused_label,
         }  # fmt: skip
 
-    def _update(self, dataset: Dataset, **values: Any) -> None:
-        changes = ", ".join(f"{name} = ${name}" for name in values)
-        self.session.execute(
-            f"UPDATE {self.session.mining}.stored_datasets SET {changes} WHERE dataset_id = {dataset.dataset_id}",
-            **values,
-        )
-
     def _summary(self, changed: bool, **counts: int) -> LoadSummary:
         dataset = datasets.require(self.session, self.name)
-        variants = self.session.value(
-            f"SELECT count(*) - count(DISTINCT lower(item)) FROM {self.session.mining}.stored_items "
-            f"WHERE dataset_id = {dataset.dataset_id}"
-        )
-        cp1252 = not self.options.get("encoding") and any(source.encoding == "cp1252" for source in self.lines.sources)
+        items = datasets.item_rows(self.session, dataset)
+        variants = self.session.value(f"SELECT count(*) - count(DISTINCT lower(item)) FROM {items}")
+        cp1252 = not self.options.encoding and any(source.encoding == "cp1252" for source in self.lines.sources)
         return LoadSummary(
             self.name, dataset.version, dataset.transactions, dataset.items, dataset.lines, dataset.total_utility,
             variants, changed, self.columns, cp1252, dataset.utility_meaning or self.meaning, self.notes, **counts,

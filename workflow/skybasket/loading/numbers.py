@@ -7,14 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from skybasket.errors import InputError
+from skybasket.common.sqltext import literal
 from skybasket.loading.layout import NUMBER_ROLES
 from skybasket.loading.raw import INTEGERS, Raw, is_number, trimmed
-from skybasket.sqltext import literal
 from skybasket.store.session import Session
 
 PLACES = 6
-MARKS = {".": "as_point", "point": "as_point", "dot": "as_point", ",": "as_comma", "comma": "as_comma"}
 CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN|ZAR"
 CURRENCY = r"(?:US|[ACRS]|NZ|HK)?[^\P{Sc}¢]|zł|Kč|kr\.?|" + CODES  # Any currency sign but that of cents.
 AMBIGUOUS = "can be read with a decimal point or a decimal comma"
@@ -42,11 +40,6 @@ class Number:
         kind = "BIGINT" if self.whole_digits + places <= 18 else "HUGEINT"
         fraction = f"rpad(split_part(digits, '.', 2), {places}, '0')"
         return f"TRY_CAST(regexp_replace(split_part(digits, '.', 1), '^-?', '\\00') || {fraction} AS {kind})"
-
-
-def check_mark(mark: str | None) -> None:
-    if mark is not None and mark not in MARKS:
-        raise InputError(f"--decimal must be point or comma, not {mark!r}.")
 
 
 class NumberReader:
@@ -82,7 +75,7 @@ class NumberReader:
         for index, source in enumerate(self.raw.sources):
             voters = [role] if any(votes[role, index]) else self.tables
             points, commas = map(sum, zip(*(votes[voter, index] for voter in voters), strict=True))
-            reading = MARKS[self.mark] if self.mark else _reading(points, commas, source.implies_point)
+            reading = f"as_{self.mark}" if self.mark else _reading(points, commas, source.implies_point)
             cases.append(f"WHEN {index} THEN {reading}")
         readings = (
             f"(SELECT source, raw, currency, CASE source {' '.join(cases)} END AS digits, "

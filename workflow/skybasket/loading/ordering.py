@@ -6,13 +6,13 @@ import copy
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
+from skybasket.common.sqltext import literal
 from skybasket.loading import syntax
 from skybasket.loading.expressions import Expression
 from skybasket.loading.numbers import CURRENCY
 from skybasket.loading.questions import Offer, offered
 from skybasket.loading.syntax import Node
-from skybasket.sqltext import literal
 from skybasket.store.session import Session
 
 Order = Literal["text", "number", "date", "time"]

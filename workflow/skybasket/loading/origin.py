@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
 from skybasket.loading.layout import Layout
 from skybasket.loading.raw import align
-from skybasket.sources.base import Reading, Source
-from skybasket.sources.files import open_file
-from skybasket.sources.tables import Frame, Query
+from skybasket.loading.sources.base import Reading, Source
+from skybasket.loading.sources.files import open_file
+from skybasket.loading.sources.tables import Frame, Query
+from skybasket.spec.options import TableOptions
 from skybasket.store.session import Session
 
 
@@ -22,9 +23,7 @@ class Origin:
     """Where the lines are: files or a frame, or else a table or query, in this database or at a URL."""
 
     source: Any = None
-    table: str | None = None
-    query: str | None = None
-    url: str | None = None
+    place: TableOptions = field(default_factory=TableOptions)
 
     def __post_init__(self) -> None:
         if isinstance(self.source, str | os.PathLike):
@@ -40,14 +39,14 @@ class Origin:
             raise InputError(
                 f"Cannot load a {type(self.source).__name__}. Give paths, a data frame, an Arrow table or a relation."
             )
-        if sum(given is not None for given in (self.source, self.table, self.query)) != 1:
+        if sum(given is not None for given in (self.source, self.place.table, self.place.query)) != 1:
             raise InputError("Give exactly one source: files, --table or --query.")
-        if self.url and self.source is not None:
+        if self.place.url and self.source is not None:
             raise InputError("--url goes with --table or --query, not with a file.")
 
     def default_name(self) -> str:
-        if self.table:
-            return self.table.rpartition(".")[2]
+        if self.place.table:
+            return self.place.table.rpartition(".")[2]
         if isinstance(self.source, list) and "-" not in self.source:
             stems = [Path(os.path.abspath(path).removesuffix(".gz")).stem for path in self.source]
             return "+".join(stems) if len(stems) < 3 else f"{stems[0]}..{stems[-1]}"
@@ -61,11 +60,11 @@ class Origin:
             return [open_file(path, reading) for path in self.source]
         if self.source is not None:
             return [Frame(self.source, reading)]
-        if self.url:
-            from skybasket.servers import Server
-            from skybasket.sources.remote import Remote
+        if self.place.url:
+            from skybasket.loading.sources.server_rows import ServerRows
+            from skybasket.store.servers import Server
 
-            return [Remote(Server(self.url, must_exist=True), self.table, self.query, reading)]
+            return [ServerRows(Server(self.place.url, must_exist=True), self.place.table, self.place.query, reading)]
         return []
 
 
@@ -74,7 +73,7 @@ def profit_origin(profits: Any, url: str | None) -> Origin:
     if isinstance(profits, str) and not os.path.exists(profits):
         suffixes = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".json", ".jsonl")
         if profits != "-" and os.sep not in profits and not profits.lower().endswith(suffixes):
-            return Origin(table=profits, url=url)
+            return Origin(place=TableOptions(profits, url=url))
     return Origin(profits)
 
 
@@ -93,7 +92,7 @@ class Input:
 
     def connect(self, session: Session) -> None:
         if not self.sources:
-            self._choose([Query(session, self.origin.table, self.origin.query)])
+            self._choose([Query(session, self.origin.place.table, self.origin.place.query)])
 
     def leave_out(self, digests: Sequence[str]) -> None:
         """Forget the SPMF files that have these digests, and all but the first of equal files."""

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from skybasket.errors import InputError
-from skybasket.options import flag
+from skybasket.common.errors import InputError
+from skybasket.common.wording import flag
 
 
 class Offer(NamedTuple):
@@ -37,7 +37,7 @@ def pasted(options: Mapping[str, Any]) -> str:
     """Options as a shell takes them."""
     words = []
     for name, values in options.items():
-        for value in values if isinstance(values, list) else [values]:
+        for value in values if isinstance(values, list | tuple) else [values]:
             joint = "=" if str(value).startswith("-") else " "
             words.append(flag(name) if value is True else f"{flag(name)}{joint}{quoted(str(value))}")
     return " ".join(words)

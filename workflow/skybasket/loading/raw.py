@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
+from skybasket.common.sqltext import literal, unescaped
 from skybasket.loading.ids import Speller
 from skybasket.loading.layout import Layout
 from skybasket.loading.names import ITEM_NAMES, plain, plain_names
-from skybasket.sources.base import Source, Want
-from skybasket.sqltext import literal, unescaped
+from skybasket.loading.sources.base import Source, Want
 from skybasket.store.session import Session
 
 INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from skybasket.loading import syntax
-from skybasket.loading.columns import FILE_NAME
-from skybasket.loading.evidence import Column, Evidence
+from skybasket.loading.chooser import FILE_NAME
+from skybasket.loading.evidence import Evidence, StagedColumn
 from skybasket.loading.ordering import DAY_FIRST, MONTH_FIRST, NAMED_MONTHS
 
 STRAY = 0.01  # The share of numbers with two places, days or customers that slips and back orders can explain.
@@ -64,14 +64,14 @@ def _file(evidence: Evidence) -> Iterator[Part]:
         yield Part("file", FILE_NAME, "source")
 
 
-def _spans_values(evidence: Evidence, column: Column, parts: Sequence[Part]) -> bool:
+def _spans_values(evidence: Evidence, column: StagedColumn, parts: Sequence[Part]) -> bool:
     text = f"lower({column.text})"
     orders = f"SELECT min({text}) <> max({text}) AS split {_sales(evidence)} GROUP BY {_key(parts)}"
     found = evidence.figures(orders, split="count(*) FILTER (split)", orders="count(*)")
     return found.split > STRAY * found.orders
 
 
-def _spans_days(evidence: Evidence, day: Column, parts: Sequence[Part]) -> bool:
+def _spans_days(evidence: Evidence, day: StagedColumn, parts: Sequence[Part]) -> bool:
     clock = next((column.text for column in evidence.hints("clock")), "NULL")
     suspects = (
         f"SELECT {_key(parts)} AS suspect, {day.text} AS day, {clock} AS clock {_sales(evidence)} AND day IS NOT NULL "
@@ -83,7 +83,7 @@ def _spans_days(evidence: Evidence, day: Column, parts: Sequence[Part]) -> bool:
     return found.apart > STRAY * orders or found.overnight > (5 * STRAY if nightly else MOST_OVERNIGHT) * orders
 
 
-def _day(evidence: Evidence, day: Column) -> tuple[str, str]:
+def _day(evidence: Evidence, day: StagedColumn) -> tuple[str, str]:
     """The day alone, as an option and as SQL, since the lines of one order may be seconds apart."""
     number = f"TRY_CAST({day.text} AS DOUBLE)"
     found = evidence.figures(

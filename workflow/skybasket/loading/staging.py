@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from skybasket.common.sqltext import literal
 from skybasket.loading import checks
-from skybasket.loading.evaluation import Evaluator
+from skybasket.loading.calculator import Calculator
 from skybasket.loading.evidence import Evidence, columns_for_checks
 from skybasket.loading.faults import (
     Fault,
@@ -20,8 +21,7 @@ from skybasket.loading.faults import (
 from skybasket.loading.layout import NUMBER_ROLES
 from skybasket.loading.numbers import Number, NumberReader, parsed, product
 from skybasket.loading.raw import Raw
-from skybasket.options import ReadOptions
-from skybasket.sqltext import literal
+from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
@@ -51,24 +51,24 @@ class Stager:
         self.session, self.raw, self.profits, self.options = session, raw, profits, options
         self.appending, self.continued, self.layout = appending, continued, raw.layouts[0]
         self.rejects: list[str] = []
-        self.evaluator = Evaluator(session, raw)
+        self.calculator = Calculator(session, raw)
         self.roles = [role for role in NUMBER_ROLES if role in raw.types]
         self.numbers = self._read_numbers()
 
     def _read_numbers(self) -> list[Number]:
         """The number columns, read as the rows that --where keeps are written."""
-        names = list(dict.fromkeys([*self.roles, *self.evaluator.numbers]))
-        reader = NumberReader(self.session, self.raw, names, self.options.get("decimal"))
+        names = list(dict.fromkeys([*self.roles, *self.calculator.numbers]))
+        reader = NumberReader(self.session, self.raw, names, self.options.decimal)
         numbers = reader.read()
-        self.evaluator.know(numbers)
+        self.calculator.know(numbers)
         if self.layout.where and any(number.contested for number in numbers):
-            numbers = reader.read(self.evaluator.filtered(parsed(self.session, self.raw.table, numbers)))
-            self.evaluator.know(numbers)
+            numbers = reader.read(self.calculator.filtered(parsed(self.session, self.raw.table, numbers)))
+            self.calculator.know(numbers)
         return numbers
 
     @property
     def _profit_key(self) -> str:
-        return "lower(item::VARCHAR)" if self.options.get("merge_case") else "item::VARCHAR"
+        return "lower(item::VARCHAR)" if self.options.merge_case else "item::VARCHAR"
 
     def _stage_profits(self, raw: Raw, number: Number, places: int) -> str:
         """A table of each item's `profit_units` and `profit_label`."""
@@ -83,7 +83,7 @@ class Stager:
         ]
         checks.ask_about_profits(Evidence(session, raw, rows, self.options))
         self.rejects.append(list_rejects(session, raw, rows, faults))
-        judge(session, self.rejects[-1], self.options.get("skip_bad_rows", False))
+        judge(session, self.rejects[-1], self.options.skip_bad_rows)
         check_currency(session, raw, [number], rows)
         label = "min(label)" if "label" in raw.types else "NULL"
         return session.temporary(
@@ -96,9 +96,9 @@ class Stager:
         session, raw, profits = self.session, self.raw, self.profits
         factors, faults = self.numbers[: len(self.roles)], common_faults(raw, self.numbers)
         if profits:
-            [profit] = NumberReader(session, profits, ["utility"], self.options.get("decimal")).read()
+            [profit] = NumberReader(session, profits, ["utility"], self.options.decimal).read()
             factors.append(replace(profit, role="profit"))
-        places, self.amount, self.places = product([] if self.evaluator.utility else factors)
+        places, self.amount, self.places = product([] if self.calculator.utility else factors)
         rows = parsed(session, raw.table, self.numbers, places[: len(self.roles)])
         if profits:
             table = self._stage_profits(profits, profit, places[-1])
@@ -107,22 +107,22 @@ class Stager:
             faults.append(Fault("profit_units IS NULL", by_source(raw.column_name("item")), "item::VARCHAR", reason))
         if raw.types.get("transaction") == "VARCHAR" and raw.sources[0].is_text:
             faults.append(footer_fault(raw))
-        if utility := self.evaluator.utility:
+        if utility := self.calculator.utility:
             reason = literal(f"gets no value from {utility.option}; coalesce(column, 0) allows for an empty cell")
             faults.append(Fault("earned IS NULL", "NULL", "item::VARCHAR", reason))
         return rows, faults
 
     def _valued(self, rows: str) -> str:
         """The rows with their `transaction`, `amount` and any `group_values`."""
-        rows = self.evaluator.grouped(self.evaluator.keyed(rows))
-        if self.evaluator.utility:
-            rows, self.amount, self.places = self.evaluator.earned(rows)
+        rows = self.calculator.grouped(self.calculator.keyed(rows))
+        if self.calculator.utility:
+            rows, self.amount, self.places = self.calculator.earned(rows)
         return f"SELECT *, {self.amount} AS amount FROM ({rows})"
 
     def run(self) -> Staged:
         session, raw = self.session, self.raw
         everything, faults = self._parsed()
-        rows = self._valued(self.evaluator.filtered(everything))
+        rows = self._valued(self.calculator.filtered(everything))
         labels = ["label"] * ("label" in raw.types) + ["profit_label"] * bool(
             self.profits and "label" in self.profits.types
         )
@@ -138,7 +138,7 @@ class Stager:
             session.execute(session.sql("load/drop_redelivered", staged=table))
 
         evidence = Evidence(session, raw, f"FROM {table} WHERE is_line", self.options, kept)
-        is_count = bool(self.options.get("count"))
+        is_count = self.options.count
         if totals := checks.rows_of_totals(evidence, lambda: self._valued(everything), self.places):
             faults.append(totals)
             session.execute(f"UPDATE {table} SET bad = true, is_line = false WHERE {totals.condition}")
@@ -148,11 +148,11 @@ class Stager:
             labels.remove("label")
         if any_bad:
             self.rejects.append(list_rejects(session, raw, rows, faults))
-            judge(session, self.rejects[-1], self.options.get("skip_bad_rows", False))
+            judge(session, self.rejects[-1], self.options.skip_bad_rows)
             session.execute(
                 f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)"
             )
-        money = self.evaluator.numbers_in(self.evaluator.utility) if self.evaluator.utility else self.roles
+        money = self.calculator.numbers_in(self.calculator.utility) if self.calculator.utility else self.roles
         check_currency(session, raw, [number for number in self.numbers if number.role in money], rows)
         session.drop(raw.table)
         label = f"coalesce({', '.join(labels)})" if labels else None

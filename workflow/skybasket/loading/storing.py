@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from skybasket.errors import InputError
+from skybasket.common.errors import InputError
 from skybasket.loading.staging import Staged
-from skybasket.store import runs
+from skybasket.store import datasets
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
+from skybasket.store.writer import DatasetWriter
 
 LONGEST_TRANSACTION = 100_000
 MOST_LINES = 1_000_000_000  # The engine indexes cells with 32 bits.
 LARGEST_TOTAL = 2**62  # In units. It leaves room to add two sums in 64 bits.
 SOURCE_LINES = 1 << 40  # More than any source has, so that one number holds a source and a line.
-BLOCK_TRANSACTIONS = 16_384
 SLICE_LINES = 400_000
 MOST_SLICES = 16  # Each scans all staged lines if the lines of a transaction are scattered.
 
@@ -144,63 +144,17 @@ class Batch:
             return False
         labels = self.session.sql("load/commonest_labels", labels=self._labels("true"))
         return not self.session.value(
-            f"SELECT count(*) FROM {self.session.mining}.stored_items AS old LEFT "
-            f"JOIN ({labels}) AS fresh USING (item_id) "
-            f"WHERE dataset_id = {self.base_id} AND old.label IS DISTINCT FROM fresh.label"
+            f"SELECT count(*) FROM {datasets.item_rows(self.session, self.base)} AS old "
+            f"LEFT JOIN ({labels}) AS fresh USING (item_id) WHERE old.label IS DISTINCT FROM fresh.label"
         )
 
     def write(self, **description: Any) -> int:
         """Store the new transactions and the dataset's row. Returns the number of lines that they make."""
-        session, mining, key = self.session, self.session.mining, self.base_id
-        if not self.base:
-            key = session.value("SELECT nextval($sequence)", sequence=f"{mining}.dataset_ids")
-        own = f"dataset_id = {key}"
-        if self.stored_factor > 1:
-            session.execute(f"UPDATE {mining}.stored_lines SET amount = amount * {self.stored_factor} WHERE {own}")
-        session.execute(
-            f"INSERT INTO {mining}.stored_groups WITH known AS (FROM {mining}.stored_groups WHERE {own}) "
-            f"SELECT {key}, (SELECT count(*) FROM known) + row_number() OVER (ORDER BY group_values) - 1, group_values "
-            f"FROM (SELECT group_values FROM {self.transactions} EXCEPT SELECT group_values FROM known)"
-        )
-        session.execute(
-            f"INSERT INTO {mining}.stored_transactions SELECT {key}, tid, transaction, group_id "
-            f"FROM {self.transactions} "
-            f"JOIN {mining}.stored_groups USING (group_values) WHERE new AND {own}"
-        )
-        # Stored as tid lists, which compress well, in blocks of transactions that fit the processor's cache.
-        lines = sum(
-            session.value(
-                f"INSERT INTO {mining}.stored_lines SELECT {key}, * FROM ({self._lines(part)}) "
-                f"ORDER BY tid // {BLOCK_TRANSACTIONS}, item_id, tid"
-            )
-            for part in self._slices()
-        )
-        session.execute(
-            f"INSERT INTO {mining}.stored_items SELECT DISTINCT {key}, item_id, item, NULL FROM {self.items} WHERE new"
-        )
+        writer = DatasetWriter(self.session, self.base, self.unit)
+        writer.add_transactions(self.transactions)
+        lines = sum(writer.add_lines(self._lines(part)) for part in self._slices())
+        writer.add_items(self.items)
         if self.staged.label:
-            session.execute(f"INSERT INTO {mining}.stored_labels SELECT {key}, * FROM ({self._labels(self.is_new)})")
-            labels = session.sql("load/commonest_labels", labels=f"FROM {mining}.stored_labels WHERE {own}")
-            session.execute(
-                f"UPDATE {mining}.stored_items AS i SET label = best.label FROM ({labels}) AS best "
-                f"WHERE {own} AND i.item_id = best.item_id AND i.label IS DISTINCT FROM best.label"
-            )
-        all_lines, items, total, positive = session.row(
-            "SELECT count(*), max(item_id) + 1, sum(amount), sum(greatest(amount, 0)) "
-            f"FROM {mining}.stored_lines WHERE {own}"
-        )
-        session.execute(f"DELETE FROM {mining}.stored_datasets WHERE {own}")
-        session.insert(
-            "stored_datasets",
-            dataset_id=key,
-            loaded_at=runs.now(),
-            unit=self.unit,
-            group_columns=self.staged.group_columns,
-            transactions=self.first_tid + self.new,
-            items=items,
-            lines=all_lines,
-            total_utility=total * self.unit,
-            positive_utility=positive * self.unit,
-            **description,
-        )
+            writer.add_labels(self._labels(self.is_new))
+        writer.describe(group_columns=self.staged.group_columns, transactions=self.first_tid + self.new, **description)
         return lines

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from decimal import Decimal
 
-from skybasket.jsontext import plain_decimal
-from skybasket.wording import counted
+from skybasket.common.jsontext import plain_decimal
+from skybasket.common.wording import counted
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from skybasket.sqltext import identifier
+from skybasket.common.sqltext import identifier
 
 Node = dict[str, Any]
 READ_AS = "skybasket_column"  # A column's node with this key is written under that name instead.

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from skybasket.engine.goals import Goal, Maximal, Problem, Skyline, Threshold, TopK
-from skybasket.engine.layout import ITEM, LIMITS, LOWEST, UNLIMITED, Array, Lines, Rules, blank
+from skybasket.engine.goals import Goal, Maximal, Skyline, Threshold, TopK
 from skybasket.engine.memory import Budget
 from skybasket.engine.patterns import Patterns
-from skybasket.mining.request import Request
+from skybasket.engine.problem import Problem
+from skybasket.engine.records import ITEM, LIMITS, LOWEST, UNLIMITED, Array, Constraints, Lines, PairMap, blank
 from skybasket.mining.spool import Spool
-from skybasket.store.datasets import Dataset, group_key
+from skybasket.spec.options import MineOptions
+from skybasket.store.datasets import Dataset
+from skybasket.store.scope import GroupTotals
 
 
 class Items(NamedTuple):
@@ -42,18 +42,6 @@ class Pairs(NamedTuple):
     twu: Array
 
 
-@dataclass
-class GroupTotals:
-    group_id: int
-    values: str | None  # A JSON object.
-    transactions: int
-    positive_amount: int
-
-    @property
-    def key(self) -> str | None:
-        return self.values and group_key(self.values)
-
-
 class Group:
     """Narrows a group's items down to the promising ones, and raises its floor from what SQL has counted."""
 
@@ -66,17 +54,17 @@ class Group:
         required: list[int],
         baskets: list[list[int]],
         dataset: Dataset,
-        request: Request,
+        options: MineOptions,
         spool: Spool,
         budget: Budget,
     ) -> None:
-        self.totals, self.request = totals, request
-        self.min_support = request.min_support.at_least(totals.transactions) if request.min_support else 1
+        self.totals, self.options = totals, options
+        self.min_support = options.min_support.at_least(totals.transactions) if options.min_support else 1
         self.goal = self._goal(dataset, int(items.support.max(initial=1)), spool, budget)
         self._seed(1, items.amount, items.support, items.support >= self.min_support)
         if isinstance(self.goal, TopK):
             for basket in baskets:
-                self.goal.seed_from_basket(np.array(basket, np.int64), request.min_length or 1)
+                self.goal.seed_from_basket(np.array(basket, np.int64), options.min_length or 1)
         self.promising = (items.support >= self.min_support) & (items.twu >= self.goal.levels(items.support))
         self.required = np.empty(0, np.int32)
         if required:
@@ -87,41 +75,41 @@ class Group:
         self.limits["need"], self.limits["ceiling"] = self._needs(), -LOWEST
 
     def _goal(self, dataset: Dataset, top_support: int, spool: Spool, budget: Budget) -> Goal:
-        request = self.request
+        options = self.options
 
         def sink(patterns: Patterns, layers: Array | None) -> None:
             spool.add(self.totals.group_id, self.first, patterns, layers)
 
-        if request.min_utility:
-            minimum = request.min_utility.at_least(self.totals.positive_amount, dataset.unit)
-            if request.maximal:
-                return Maximal(minimum, request.max_length or UNLIMITED, request.max_patterns, sink, budget)
+        if options.min_utility:
+            minimum = options.min_utility.at_least(self.totals.positive_amount, dataset.unit)
+            if options.maximal:
+                return Maximal(minimum, options.max_length or UNLIMITED, options.max_patterns, sink, budget)
             return Threshold(minimum, sink, spool.count)
-        if request.top_k and request.top_k > request.max_patterns:
+        if options.top_k and options.top_k > options.max_patterns:
             return Threshold(LOWEST, sink, spool.count)  # Either all patterns fit, or the run fails.
-        if request.top_k:
-            return TopK(request.top_k, sink, budget)
+        if options.top_k:
+            return TopK(options.top_k, sink, budget)
         return Skyline(
-            request.layers or 1,
+            options.layers or 1,
             top_support,
-            request.max_patterns,
+            options.max_patterns,
             sink,
             budget,
-            request.algorithm == "p-miner",
+            options.algorithm == "p-miner",
         )
 
     def _needs(self) -> Array:
         """All-confidence asks of a pattern a share of each of its items' supports."""
-        if not (confidence := self.request.min_all_confidence):
+        if not (confidence := self.options.min_all_confidence):
             return min(self.min_support, UNLIMITED)
         share = Fraction(confidence.value) / (100 if confidence.percent else 1)
         supports, index = np.unique(self.items.support, return_inverse=True)
         return np.array([max(math.ceil(share * s), self.min_support) for s in supports.tolist()], np.int64)[index]
 
     def _seed(self, length: int, amounts: Array, supports: Array, allowed: Array) -> None:
-        request = self.request
-        fits = (request.min_length or 1) <= length <= (request.max_length or UNLIMITED)
-        if fits and request.algorithm == "auto" and not (request.include or request.closure or request.min_utility):
+        options = self.options
+        fits = (options.min_length or 1) <= length <= (options.max_length or UNLIMITED)
+        if fits and options.algorithm == "auto" and not (options.include or options.closure or options.min_utility):
             self.goal.seed(amounts[allowed], supports[allowed])
 
     def use_pairs(self, pairs: Pairs) -> None:
@@ -131,7 +119,7 @@ class Group:
         self._seed(2, pairs.amount, pairs.support, allowed & (pairs.amount >= self.goal.levels(pairs.support)))
         alive = pairs.twu >= self.goal.levels(pairs.support)
         # Other searches emit the single items before they consult the ceilings.
-        ceilings = self.items.amount.copy() if self.request.closure else np.full(len(need), LOWEST)
+        ceilings = self.items.amount.copy() if self.options.closure else np.full(len(need), LOWEST)
         for side in (a, b):
             np.maximum.at(ceilings, side[alive], pairs.twu[alive])
         self.limits["ceiling"] = ceilings
@@ -140,16 +128,21 @@ class Group:
     def order(self) -> Array:
         return np.argsort(self.items.twu, kind="stable").astype(np.int32)
 
-    def problem(self, lines: Callable[[Group], Lines]) -> Problem:
-        request = self.request
-        limits = blank(LIMITS, min_length=request.min_length or 1, max_length=request.max_length or UNLIMITED)
+    @property
+    def line_count(self) -> int:
+        return int(self.items.support.sum())
+
+    def problem(self, lines: Callable[[], Lines] | None = None, pairs: PairMap | None = None) -> Problem:
+        options = self.options
+        limits = blank(LIMITS, min_length=options.min_length or 1, max_length=options.max_length or UNLIMITED)
         return Problem(
             self.goal,
-            Rules(limits, self.limits),
+            Constraints(limits, self.limits),
             self.required,
-            request.closure,
+            options.closure,
             self.order,
-            partial(lines, self),
-            amounts=self.items.amount,
+            lines,
+            pairs,
+            utilities=self.items.amount,
             supports=self.items.support,
         )

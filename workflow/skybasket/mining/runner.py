@@ -9,21 +9,23 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
-from skybasket import __version__
+from skybasket.common.errors import InputError, SkybasketError
+from skybasket.common.machine import available_memory, peak_memory
+from skybasket.common.progress import Progress
+from skybasket.common.version import __version__
 from skybasket.engine.goals import Threshold, TooManyPatterns
-from skybasket.engine.layout import COUNTERS
 from skybasket.engine.memory import Budget
-from skybasket.errors import InputError, SkybasketError
-from skybasket.mining.executors import Executor, executor_for
-from skybasket.mining.machine import available_memory, peak_memory
-from skybasket.mining.plan import Plan
-from skybasket.mining.request import Request
+from skybasket.engine.records import COUNTERS
+from skybasket.mining.executors.choice import Executor, executor_for
+from skybasket.mining.plan import Plan, plan_items, plan_lists
 from skybasket.mining.spool import Spool, SpoolFull
-from skybasket.mining.writeback import write_patterns
-from skybasket.progress import Progress
+from skybasket.mining.writeback import write_back
+from skybasket.spec.options import MineOptions
 from skybasket.store import datasets, runs
 from skybasket.store.database import Database, reported
 from skybasket.store.datasets import Dataset
+from skybasket.store.runs import RunRow
+from skybasket.store.scope import Scope
 from skybasket.store.session import Session
 from skybasket.store.workspace import token
 
@@ -35,15 +37,17 @@ WRITE_BACK_PATIENCE = 10  # A finished search waits this many lock timeouts for 
 WRITE_BACK_THREAD_BYTES = 160_000_000
 
 
-def mine(database: Database, name: str, request: Request, progress: Progress, reuse: bool = False) -> tuple[dict, bool]:
+def mine(
+    database: Database, name: str, options: MineOptions, progress: Progress, reuse: bool = False
+) -> tuple[RunRow, bool]:
     """The run's row, and whether it is an earlier run, which `reuse` allows if nothing has changed since."""
-    with reported(), database.workspace() as folder, executor_for(request) as executor:
-        run = _Run(database, request, executor, folder, progress)
+    with reported(), database.workspace() as folder, executor_for(options, folder) as executor:
+        run = _Run(database, options, executor, folder, progress)
         try:
             with reported(), closing(run.spool):
                 with database.write(create=False) as session:
                     dataset = datasets.require(session, name)
-                    if reuse and (earlier := _earlier_run(session, dataset, request)):
+                    if reuse and (earlier := _earlier_run(session, dataset, options)):
                         return earlier, True
                     plan = run.plan(session, dataset)
                 return run.commit(plan, run.search(plan)), False
@@ -52,45 +56,37 @@ def mine(database: Database, name: str, request: Request, progress: Progress, re
             raise
 
 
-def _earlier_run(session: Session, dataset: Dataset, request: Request) -> dict | None:
+def _earlier_run(session: Session, dataset: Dataset, options: MineOptions) -> RunRow | None:
     same = "status = 'succeeded' AND dataset_id = $key AND dataset_version = $version AND algorithm = $algorithm"
-    found = runs.select(session, same, key=dataset.dataset_id, version=dataset.version, algorithm=request.algorithm)
+    found = runs.select(session, same, key=dataset.dataset_id, version=dataset.version, algorithm=options.algorithm)
     return next(
         (
             run
             for run in found
-            if run["parameters"] == request.parameters() and run["pattern_count"] <= request.max_patterns
+            if run["parameters"] == options.parameters() and run["pattern_count"] <= options.max_patterns
         ),
         None,
     )
 
 
-def _chosen_items(session: Session, dataset: Dataset, request: Request) -> tuple[list[int], list[int]]:
-    """The included and the excluded items, if the request makes sense for this dataset."""
-    if request.per_group and not dataset.group_columns:
-        raise InputError(f"--per-group needs groups, and {dataset.dataset!r} has none. Load it with --group COLUMN.")
-    include, exclude = (datasets.item_numbers(session, dataset, names) for names in (request.include, request.exclude))
-    for name, item in zip(request.include, include, strict=True):
-        if item in exclude:
+def _included(session: Session, scope: Scope, options: MineOptions) -> list[int]:
+    include = datasets.item_numbers(session, scope.dataset, options.include)
+    for name, item in zip(options.include, include, strict=True):
+        if item in scope.excluded:
             raise InputError(f"{name!r} is named by both --include and --exclude. Drop one of them.")
     include = sorted(set(include))
-    if request.max_length and len(include) > request.max_length:
-        raise InputError(f"--include names {len(include)} items, more than --max-length {request.max_length} allows.")
-    return include, exclude
+    if options.max_length and len(include) > options.max_length:
+        raise InputError(f"--include names {len(include)} items, more than --max-length {options.max_length} allows.")
+    return include
 
 
 class _Run:
     def __init__(
-        self, database: Database, request: Request, executor: Executor, folder: Path, progress: Progress
+        self, database: Database, options: MineOptions, executor: Executor, folder: Path, progress: Progress
     ) -> None:
-        self.database, self.request, self.executor, self.folder, self.progress = (
-            database,
-            request,
-            executor,
-            folder,
-            progress,
-        )
-        self.spool = Spool(folder / "patterns.arrow", request.max_patterns)
+        self.database, self.options, self.executor = database, options, executor
+        self.folder, self.progress = folder, progress
+        self.spool = Spool(folder / "patterns.pickle", options.max_patterns)
         self.run_id: int | None = None
         self.seconds: dict[str, float] = {}
         self._lap_started = time.perf_counter()
@@ -100,21 +96,24 @@ class _Run:
         self.seconds[f"{phase}_seconds"], self._lap_started = now - self._lap_started, now
 
     def plan(self, session: Session, dataset: Dataset) -> Plan:
-        request = self.request
-        include, exclude = _chosen_items(session, dataset, request)
-        self.run_id = runs.next_id(session)  # Known before the row exists, so that Ctrl-C cannot orphan it.
+        options = self.options
+        scope = Scope.asked(session, dataset, options)
+        include = _included(session, scope, options)
+        self.run_id = session.next_value("run_ids")  # Known before the row exists, so that Ctrl-C cannot orphan it.
         runs.start(
-            session, self.run_id, dataset=dataset.dataset, dataset_version=dataset.version, mode=request.mode,
-            parameters=json.dumps(request.parameters()), algorithm=request.algorithm, software_version=__version__,
+            session, self.run_id, dataset=dataset.dataset, dataset_version=dataset.version, mode=options.mode,
+            parameters=json.dumps(options.parameters()), algorithm=options.algorithm, software_version=__version__,
             dataset_id=dataset.dataset_id, dataset_transactions=dataset.transactions, workspace=token(self.folder),
         )  # fmt: skip
         log.debug("Run %d of %s has started.", self.run_id, dataset.dataset)
         self.progress("Computing TWUs in SQL", None)
-        budget = Budget(request.search_memory or available_memory())
+        budget = Budget(options.search_memory or available_memory())
         with session.transaction():  # All stages see one version of the dataset, even on a shared connection.
             if datasets.require(session, dataset.dataset).version != dataset.version:
                 raise SkybasketError(f"{dataset.dataset!r} changed just as the run began. Run it again.")
-            plan = Plan(session, dataset, request, include, exclude, self.folder, self.spool, budget)
+            plan = plan_items(session, scope, options, include, self.spool, budget)
+            self.executor.admit(plan, budget)
+            self.executor.keep(session, *plan_lists(session, scope, options, plan, budget))
         self._lap("sql")
         return plan
 
@@ -136,10 +135,10 @@ class _Run:
                     counters = self._pass(plan, activity)
         except TooManyPatterns:
             fix = "Ask for the best ones with --top-k, or raise --min-utility"
-            if self.request.mode != "threshold":
+            if self.options.mode != "threshold":
                 fix = "Ask for fewer with --top-k, or merge tied patterns with --closed"
             raise InputError(
-                f"The answer has more than {self.request.max_patterns:,} patterns, so none were stored. "
+                f"The answer has more than {self.options.max_patterns:,} patterns, so none were stored. "
                 f"{fix}. To allow more, raise --max-patterns."
             ) from None
         self._lap("search")
@@ -152,7 +151,7 @@ class _Run:
         report(0)
         return self.executor.run(plan, report)
 
-    def commit(self, plan: Plan, counters: Counter[str]) -> dict:
+    def commit(self, plan: Plan, counters: Counter[str]) -> RunRow:
         assert self.run_id is not None
         self.progress(f"Storing {self.spool.size:,} patterns", None)
         # DuckDB holds a row group a thread, and long patterns make large ones.
@@ -160,7 +159,7 @@ class _Run:
         with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
             if not runs.select(session, f"run_id = {self.run_id}"):
                 raise SkybasketError(f"Run {self.run_id} is no longer in the database. Was the file replaced?")
-            write_patterns(session, self.run_id, plan, self.spool)
+            write_back(session, self.run_id, plan, self.spool)
             self._lap("write")
             runs.finish(
                 session, self.run_id, "succeeded", error=None, pattern_count=self.spool.size,

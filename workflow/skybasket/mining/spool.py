@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from skybasket import arrays
+from skybasket.common import arrays
 from skybasket.engine.goals import TooManyPatterns
-from skybasket.engine.layout import Array
 from skybasket.engine.patterns import Patterns
+from skybasket.engine.records import Array
 
 ROW_GROUP = 122_880  # DuckDB's. Batches that fill its row groups exactly spare it rewriting them later.
 BATCH_ITEMS = 2_000_000

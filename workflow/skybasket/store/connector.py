@@ -13,8 +13,8 @@ from typing import Any
 
 import duckdb
 
-from skybasket.errors import InputError, SkybasketError
-from skybasket.sqltext import identifier, literal
+from skybasket.common.errors import InputError, SkybasketError
+from skybasket.common.sqltext import identifier, literal
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import duckdb
 
-from skybasket.errors import InputError, SkybasketError
-from skybasket.options import parse_bytes
+from skybasket.common.errors import InputError, SkybasketError
+from skybasket.spec.options import ConnectOptions
 from skybasket.store import runs, schema
 from skybasket.store.connector import Connector
 from skybasket.store.session import Session
@@ -48,17 +48,11 @@ def reported() -> Iterator[None]:
 
 
 class Database:
-    def __init__(
-        self,
-        target: str | os.PathLike[str] | duckdb.DuckDBPyConnection,
-        memory_limit: str | None,
-        lock_timeout: float,
-    ) -> None:
-        self.memory_limit = parse_bytes(memory_limit, "memory_limit") if memory_limit else None
-        self.lock_timeout = lock_timeout
+    def __init__(self, options: ConnectOptions) -> None:
+        target, self.memory_limit, self.lock_timeout = options.db, options.memory_limit, options.lock_timeout
         self.borrowed: duckdb.DuckDBPyConnection | None = None
         self._copy: Database | None = None
-        if target == ":memory:":
+        if isinstance(target, str) and target == ":memory:":
             target = duckdb.connect(config={"autoinstall_known_extensions": False})
         if isinstance(target, str | os.PathLike):
             if "://" in str(target):
@@ -68,7 +62,9 @@ class Database:
                 raise InputError(f"--db must name a file in a folder that exists, not {self.path}.")
             self.connector = Connector(self.path)
             return
-        if memory_limit:
+        if not hasattr(target, "execute"):
+            raise InputError(f"The database must be a path or a DuckDB connection, not a {type(target).__name__}.")
+        if self.memory_limit:
             raise InputError("Set memory_limit on your own connection; skybasket leaves its settings alone.")
         self.borrowed = target
         [(file,)] = target.execute(
@@ -112,9 +108,9 @@ class Database:
     @contextmanager
     def write(self, patience: float = 1, thread_bytes: int = 0, create: bool = True) -> Iterator[Session]:
         """A session on an up-to-date store, after clearing up behind killed processes."""
-        database = self if create or self.exists() else Database(":memory:", None, 0)
+        database = self if create or self.exists() else Database(ConnectOptions(":memory:"))
         with database.open(True, patience, thread_bytes) as session:
-            schema.upgrade(session)
+            schema.bring_up_to_date(session)
             runs.mark_dead(session, sweep(self.path))
             yield session
 
@@ -129,7 +125,7 @@ class Database:
                     yield session
                     return
         if revision is None:
-            database = Database(":memory:", None, 0)
+            database = Database(ConnectOptions(":memory:"))
         else:
             database = self if self._is_writable() else self._upgraded_copy()
         with database.write() as session:
@@ -149,7 +145,7 @@ class Database:
                 if file.exists():
                     with reported():
                         shutil.copyfile(file, Path(self._copy_folder.name, file.name))
-            self._copy = Database(Path(self._copy_folder.name, self.path.name), None, self.lock_timeout)
+            self._copy = Database(ConnectOptions(Path(self._copy_folder.name, self.path.name)))
         return self._copy
 
     def exists(self) -> bool:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from skybasket.errors import InputError, near_matches
+from skybasket.common.errors import InputError, near_matches
+from skybasket.spec.values import text
 from skybasket.store.session import Session
 
 TABLES = ("lines", "labels", "items", "transactions", "groups", "datasets")
@@ -46,19 +47,20 @@ def find(session: Session, name: str) -> Dataset | None:
     return next((Dataset(**record) for record in session.records(query, name=name)), None)
 
 
-def seen_by(session: Session, run: dict[str, Any]) -> Dataset | None:
-    """A run's dataset, unless the lines that the run saw have been replaced or dropped."""
-    dataset = find(session, run["dataset"])
-    return dataset if dataset and dataset.dataset_id == run["dataset_id"] else None
-
-
 def require(session: Session, name: str) -> Dataset:
-    if dataset := find(session, name):
+    if dataset := find(session, text(name, "dataset")):
         return dataset
     names = [known for (known,) in session.rows(f"SELECT dataset FROM {session.mining}.stored_datasets")]
     raise InputError(
         f"There is no dataset or file named {name!r}.{near_matches(name, names)} "
         "List datasets with `skybasket datasets`, or add one with `skybasket load`."
+    )
+
+
+def update(session: Session, dataset: Dataset, **values: Any) -> None:
+    changes = ", ".join(f"{name} = ${name}" for name in values)
+    session.execute(
+        f"UPDATE {session.mining}.stored_datasets SET {changes} WHERE dataset_id = {dataset.dataset_id}", **values
     )
 
 
@@ -90,20 +92,35 @@ def group_key(values: str) -> str:
     return " / ".join(name(part) if part else "(none)" for part in parts)
 
 
+def group_numbers(session: Session, dataset: Dataset) -> dict[Any, int]:
+    """By their values, as JSON."""
+    own = f"{session.mining}.stored_groups WHERE dataset_id = {dataset.dataset_id}"
+    return dict(session.rows(f"SELECT group_values, group_id FROM {own}"))
+
+
 def group_number(session: Session, dataset: Dataset, key: str) -> int:
-    rows = session.rows(
-        f"SELECT group_values, group_id FROM {session.mining}.stored_groups WHERE dataset_id = {dataset.dataset_id}"
-    )
-    groups = {group_key(values): group_id for values, group_id in rows if dataset.group_columns}
+    numbers = group_numbers(session, dataset) if dataset.group_columns else {}
+    groups = {group_key(values): number for values, number in numbers.items()}
     if key not in groups:
         raise InputError(f"{dataset.dataset!r} has no group {key!r}.{near_matches(key, groups)}")
     return groups[key]
 
 
+def item_rows(session: Session, dataset: Dataset) -> str:
+    """A subquery of its `item_id`, `item` and `label`."""
+    return f"(SELECT item_id, item, label FROM {session.mining}.stored_items WHERE dataset_id = {dataset.dataset_id})"
+
+
+def ids_of(session: Session, dataset: Dataset, role: str) -> str:
+    """A query of the `id` of each of its transactions, or of each of its items."""
+    return f"SELECT {role} AS id FROM {session.mining}.stored_{role}s WHERE dataset_id = {dataset.dataset_id}"
+
+
 def item_numbers(session: Session, dataset: Dataset, names: Sequence[str]) -> list[int]:
     """The numbers of the items with these ids or, failing that, labels."""
-    items = f"(SELECT * FROM {session.mining}.stored_items WHERE dataset_id = {dataset.dataset_id})"
-    return [resolve_item(session, items, "item_id", name, f"{dataset.dataset!r}") for name in names]
+    return [
+        resolve_item(session, item_rows(session, dataset), "item_id", name, repr(dataset.dataset)) for name in names
+    ]
 
 
 def resolve_item(session: Session, items: str, column: str, name: str, place: str) -> Any:

@@ -1,4 +1,4 @@
-"""The rows of `mining.runs`, from `running` to their end."""
+"""A run's rows, from `running` to their removal."""
 
 from __future__ import annotations
 
@@ -7,10 +7,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from skybasket.errors import InputError, near_matches
+from skybasket.common.errors import InputError, near_matches
+from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
 TABLES = ("stored_patterns", "stored_run_items", "stored_run_groups", "runs")
+RANKED = 100_000  # Up to this many patterns are numbered by rank. Sorting more would cost more than the search.
+
+RunRow = dict[str, Any]  # A row of `mining.runs`.
 
 
 def now() -> datetime:
@@ -18,12 +22,34 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def next_id(session: Session) -> int:
-    return session.value("SELECT nextval($sequence)", sequence=f"{session.mining}.run_ids")
-
-
 def start(session: Session, run_id: int, **values: Any) -> None:
     session.insert("runs", run_id=run_id, status="running", started_at=now(), **values)
+
+
+def add_patterns(session: Session, run_id: int, patterns: str, count: int) -> None:
+    pattern_id = "pattern_id"
+    if count <= RANKED:
+        pattern_id = "row_number() OVER (ORDER BY group_id, layer, amount DESC, support DESC, length, list_sort(codes))"
+    session.execute(
+        f"INSERT INTO {session.mining}.stored_patterns SELECT {run_id}, {pattern_id}, group_id, nullif(layer, 0), "
+        f"amount, support, length, codes FROM {patterns}"
+    )
+
+
+def add_items(session: Session, run_id: int, items: str) -> None:
+    """A code of 0 is for an item that no pattern has."""
+    session.execute(
+        f"INSERT INTO {session.mining}.stored_run_items SELECT {run_id}, code, item, label, support "
+        f"FROM {items} WHERE code > 0"
+    )
+
+
+def add_groups(session: Session, run_id: int, groups: str, dataset: Dataset) -> None:
+    session.execute(
+        f"INSERT INTO {session.mining}.stored_run_groups BY NAME "
+        f"SELECT {run_id} AS run_id, $dataset AS dataset, $unit AS unit, * FROM {groups}",
+        dataset=dataset.dataset, unit=dataset.unit,
+    )  # fmt: skip
 
 
 def finish(session: Session, run_id: int, status: str, **values: Any) -> None:
@@ -39,7 +65,7 @@ def mark_dead(session: Session, alive: Sequence[str]) -> None:
             finish(session, run_id, "interrupted", error="Its process ended before the run did.")
 
 
-def select(session: Session, condition: str = "true", limit: int | None = None, /, **parameters: Any) -> list[dict]:
+def select(session: Session, condition: str = "true", limit: int | None = None, /, **parameters: Any) -> list[RunRow]:
     """Runs, newest first."""
     records = session.records(
         f"SELECT * EXCLUDE (workspace) FROM {session.mining}.runs WHERE {condition} ORDER BY run_id DESC "
@@ -52,7 +78,7 @@ def select(session: Session, condition: str = "true", limit: int | None = None, 
     return records
 
 
-def require(session: Session, which: int | str | None) -> dict[str, Any]:
+def require(session: Session, which: int | str | None) -> RunRow:
     """A run by its id, or the newest succeeded run of a dataset or of all."""
     if which is None:
         found = select(session, "status = 'succeeded'", 1)
@@ -71,7 +97,14 @@ def require(session: Session, which: int | str | None) -> dict[str, Any]:
     )
 
 
-def outdated(session: Session, keep: int, days: float, dataset: str | None) -> list[dict]:
+def require_succeeded(run: RunRow) -> None:
+    if run["status"] != "succeeded":
+        raise InputError(
+            f"Run {run['run_id']} has no patterns: its status is {run['status']}. {run['error'] or ''}".strip()
+        )
+
+
+def outdated(session: Session, keep: int, days: float, dataset: str | None) -> list[RunRow]:
     """The finished runs older than `days` that have at least `keep` newer succeeded runs of their dataset."""
     newer = (
         f"SELECT count(*) FROM {session.mining}.runs AS later WHERE later.dataset = runs.dataset "
@@ -84,7 +117,7 @@ def outdated(session: Session, keep: int, days: float, dataset: str | None) -> l
     )  # fmt: skip
 
 
-def remove(session: Session, found: Sequence[dict]) -> list[int]:
+def remove(session: Session, found: Sequence[RunRow]) -> list[int]:
     run_ids = sorted({run["run_id"] for run in found})
     for run in found:
         if run["status"] == "running":

@@ -1,25 +1,15 @@
-"""Creates and upgrades the `mining` schema.
-
-Alembic renders the revisions as SQL, which is cached: importing it and SQLAlchemy takes longer than
-most minings. So a revision may use any operation that works offline, but cannot read rows in Python.
-"""
+"""Creates the `mining` schema from sql/schema.sql, or has Alembic upgrade it. Views are made afresh either way."""
 
 from __future__ import annotations
 
-import io
-import os
-import tempfile
-from contextlib import suppress
-
 import duckdb
 
-from skybasket import __version__, cache
-from skybasket.errors import InputError
-from skybasket.sqltext import folder, statement
+from skybasket.common.errors import InputError
+from skybasket.common.sqltext import folder, statement
+from skybasket.common.version import __version__
 from skybasket.store.session import Session
 
-SCHEMA = "skybasket_schema"  # What revisions name. It becomes `mining`, qualified with the database's name.
-COMPLETE = "-- The end.\n"  # A cached script without it was cut short.
+SCHEMA = "mining"
 MACROS = ("pair_twu", "utility_lists")
 
 
@@ -32,7 +22,7 @@ def revision_of(session: Session) -> str | None:
     """The store's revision, or None if there is no store. A newer store is refused."""
     if not session.value(
         "SELECT count(*) FROM duckdb_tables() WHERE database_name = current_database() "
-        "AND schema_name = 'mining' AND table_name = 'alembic_version'"
+        f"AND schema_name = '{SCHEMA}' AND table_name = 'alembic_version'"
     ):
         return None
     revision = session.value(f"SELECT max(version_num) FROM {session.mining}.alembic_version")
@@ -44,20 +34,24 @@ def revision_of(session: Session) -> str | None:
     return revision
 
 
-def upgrade(session: Session) -> str | None:
-    """Bring the store up to date, in one transaction. Returns the revision that it had."""
+def bring_up_to_date(session: Session) -> str | None:
+    """In one transaction. Returns the revision that it had."""
     revision = revision_of(session)
     if revision == revisions()[-1]:
         return revision
     views = sorted(path.stem for path in (folder("sql") / "views").glob("*.sql"))
     # A macro is bound in its caller's schema. It names the database only if it must, to survive a rename.
-    inner = session.mining if session.catalog.lower() == "mining" else "mining"
+    inner = session.mining if session.catalog.lower() == SCHEMA else SCHEMA
     try:
         with session.transaction():
-            session.execute(f"CREATE SCHEMA IF NOT EXISTS {session.mining}")
-            for name in views if revision else ():
-                session.execute(f"DROP {'MACRO TABLE' if name in MACROS else 'VIEW'} IF EXISTS {inner}.{name}")
-            session.execute(_script(revision).replace(SCHEMA, session.mining))
+            if revision is None:
+                session.execute(f"CREATE SCHEMA IF NOT EXISTS {session.mining}; {session.sql('schema')}")
+            else:
+                from skybasket.store.upgrade import run_revisions
+
+                for name in views:
+                    session.execute(f"DROP {'MACRO TABLE' if name in MACROS else 'VIEW'} IF EXISTS {inner}.{name}")
+                run_revisions(session, inner)
             # DuckDB 1.4.0 and 1.4.1 lose a stored WITH. So views hold theirs as text, and macros have none.
             for name in views:
                 session.execute(statement(f"views/{name}", name in MACROS, mining=inner, firsts="true"))
@@ -67,28 +61,3 @@ def upgrade(session: Session) -> str | None:
             "Rename it, or use another file with --db."
         ) from None
     return revision
-
-
-def _script(revision: str | None) -> str:
-    """The SQL that leads from a revision to the newest."""
-    migrations = folder("migrations")
-    name = f"upgrade-{revision}-{cache.digest(migrations.rglob('*.py'))}.sql"
-    for place in cache.readable():
-        with suppress(OSError, UnicodeError):
-            if (cached := (place / name).read_text(encoding="utf-8")).endswith(COMPLETE):
-                return cached
-    import duckdb_sqlalchemy.alembic_impl  # noqa: F401  Teaches Alembic the dialect.
-    from alembic import command
-    from alembic.config import Config
-
-    script = io.StringIO()
-    config = Config(output_buffer=script)
-    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
-    command.upgrade(config, f"{revision}:head" if revision else "head", sql=True)
-    script.write(COMPLETE)
-    with suppress(OSError):
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=cache.folder(), delete=False) as draft:
-            draft.write(script.getvalue())
-        os.chmod(draft.name, 0o644)
-        os.replace(draft.name, cache.folder() / name)
-    return script.getvalue()

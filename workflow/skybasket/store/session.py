@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from skybasket.sqltext import identifier, literal, statement
+from skybasket.common.sqltext import identifier, literal, statement
 
 # Settings that would change what the SQL means. A caller's connection gets its own values back.
 PINNED = {"default_collation": "", "default_order": "ASCENDING"}
@@ -104,6 +104,12 @@ class Session:
         result = self.execute(sql, **parameters)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def arrow(self, sql: str) -> Any:
+        return self.connection.sql(sql).to_arrow_table()
+
+    def next_value(self, sequence: str) -> int:
+        return self.value("SELECT nextval($sequence)", sequence=f"{self.mining}.{sequence}")
 
     def types(self, sql: str) -> dict[str, str]:
         """A query's columns. Unlike running it, this leaves an open transaction usable if a name is wrong."""

@@ -1,7 +1,6 @@
 """Temporary folders beside the database, each locked for as long as its process lives.
 
-The lock tells a live run from a killed one, even from another container. It is an exclusive SQLite
-transaction: the standard library's one file lock that works on every system and between threads.
+The lock tells a live run from a killed one, even from another container.
 """
 
 from __future__ import annotations
@@ -9,30 +8,28 @@ from __future__ import annotations
 import glob
 import os
 import shutil
-import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from skybasket.errors import SkybasketError
+from filelock import lock_descriptor
+
+from skybasket.common.errors import SkybasketError
 
 
-def _lock(folder: Path) -> sqlite3.Connection | None:
+def _lock(folder: Path, held: ExitStack) -> bool:
+    """Whether the folder is this thread's now, until `held` closes."""
     try:
-        lock = sqlite3.connect(folder / "lock", timeout=0, isolation_level=None, check_same_thread=False)
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.Error:
-        return None
-    return lock
+        return lock_descriptor(held.enter_context((folder / "lock").open("ab")).fileno(), blocking=False)
+    except OSError:
+        return False
 
 
-def _remove(folder: Path, lock: sqlite3.Connection | None) -> None:
+def _remove(folder: Path, held: ExitStack) -> None:
     try:
         shutil.rmtree(folder, ignore_errors=True)
     finally:  # Ctrl-C may have cut that short, and Windows keeps an open file.
-        if lock is not None:
-            lock.close()
+        held.close()
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -43,15 +40,14 @@ def token(folder: Path) -> str:
 @contextmanager
 def workspace(database: Path) -> Iterator[Path]:
     for _ in range(5):  # Another process may sweep the folder away before it is locked.
-        folder, lock = Path(f"{database}.work-{os.urandom(8).hex()}"), None
+        folder, held = Path(f"{database}.work-{os.urandom(8).hex()}"), ExitStack()
         try:
             folder.mkdir()
-            lock = _lock(folder)
-            if lock is not None and (folder / "lock").exists():
+            if _lock(folder, held) and (folder / "lock").exists():
                 yield folder
                 return
         finally:
-            _remove(folder, lock)
+            _remove(folder, held)
     raise SkybasketError(f"Cannot lock a temporary folder in {database.parent}. Is its disk full?")
 
 
@@ -59,8 +55,9 @@ def sweep(database: Path) -> list[str]:
     """Remove the folders of dead processes, and return the tokens of the others."""
     alive = []
     for folder in database.parent.glob(f"{glob.escape(database.name)}.work-{'[0-9a-f]' * 16}"):
-        if lock := _lock(folder):
-            _remove(folder, lock)
-        else:
-            alive.append(token(folder))
+        with ExitStack() as held:
+            if _lock(folder, held):
+                _remove(folder, held)
+            else:
+                alive.append(token(folder))
     return alive

@@ -1,0 +1,43 @@
+-- The tables of a new store. A test compares them with what the revisions in migrations/ give.
+-- No table has a key or an index: they make bulk loads many times slower, and foreign keys block migrations.
+-- An `amount` is a utility as a whole number of its dataset's `unit`, such as 0.01.
+CREATE TABLE {mining}.alembic_version (version_num VARCHAR NOT NULL);
+INSERT INTO {mining}.alembic_version VALUES ('0002');
+
+CREATE SEQUENCE {mining}.dataset_ids;
+CREATE SEQUENCE {mining}.run_ids;
+
+CREATE TABLE {mining}.stored_datasets (
+    dataset_id INTEGER, dataset VARCHAR, version INTEGER, source VARCHAR, loaded_at TIMESTAMP, unit DECIMAL(7, 6),
+    group_columns VARCHAR[], transactions BIGINT, items BIGINT, lines BIGINT, total_utility DECIMAL(38, 6),
+    positive_utility DECIMAL(38, 6), fingerprint VARCHAR, batches VARCHAR[], utility_meaning VARCHAR, options VARCHAR,
+    command VARCHAR, refused_label VARCHAR
+);
+CREATE TABLE {mining}.stored_files (dataset VARCHAR, path VARCHAR);
+CREATE TABLE {mining}.stored_groups (dataset_id INTEGER, group_id INTEGER, group_values VARCHAR);
+CREATE TABLE {mining}.stored_transactions (dataset_id INTEGER, tid INTEGER, transaction VARCHAR, group_id INTEGER);
+CREATE TABLE {mining}.stored_items (dataset_id INTEGER, item_id INTEGER, item VARCHAR, label VARCHAR);
+CREATE TABLE {mining}.stored_labels (dataset_id INTEGER, item_id INTEGER, label VARCHAR, uses BIGINT);
+CREATE TABLE {mining}.stored_lines (dataset_id INTEGER, item_id INTEGER, tid INTEGER, amount BIGINT);
+CREATE TABLE {mining}.rejects (
+    dataset VARCHAR, dataset_version INTEGER, source VARCHAR, line BIGINT, column_name VARCHAR, value VARCHAR,
+    reason VARCHAR
+);
+
+CREATE TABLE {mining}.runs (
+    run_id INTEGER, dataset VARCHAR, dataset_version INTEGER, mode VARCHAR, parameters JSON, algorithm VARCHAR,
+    status VARCHAR, error VARCHAR, started_at TIMESTAMP, finished_at TIMESTAMP, pattern_count BIGINT,
+    pair_twu_source VARCHAR, pair_join_rows BIGINT, sql_seconds DOUBLE, compile_seconds DOUBLE, search_seconds DOUBLE,
+    write_seconds DOUBLE, nodes BIGINT, joins BIGINT, pruned_by_bound BIGINT, pruned_by_twu BIGINT,
+    pruned_by_pairs BIGINT, rows_merged BIGINT, threads INTEGER, cluster JSON, peak_memory_bytes BIGINT,
+    software_version VARCHAR, dataset_id INTEGER, dataset_transactions BIGINT, workspace VARCHAR
+);
+CREATE TABLE {mining}.stored_run_groups (
+    run_id INTEGER, group_id INTEGER, dataset VARCHAR, unit DECIMAL(7, 6), group_key VARCHAR, group_values VARCHAR,
+    transactions BIGINT, positive_amount BIGINT
+);
+CREATE TABLE {mining}.stored_run_items (run_id INTEGER, code INTEGER, item VARCHAR, label VARCHAR, support INTEGER);
+CREATE TABLE {mining}.stored_patterns (
+    run_id INTEGER, pattern_id BIGINT, group_id INTEGER, layer INTEGER, amount BIGINT, support INTEGER, length INTEGER,
+    codes INTEGER[]
+);

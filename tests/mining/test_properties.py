@@ -1,0 +1,99 @@
+"""Seeded random datasets, mined through the API and compared with brute force."""
+
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+import oracle
+from helpers import ROOT, write_csv
+from skybasket.engine import goals, merging, roots, worker
+from skybasket.mining import pairs
+
+SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
+MODES = ("threshold", "top-k", "skyline")
+PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
+PAPERS_CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "exclude")
+each_dataset = pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in oracle.UTILITIES for seed in SEEDS])
+
+
+def cramp(patch):
+    """Make tiny data do what large data does: pause, outgrow its buffers, and be split between threads."""
+    patch.setattr(worker, "TIME_SLICE", 1)
+    patch.setattr(worker, "BATCH", 2)
+    patch.setattr(merging, "FIRST_ROOM", (1, 1, 1))
+    patch.setattr(pairs, "SLICE_PAIRS", 1)
+
+
+def check(warehouse, lines, options, monkeypatch, rng, **how):
+    expected = oracle.answer(lines, **options)
+    for threads, sparse in ((1, False), (3, False), (rng.choice((1, 2, 3)), True)):
+        with monkeypatch.context() as patch:
+            if threads > 1:
+                cramp(patch)
+            if sparse:
+                patch.setattr(roots, "FEWEST_LINES", 1)
+                patch.setattr(roots, "DISTINCT_SHARE", 0)
+            run = warehouse.mine("d", threads=threads, pair_budget=rng.choice((0, 10**6)), **options, **how)
+        assert oracle.found(run) == expected, (options, how, threads, sparse)
+        assert run.pattern_count == len(expected)
+
+
+def loaded(warehouse, name, kind, seed):
+    rng = random.Random(f"{name} {kind} {seed}")
+    lines = oracle.random_lines(rng, kind)
+    warehouse.load(write_csv("d.csv", lines))
+    return rng, lines
+
+
+@each_dataset
+def test_every_mode_and_algorithm(warehouse, monkeypatch, kind, seed):
+    rng, lines = loaded(warehouse, "modes", kind, seed)
+    for mode in MODES:
+        options = oracle.random_mode(rng, lines, mode)
+        check(warehouse, lines, options, monkeypatch, rng)
+        if mode in PAPERS:
+            if rng.random() < 0.5:
+                oracle.random_constraints(rng, lines, options, PAPERS_CONSTRAINTS)
+            check(warehouse, lines, options, monkeypatch, rng, algorithm=PAPERS[mode])
+
+
+@each_dataset
+def test_mixes_of_constraints(warehouse, monkeypatch, kind, seed):
+    rng, lines = loaded(warehouse, "constraints", kind, seed)
+    for mode in MODES * 2:
+        options = oracle.random_constraints(rng, lines, oracle.random_mode(rng, lines, mode))
+        check(warehouse, lines, options, monkeypatch, rng)
+
+
+@each_dataset
+def test_skyline_in_several_passes(warehouse, monkeypatch, kind, seed):
+    monkeypatch.setattr(goals, "HELD_BYTES", 0)
+    rng, lines = loaded(warehouse, "passes", kind, seed)
+    check(warehouse, lines, oracle.random_constraints(rng, lines, {"skyline": True}), monkeypatch, rng)
+    check(warehouse, lines, {"skyline": True}, monkeypatch, rng, algorithm="p-miner")
+
+
+@each_dataset
+def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
+    rng = random.Random(f"groups {kind} {seed}")
+    groups = {name: oracle.random_lines(rng, kind, name) for name in ("east", "north", "west")}
+    lines = [(*line, name) for name, own in groups.items() for line in own]
+    warehouse.load(write_csv("d.csv", lines, ("transaction", "item", "utility", "region")), group="region")
+    for mode in MODES:
+        options = oracle.random_constraints(rng, lines, oracle.random_mode(rng, lines, mode))
+        run = warehouse.mine("d", per_group=True, threads=2, **options)
+        for name, own in groups.items():
+            assert oracle.found(run, name) == oracle.answer(own, **options), (name, options)
+
+
+def test_kernels_stay_inside_their_arrays():
+    """Kernels check no index, so some of the tests above run once more with numba's checks compiled in."""
+    chosen = "(every_mode or mixes) and (mixed or ties or zeros)"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", chosen]
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout[-3000:]

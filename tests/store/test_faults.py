@@ -1,0 +1,283 @@
+"""What happens in pipelines, with real processes: locks, signals, kills and full disks."""
+
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+import skybasket
+from helpers import (
+    COMMAND,
+    PAPER_LINES,
+    WITHOUT_PRIVILEGE,
+    cli,
+    cli_json,
+    dense_lines,
+    query,
+    start,
+    stored_lines,
+    wait_until,
+    write_csv,
+)
+
+DB = "warehouse.duckdb"
+
+
+@pytest.fixture
+def dense(on_disk):
+    on_disk.load(write_csv("dense.csv", dense_lines(3000, 90)))
+    return on_disk
+
+
+def workspaces():
+    return list(Path().glob(f"{DB}.work-*"))
+
+
+@contextmanager
+def searching(warehouse):
+    """A process in the middle of a search that would take hours."""
+    before = len(warehouse.runs())
+    with start("mine", "dense", "--top-k", "5", "--min-length", "12") as process:
+        try:
+            wait_until(lambda: len(warehouse.runs()) > before)
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def holding(path):
+    code = "import duckdb, sys; c = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
+    with subprocess.Popen([sys.executable, "-c", code, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        yield holder
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_marks_the_run_interrupted(dense, number):
+    with searching(dense) as process:
+        assert query(DB, "SELECT status FROM mining.runs") == [("running",)]  # The file is free meanwhile.
+        process.send_signal(number)
+        assert (process.wait(60), "Traceback" in process.stderr.read()) == (130, False)
+    assert (query(DB, "SELECT status FROM mining.runs"), workspaces()) == ([("interrupted",)], [])
+
+
+SIGNAL_AT = """
+import os, signal, sys, threading, weakref
+import skybasket.cli
+
+def watch(frame, event, _):
+    name = frame.f_code.co_name
+    if not sent and ({place}):
+        sent.append(name)
+        send(os.getpid(), signal.SIGINT)
+
+def from_a_finalizer(*arguments):
+    weakref.finalize(set(), os.kill, *arguments)
+
+send, sent = os.kill, []
+sys.setprofile(watch)
+threading.setprofile(watch)
+try:
+    {program}
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+BY_CLI = "skybasket.cli.main()"
+BY_API = f"skybasket.connect('{DB}').mine('dense', top_k=5, min_length=12)"
+AWKWARD_MOMENTS = {
+    "a callback from LLVM": ("name == '_raw_object_cache_getbuffer'", BY_API),
+    "DuckDB's import": ("frame.f_code.co_filename.endswith('enum.py') and '_duckdb' in sys.modules", BY_CLI),
+    "a callback from DuckDB": ("name == '__arrow_c_schema__'", BY_API),
+    "a finalizer": ("name == 'plan_items'", f"send = from_a_finalizer; {BY_CLI}"),
+    "recording the run": ("name == 'insert' and event == 'return'", BY_CLI),
+    "locking a folder": ("name == '_lock'", BY_CLI),
+    "removing a folder": ("name == 'rmtree'", BY_CLI),
+}
+
+
+@pytest.mark.parametrize("moment", AWKWARD_MOMENTS)
+def test_a_signal_at_an_awkward_moment_ends_the_run_cleanly(dense, moment):
+    dense.mine("paper")  # The kernels are cached from here on.
+    place, program = AWKWARD_MOMENTS[moment]
+    command = [sys.executable, "-c", SIGNAL_AT.format(place=place, program=program)]
+    command += ["mine", "dense", "--top-k", "5", "--min-length", "12"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stderr.replace("Interrupted.\n", "")) == (130, "")
+    assert (query(DB, "FROM mining.runs WHERE status IN ('running', 'failed')"), workspaces()) == ([], [])
+
+
+def test_an_interrupt_just_after_opening_lets_the_file_go(on_disk):
+    def interrupt(frame, event, _):
+        if event == "return" and frame.f_code.co_name == "_attach":
+            raise KeyboardInterrupt
+
+    sys.setprofile(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            on_disk.mine("paper")
+    finally:
+        sys.setprofile(None)
+    cli("mine", "paper", "--lock-timeout", "0")
+    assert on_disk.mine("paper").status == "succeeded"
+
+
+def test_a_file_attached_elsewhere_in_the_process_is_explained(on_disk, connection):
+    connection.execute(f"ATTACH '{DB}' AS mine")
+    with pytest.raises(skybasket.InputError, match="Pass that connection"):
+        on_disk.mine("paper")
+
+
+def test_the_next_writer_clears_up_after_a_kill_and_spares_the_living(dense):
+    with searching(dense):
+        with searching(dense) as victim:
+            victim.kill()
+        assert len(workspaces()) == 2
+        cli("mine", "paper")
+        assert [run.status for run in dense.runs()] == ["succeeded", "interrupted", "running"]
+        assert len(workspaces()) == 1
+
+
+def test_a_locked_file_is_waited_for_then_reported(on_disk):
+    with holding(DB) as holder:
+        assert f"PID {holder.pid}" in cli("datasets", "--lock-timeout", "0.3", code=1).stderr
+        waiting = start("mine", "paper")
+        assert "Waiting up to 60 s" in wait_until(
+            lambda: (line := waiting.stderr.readline()).startswith("Wait") and line
+        )
+    waiting.communicate()
+    assert waiting.returncode == 0
+
+
+def test_a_finished_search_waits_for_a_busy_file_and_ignores_a_replacement(on_disk):
+    warehouse, holders = skybasket.connect(DB, lock_timeout=1), []
+
+    def meanwhile(activity, _):
+        if activity.startswith("Preparing"):
+            cli("load", write_csv("new.csv", [(1, "z", 1)]), "--name", "paper", "--replace")
+        if activity.startswith("Storing"):
+            code = f"import duckdb, time; c = duckdb.connect('{DB}'); print(flush=True); time.sleep(2)"
+            holders.append(subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE))
+            holders[0].stdout.readline()
+
+    warehouse.progress = meanwhile
+    run = warehouse.mine("paper", min_utility=30)
+    holders[0].communicate()
+    assert ([p.items for p in run.patterns()], run.metadata["dataset_version"]) == (
+        [list("abde"), list("ade")],
+        1,
+    )
+
+
+def test_runs_started_together_all_succeed():
+    write_csv("paper.csv", PAPER_LINES)
+    processes = [start("mine", "paper.csv", "--top-k", k) for k in (1, 2, 3, 4)]
+    assert [(process.communicate()[1], process.returncode)[1] for process in processes] == [0] * 4
+    assert query(DB, "SELECT count(DISTINCT run_id), count(*) FROM mining.patterns") == [(4, 10)]
+
+
+def test_a_full_disk_loses_nothing(dense):
+    def limited(size):
+        def before_start():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+        return before_start
+
+    dense.mine(write_csv("wide.csv", [(1, i, i + 1) for i in range(21)]), top_k=2)
+    write_csv("large.csv", dense_lines(9000, 90, seed=2))
+    for command, size in [
+        ("mine wide --min-utility 1", 100),
+        ("mine wide --min-utility 1", 10**7),
+        ("load large.csv --name paper --replace", 10**5),
+    ]:
+        assert "Error: " in cli(*command.split(), code=1, preexec_fn=limited(size)).stderr
+    assert stored_lines(dense, "paper") == sorted(PAPER_LINES)
+    assert query(DB, "SELECT count(*) FROM mining.stored_patterns") == [(2,)]
+    assert (cli_json("mine", "paper")["status"], workspaces()) == ("succeeded", [])
+
+
+def test_a_read_only_file_can_be_read_but_not_written(on_disk):
+    on_disk.mine("paper")
+    Path(DB).chmod(0o444)
+    command = [*WITHOUT_PRIVILEGE, *COMMAND]
+    assert "a + b" in subprocess.run([*command, "show"], capture_output=True, text=True).stdout
+    done = subprocess.run([*command, "mine", "paper"], capture_output=True, text=True)
+    assert (done.returncode, "read-only" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["paper.csv", "empty.duckdb", "sqlite.db"])
+def test_a_file_that_is_not_duckdb_is_left_alone(name):
+    write_csv("paper.csv", PAPER_LINES)
+    Path("empty.duckdb").touch()
+    sqlite3.connect("sqlite.db").execute("CREATE TABLE t (x)").connection.close()
+    content = Path(name).read_bytes()
+    assert "not a DuckDB database" in cli("load", "paper.csv", "--db", name, code=2).stderr
+    assert Path(name).read_bytes() == content
+
+
+VICTIM = """
+import sys, skybasket
+warehouse = skybasket.connect("warehouse.duckdb")
+warehouse.progress = lambda activity, _: activity.startswith(sys.argv[2]) and print(flush=True)
+if sys.argv[1] == "load":
+    warehouse.load("large.csv", "paper", replace=True)
+elif sys.argv[1] == "mine":
+    warehouse.mine("wide", min_utility=1)
+else:
+    run = warehouse.run(2)
+    print(flush=True)
+    run.publish("best")
+"""
+STEPS = {
+    "load": ("load", "Reading"),
+    "mining": ("mine", "Computing"),
+    "write-back": ("mine", "Storing"),
+    "publish": ("publish", ""),
+}
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_kills_at_random_moments(on_disk, step):
+    """Each of four steps is killed at 25 seeded moments between its start and the time that it usually ends."""
+    large, rng = dense_lines(1500, 60), random.Random(step)
+    write_csv("large.csv", large)
+    on_disk.mine("paper", min_utility=30).publish("best")
+    on_disk.mine(write_csv("wide.csv", [(1, i, 1) for i in range(17)]), min_utility=1)
+    shutil.copy(DB, "pristine")
+    duration, kills = None, 0
+    for _ in range(26):
+        shutil.copy("pristine", DB)
+        with subprocess.Popen(
+            [sys.executable, "-c", VICTIM + "print('done', flush=True)", *STEPS[step]], stdout=subprocess.PIPE
+        ) as victim:
+            victim.stdout.readline()
+            started = time.monotonic()
+            if duration is None:
+                wait_until(lambda: victim.stdout.readline().startswith(b"done"))
+                duration = time.monotonic() - started
+            else:
+                with suppress(subprocess.TimeoutExpired):
+                    victim.wait(rng.uniform(0, duration))
+                victim.kill()
+        kills += victim.returncode == -signal.SIGKILL
+
+        assert query(DB, "SELECT count(*) FROM mining.lines WHERE dataset = 'paper'")[0][0] in (
+            len(PAPER_LINES),
+            len(large),
+        )
+        assert query(DB, "SELECT count(*) FROM best")[0][0] in (2, 2**17 - 1)
+        stored = dict(query(DB, "SELECT run_id, count(*) FROM mining.stored_patterns GROUP BY run_id"))
+        assert stored == dict(query(DB, "SELECT run_id, pattern_count FROM mining.runs WHERE status = 'succeeded'"))
+        assert stored in ({1: 2, 2: 2**17 - 1}, {1: 2, 2: 2**17 - 1, 3: 2**17 - 1})
+        on_disk.prune(keep=9)
+        assert (query(DB, "FROM mining.runs WHERE status = 'running'"), workspaces()) == ([], [])
+    assert kills

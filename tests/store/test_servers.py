@@ -1,0 +1,271 @@
+"""Reading from and publishing to real SQLite, PostgreSQL and MariaDB."""
+
+import json
+import math
+import re
+import threading
+import uuid
+from decimal import Decimal as D
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from helpers import PAPER_LINES, cli, offers, stored_lines, write_csv
+from skybasket import InputError, SkybasketError
+from skybasket.loading.sources import server_rows
+from skybasket.output.publishing import elsewhere
+from skybasket.output.publishing.elsewhere import _Publication
+
+
+def new_database(request, kind):
+    if kind == "sqlite":
+        return f"sqlite:///{Path('shop.db').resolve()}"
+    server, name = request.getfixturevalue("mariadb" if kind == "mariadb" else "postgres"), f"shop_{uuid.uuid4().hex}"
+    execute(server, f"CREATE DATABASE {name}")
+    return f"{server.rpartition('/')[0]}/{name}".replace("+psycopg", f"+{kind}")
+
+
+@pytest.fixture(params=["sqlite", "psycopg", "psycopg2", "mariadb"])
+def url(request):
+    return new_database(request, request.param)
+
+
+@pytest.fixture(params=["psycopg", "psycopg2"])
+def postgres_url(request):
+    return new_database(request, request.param)
+
+
+@pytest.fixture
+def mariadb_url(request):
+    return new_database(request, "mariadb")
+
+
+def execute(url, *statements):
+    with sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
+        for statement in statements:
+            result = connection.execute(sa.text(statement))
+        return [tuple(row) for row in result] if result.returns_rows else None
+
+
+def tables(url):
+    return sa.inspect(sa.create_engine(url, poolclass=sa.NullPool)).get_table_names()
+
+
+def test_tables_and_queries(warehouse, url):
+    execute(
+        url,
+        'CREATE TABLE "Order Lines" ("Order ID" NUMERIC(9, 2), sku TEXT, qty INTEGER, "price %" NUMERIC(20, 6), '
+        "shop INTEGER)",
+        """INSERT INTO "Order Lines" VALUES (1, '007', 2, 1.234, 10), (1, 'a,"b"\nc', 1, -0.1, 10)""",
+        """INSERT INTO "Order Lines" VALUES (2, 'NULL', 1, 5, 9)""",
+        "CREATE TABLE profits AS SELECT '007' AS item, 0.5 AS profit",
+    )
+    warehouse.load(table="Order Lines", url=url, name="d", price="price %", where="shop > 9", group="shop")
+    assert stored_lines(warehouse, "d") == [("1", "007", D("2.468")), ("1", 'a,"b"\nc', D("-0.1"))]
+    warehouse.load(
+        query="""SELECT * FROM "Order Lines" WHERE sku LIKE '0%' AND ':x' <> '';""",
+        url=url,
+        name="q",
+        profits="profits",
+    )
+    assert stored_lines(warehouse, "q") == [("1", "007", 1)]
+    with pytest.raises(InputError, match="missing"):
+        warehouse.load(table="missing", url=url)
+
+
+def test_postgres_values_are_exact_with_any_driver(warehouse, postgres_url):
+    execute(
+        postgres_url,
+        "CREATE TABLE t (tid int, item char(5), utility numeric, store char(8), fee money, sold timestamptz)",
+        "INSERT INTO t VALUES (1, 'a', 1234567890123.456789, 'West', 1000.5, '2025-03-01 23:30+00'), "
+        "(2, 'b', 2, 'East', 9, '2025-03-02 00:30+00')",
+        f"ALTER DATABASE {sa.make_url(postgres_url).database} SET TimeZone = 'Asia/Tokyo'",
+    )
+    for where in ("store <> 'East'", "fee > '10'", "fee > 10", "day(sold) = 1"):
+        warehouse.load(table="t", url=postgres_url, where=where, replace=True)
+        assert stored_lines(warehouse, "t") == [("1", "a", D("1234567890123.456789"))]
+    assert warehouse.load(table="t", url=postgres_url, utility="fee", replace=True).total_utility == D("1009.5")
+    query = "SELECT 1 AS tid, 'a' AS item, 1234567890123.456789::NUMERIC AS utility, DATE '2025-03-01' AS day"
+    warehouse.load(query=query, url=postgres_url, name="q", where="month(day) = 3")
+    assert stored_lines(warehouse, "q") == [("1", "a", D("1234567890123.456789"))]
+    with pytest.raises(InputError, match="unnest"):
+        warehouse.load(query="SELECT 1 AS tid, ARRAY['a', 'b'] AS item, 1 AS utility", url=postgres_url, name="d")
+
+
+def test_mariadb_values_are_exact(warehouse, mariadb_url):
+    execute(
+        mariadb_url,
+        "CREATE TABLE t (tid BINARY(2), item VARBINARY(8), utility FLOAT, paid BIT(1), clock TIME)",
+        "INSERT INTO t VALUES (x'ff00', 'ABC', 1234567, 1, '9:30'), (x'fe00', 'ABC', 0.1, 1, '10:30'), "
+        "(x'fd00', 'D', 1, 0, '9:00')",
+    )
+    warehouse.load(table="t", url=mariadb_url, where="paid = 1 AND clock > '9:15'")
+    assert stored_lines(warehouse, "t") == [("0xfe00", "ABC", D("0.1")), ("0xff00", "ABC", 1234567)]
+
+
+def test_a_joined_select_star(warehouse, url):
+    execute(
+        url,
+        "CREATE TABLE orders AS SELECT 1 AS order_id, 'East' AS store",
+        "CREATE TABLE items AS SELECT 1 AS order_id, 'a' AS sku, 5 AS profit",
+    )
+    joined = "SELECT * FROM orders JOIN items ON orders.order_id = items.order_id ORDER BY sku"
+    warehouse.load(query=joined, url=url, name="d", group="store")
+    assert stored_lines(warehouse, "d") == [("1", "a", 5)]
+
+
+def test_a_servers_lines_are_checked_too(warehouse, url):
+    execute(url, "CREATE TABLE t AS SELECT 1 AS tid, 'a' AS sku, 2 AS qty, 10 AS price, 0.25 AS discount")
+    rate = offers(warehouse, None, table="t", url=url)[0][0]
+    assert warehouse.load(table="t", url=url, **rate).total_utility == 15
+
+
+def test_only_secrets_are_masked(postgres):
+    url = postgres.removesuffix("postgres") + "db1?connect_timeout=1"
+    assert '"db1" does not exist' in cli("load", "--table", "t", "--url", url, code=1).stderr
+
+
+def test_a_source_that_drops_mid_stream_changes_nothing(on_disk, postgres):
+    query = (
+        "SELECT n AS tid, 1 AS item, CASE WHEN n = 90000 "
+        "THEN pg_terminate_backend(pg_backend_pid())::INTEGER ELSE 1 END "
+        "AS utility FROM generate_series(1, 200000) AS n"
+    )
+    with pytest.raises(SkybasketError, match="nothing was changed"):
+        on_disk.load(query=query, url=postgres, name="paper", replace=True)
+    assert stored_lines(on_disk, "paper") == sorted(PAPER_LINES)
+
+
+def test_passwords_appear_nowhere(postgres):
+    password = sa.make_url(postgres).password
+    load = (
+        "load",
+        "--query",
+        "SELECT 1 AS tid, 1 AS item, 1 AS utility",
+        "--name",
+        "d",
+        "--replace",
+        "--json",
+        "--url",
+    )
+    outputs = [
+        cli(*load, postgres),
+        cli(*load, postgres.replace(f":{password}", "") + f"?password={password}"),
+        cli(*load, postgres.replace(password, password + "-wrong"), code=1),
+        cli(*load, postgres.replace(password, f"x@{password}"), code=2),
+        cli(*load, postgres.replace("postgresql+psycopg", "nosuch"), code=2),
+        cli("load", postgres, code=2),
+        cli("datasets", "--json"),
+    ]
+    assert not any(password in done.stdout + done.stderr for done in outputs)
+    assert password.encode() not in Path("warehouse.duckdb").read_bytes()
+
+
+def test_publishing(on_disk, url):
+    execute(url, "CREATE TABLE precious AS SELECT 1 AS x")
+    run = on_disk.mine("paper", min_utility=30)
+    with pytest.raises(InputError, match="--overwrite"):
+        run.publish("precious", url)
+    assert execute(url, "SELECT * FROM precious") == [(1,)]
+    run.publish("precious", url, overwrite=True)
+    execute(url, "CREATE VIEW best AS SELECT items, utility FROM precious")
+    on_disk.mine("paper", top_k=1).publish("precious", url)
+    [(items, utility)] = execute(url, "SELECT * FROM best")
+    assert (json.loads(items) if isinstance(items, str) else items, utility) == (list("abde"), 37)
+
+
+def test_any_text_and_an_infinite_lift_are_published(warehouse, url):
+    basket = [(0, f"{'é☕🍵' * 100}{n}", 1) for n in range(200)]
+    run = warehouse.mine(write_csv("d.csv", basket + [(n, "x", 0) for n in range(1, 200)]), top_k=1)
+    assert run.patterns()[0].lift == math.inf
+    run.publish("best", url)
+    [(items, lift)] = execute(url, "SELECT items, lift FROM best")
+    assert (json.loads(items) if isinstance(items, str) else items, lift) == (run.patterns()[0].items, None)
+
+
+@pytest.mark.parametrize("existing", ["nothing", "ours", "theirs"])
+@pytest.mark.parametrize("failure", [sa.exc.DataError("", "", Exception("refused")), KeyboardInterrupt()])
+def test_a_failed_publish_changes_nothing(on_disk, url, monkeypatch, existing, failure):
+    if existing == "ours":
+        on_disk.mine("paper", top_k=2).publish("best", url)
+    elif existing == "theirs":
+        execute(url, "CREATE TABLE best AS SELECT 1 AS run_id")
+    before, batches = existing != "nothing" and execute(url, "SELECT run_id FROM best"), _Publication._batches
+
+    def fail_halfway(*arguments):
+        yield from batches(*arguments)
+        raise failure
+
+    monkeypatch.setattr(_Publication, "_batches", fail_halfway)
+    with pytest.raises((SkybasketError, KeyboardInterrupt)):
+        on_disk.mine("paper").publish("best", url, overwrite=True)
+    assert tables(url) == ["best"] * bool(before)
+    assert not before or execute(url, "SELECT run_id FROM best") == before
+
+
+def test_a_table_that_others_refer_to_stays(on_disk, mariadb_url):
+    execute(
+        mariadb_url,
+        "CREATE TABLE best (id INT PRIMARY KEY) ENGINE InnoDB",
+        "CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES best (id)) ENGINE InnoDB",
+        "INSERT INTO best VALUES (1)",
+    )
+    with pytest.raises(SkybasketError, match="nothing was changed"):
+        on_disk.mine("paper").publish("best", mariadb_url, overwrite=True)
+    assert (execute(mariadb_url, "SELECT * FROM best"), sorted(tables(mariadb_url))) == ([(1,)], ["best", "child"])
+
+
+@pytest.mark.parametrize("kind", ["text[]", "json"])
+def test_both_postgres_drivers_write_the_tables_own_type(on_disk, postgres_url, kind):
+    run = on_disk.mine("paper", top_k=1)
+    run.publish("best", postgres_url)
+    if kind == "json":
+        execute(
+            postgres_url,
+            *(f"ALTER TABLE best ALTER {name} TYPE json USING to_json({name})" for name in ("items", "labels")),
+        )
+    for driver in ("psycopg", "psycopg2"):
+        run.publish("best", re.sub(r"psycopg2?", driver, postgres_url))
+        assert execute(postgres_url, "SELECT items, pg_typeof(items)::text FROM best") == [(list("abde"), kind)]
+
+
+def test_an_unknown_server_is_tried_before_it_is_trusted(on_disk, mariadb_url, monkeypatch):
+    monkeypatch.setattr(elsewhere, "DIALECTS", {})
+    run = on_disk.mine("paper", top_k=2)
+    with pytest.raises(InputError, match="could not stop halfway"):  # MyISAM has no rollback.
+        run.publish("best", mariadb_url)
+    assert tables(mariadb_url) == []
+    for _ in range(2):
+        run.publish("best", f"{mariadb_url}?init_command=SET default_storage_engine=InnoDB")
+    assert (execute(mariadb_url, "SELECT count(*) FROM best"), tables(mariadb_url)) == ([(2,)], ["best"])
+
+
+def test_a_query_can_be_read_unwrapped_as_sql_server_needs(warehouse, mariadb_url, monkeypatch):
+    monkeypatch.setattr(server_rows, "UNWRAPPED", ("mysql",))
+    warehouse.load(query="SELECT 'x' AS note, 5 AS profit, 'a' AS sku, 1 AS tid ORDER BY 1", url=mariadb_url, name="d")
+    assert stored_lines(warehouse, "d") == [("1", "a", 5)]
+
+
+def test_readers_never_see_half_a_table(on_disk, url):
+    on_disk.load(write_csv("d.csv", [(1, i, 1) for i in range(14)]))
+    runs = [on_disk.mine("d", top_k=k) for k in (11_000, 12_000)]
+    runs[0].publish("Best bundles", url)
+    publishers = [threading.Thread(target=run.publish, args=("Best bundles", url)) for run in runs * 2]
+    for thread in publishers:
+        thread.start()
+    counts = set()
+    while not counts or any(thread.is_alive() for thread in publishers):
+        counts.update(*execute(url, 'SELECT count(*) FROM "Best bundles"'))
+    assert counts <= {11_000, 12_000}
+
+
+def test_publishing_in_the_same_file(on_disk):
+    on_disk.sql("CREATE TABLE precious AS SELECT 1")
+    run = on_disk.mine("paper", min_utility=30)
+    for table in ("Precious", "mining.runs"):
+        with pytest.raises(InputError):
+            run.publish(table, overwrite=table == "mining.runs")
+    cli("publish", "--table", "marts.best")
+    on_disk.mine("paper", top_k=1).publish("marts.best")
+    assert on_disk.sql("SELECT run_id, utility FROM marts.best") == [{"run_id": 2, "utility": 37}]

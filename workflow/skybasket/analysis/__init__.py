@@ -1,0 +1,1 @@
+"""Questions about itemsets and runs that need no search."""

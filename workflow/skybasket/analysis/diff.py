@@ -1,0 +1,92 @@
+"""Compares two runs' patterns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skybasket.analysis.evaluate import Itemset, evaluate
+from skybasket.common import arrays
+from skybasket.common.errors import InputError
+from skybasket.store.results import names_apart
+from skybasket.store.runs import RunRow, require_succeeded
+from skybasket.store.scope import Scope
+from skybasket.store.session import Session
+
+LEFT = "left the list"
+
+
+@dataclass(frozen=True)
+class Difference:
+    before: int
+    after: int
+    new: int
+    gone: int  # They no longer occur, or fell below a minimum that both runs share.
+    left: int  # Others took their place, or the question changed. They may even have grown.
+    changed: int
+    unchanged: int
+    patterns: list[dict[str, Any]]  # The largest changes in utility first.
+
+
+def _same_bar(before: RunRow, after: RunRow) -> bool:
+    """Whether only a pattern's own fall can take it off the second list."""
+    parameters = before["parameters"]
+    relative = parameters.keys() & {"closed", "maximal", "min_all_confidence"} or any(
+        str(parameters.get(name)).endswith("%") for name in ("min_utility", "min_support")
+    )
+    return before["mode"] == "threshold" and parameters == after["parameters"] and not relative
+
+
+def compare(session: Session, before: RunRow, after: RunRow, limit: int | None) -> Difference:
+    for run in (before, after):
+        require_succeeded(run)
+    if before["parameters"].get("per_group") != after["parameters"].get("per_group"):
+        raise InputError("Only one of these runs is --per-group, so none of their patterns correspond.")
+    table = session.temporary(session.sql("results/diff", before=before["run_id"], after=after["run_id"]))
+    if not _same_bar(before, after):
+        _add_figures(session, table, before, after)
+    counts = Counter(dict(session.rows(f"SELECT change, count(*) FROM {table} GROUP BY change")))
+    patterns = session.records(
+        "SELECT * EXCLUDE (number, group_values), CASE WHEN change <> $left OR utility_after IS NOT NULL THEN "
+        f"coalesce(utility_after, 0) - coalesce(utility_before, 0) END AS utility_change FROM {table} "
+        "ORDER BY abs(coalesce(utility_change, utility_before)) DESC, coalesce(utility_after, utility_before) DESC, "
+        "group_key, items LIMIT $limit",
+        left=LEFT, limit=limit,
+    )  # fmt: skip
+    apart = names_apart(session, before["run_id"], after["run_id"])
+    for row in patterns:
+        row["names"] = list(map(apart.get, row["items"], row["labels"]))
+    new, changed = counts["new"], counts["changed"]
+    unchanged = after["pattern_count"] - new - changed
+    return Difference(
+        before["run_id"], after["run_id"], new, counts["gone"], counts[LEFT], changed, unchanged, patterns
+    )
+
+
+def _add_figures(session: Session, table: str, before: RunRow, after: RunRow) -> None:
+    """Give each pattern that is in one run only its figures in the other's data."""
+    same_lines = all(before[name] == after[name] for name in ("dataset_id", "dataset_transactions"))
+    for side, other, run in (("before", "after", before), ("after", "before", after)):
+        if same_lines:
+            session.execute(
+                f"UPDATE {table} SET utility_{side} = utility_{other}, support_{side} = support_{other} "
+                f"WHERE support_{side} IS NULL"
+            )
+        rows = session.rows(f"SELECT number, group_values, items FROM {table} WHERE support_{side} IS NULL")
+        if rows and (scope := Scope.seen_by(session, run)):
+            scores = evaluate(session, scope, [Itemset(items, group) for _, group, items in rows])
+            found = arrays.batch(
+                number=np.array([number for number, *_ in rows]),
+                utility=arrays.texts([f"{score.utility:f}" for score in scores]),
+                support=np.array([score.support for score in scores]),
+            )
+            session.execute(
+                f"UPDATE {table} AS d SET utility_{side} = f.utility, support_{side} = f.support "
+                f"FROM {session.stream(found.schema, [found])} AS f WHERE d.number = f.number"
+            )
+    session.execute(
+        f"UPDATE {table} SET change = $left WHERE change = 'gone' AND support_after IS DISTINCT FROM 0", left=LEFT
+    )

@@ -1,0 +1,118 @@
+"""A run, as the Python API hands it out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from skybasket.analysis.advice import advise
+from skybasket.output import export
+from skybasket.output.publishing.here import publish_here
+from skybasket.output.target import replacing
+from skybasket.spec.columns import KINDS, Pattern
+from skybasket.spec.options import PublishOptions, Selection
+from skybasket.spec.values import file_path
+from skybasket.store import datasets, results, runs
+from skybasket.store.database import Database, reported
+from skybasket.store.runs import RunRow
+from skybasket.store.session import Session
+
+
+class Run:
+    """`metadata` is its row of `mining.runs`. Its patterns stay in the database until they are asked for."""
+
+    def __init__(self, database: Database, metadata: RunRow, reused: bool = False) -> None:
+        self._database, self.metadata, self.reused = database, metadata, reused
+        self.run_id: int = metadata["run_id"]
+        self.dataset: str = metadata["dataset"]
+        self.status: str = metadata["status"]
+        self.pattern_count: int | None = metadata["pattern_count"]
+        self.kind = KINDS[metadata["mode"]]
+
+    def __repr__(self) -> str:
+        return f"<Run {self.run_id} of {self.dataset!r}: {self.status}, {self.pattern_count} {self.kind.noun}s>"
+
+    @contextmanager
+    def _session(self, write: bool = False) -> Iterator[Session]:
+        with self._database.write() if write else self._database.read() as session:
+            runs.require_succeeded(runs.require(session, self.run_id))  # It may have been pruned since.
+            yield session
+
+    def _query(self, session: Session, **selection: Any) -> str:
+        return results.query(session, self.metadata, Selection.of(selection))
+
+    def patterns(self, limit: int | None = None, **selection: Any) -> list[Pattern]:
+        """Best first or as `sort` says: all, or those with every given `item`, or those of one `group`."""
+        with self._session() as session:
+            return [self.kind.record(*row) for row in session.rows(self._query(session, limit=limit, **selection))]
+
+    def names_apart(self) -> dict[str, str]:
+        """By id, a name such as "Jam (J2)" for each item whose label another item of the run has too."""
+        with self._session() as session:
+            return results.names_apart(session, self.run_id)
+
+    def advice(self) -> list[str]:
+        """What to try if the answer is empty, or dominated by very few transactions."""
+        with self._session() as session:
+            return advise(session, self.metadata)
+
+    def to_arrow(self) -> Any:
+        with self._session() as session:
+            return session.arrow(self._query(session))
+
+    def to_pandas(self) -> Any:
+        """Utilities stay exact, as Decimals."""
+        return self.to_arrow().to_pandas()
+
+    def to_polars(self) -> Any:
+        import polars
+
+        return polars.from_arrow(self.to_arrow())
+
+    def to_relation(self) -> duckdb.DuckDBPyRelation:
+        """A relation on the caller's connection. For a file, which must not stay locked, one over a copy."""
+        if self._database.borrowed is None:
+            return duckdb.from_arrow(self.to_arrow())
+        with self._session() as session:
+            query = self._query(session)
+        return self._database.borrowed.sql(query)
+
+    def export(self, path: str | os.PathLike[str], format: str | None = None, limit: int | None = None) -> None:
+        """Write the patterns as csv, parquet, json, jsonl, xlsx or spmf; by default, as the name's ending says."""
+        target = file_path(path, "path")
+        format = export.format_for(target, format)
+        with self._session() as session, replacing(target, datasets.input_files(session)) as draft:
+            query = self._query(session, limit=limit)
+            if format == "spmf":
+                export.write_spmf_patterns(session, query, draft, self.metadata["mode"] == "skyline")
+            else:
+                export.write_table(session, query, draft, format)
+
+    def publish(self, table: str, url: str | None = None, overwrite: bool = False) -> None:
+        """Replace a table's rows by the patterns, in this database or at a SQLAlchemy URL."""
+        options = PublishOptions(table, url, overwrite)
+        if options.url is None:
+            with self._session(write=True) as session:
+                publish_here(session, self._query(session), options)
+            return
+        from skybasket.output.publishing.elsewhere import publish_elsewhere
+        from skybasket.store.servers import Server
+
+        server = Server(options.url, must_exist=False)
+        with reported(), self._database.workspace() as folder:
+            self.export(folder / "rows.parquet")
+            publish_elsewhere(server, folder / "rows.parquet", self.kind.columns, options)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML file that works offline."""
+        from skybasket.output.report import gather, render
+
+        target = file_path(path, "path")
+        with self._session() as session:
+            content, inputs = gather(session, self.metadata), datasets.input_files(session)
+        with reported(), replacing(target, inputs) as draft:
+            draft.write_text(render(content), encoding="utf-8")

@@ -1,0 +1,214 @@
+"""A database's datasets and runs, as the Python API hands them out."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import duckdb
+
+from skybasket.analysis.diff import Difference, compare
+from skybasket.analysis.explain import Explanation, explain
+from skybasket.api.run import Run
+from skybasket.common.errors import InputError
+from skybasket.common.progress import Progress, silent
+from skybasket.common.wording import flag
+from skybasket.mining import runner
+from skybasket.mining.executors.threads import prepare_meanwhile
+from skybasket.output import export
+from skybasket.output.target import replacing
+from skybasket.spec.options import ConnectOptions, MineOptions, PruneOptions, ReadOptions, Selection, TableOptions
+from skybasket.spec.values import file_path, ids, switch, text, texts
+from skybasket.store import datasets, runs, schema
+from skybasket.store.database import Database
+from skybasket.store.scope import Scope
+
+if TYPE_CHECKING:
+    from skybasket.loading.summary import LoadSummary
+
+log = logging.getLogger(__name__)
+
+Named = str | os.PathLike[str]
+
+
+class Warehouse:
+    """Datasets and runs in one DuckDB database. Set `progress` to a function to follow long calls."""
+
+    progress: Progress
+
+    def __init__(self, options: ConnectOptions) -> None:
+        self._database = Database(options)
+        self.progress = silent
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free DuckDB's idle threads. No file is held between calls, and a caller's connection stays open."""
+        self._database.close()
+
+    def load(
+        self, source: Any = None, name: str | None = None, *, replace: bool = False, append: bool = False,
+        refresh: bool = False, **options: Any,
+    ) -> LoadSummary:  # fmt: skip
+        """Store order lines as a dataset. The `options` are those of `TableOptions` and `ReadOptions`.
+
+        `source` is a path, several paths, a pandas or Polars frame, an Arrow table or a DuckDB relation.
+        Or give `table` or `query`, with `url` if they are in another database. `refresh` replaces the
+        dataset only if the data has changed, so that its version stays and runs can be reused.
+        """
+        from skybasket.loading.loader import Mode, load
+        from skybasket.loading.origin import Origin
+
+        reading = ReadOptions.of(options, TableOptions)
+        origin = Origin(source, TableOptions.of(options, ReadOptions))
+        switches = {"replace": replace, "append": append, "refresh": refresh}
+        modes = [mode for mode, given in switches.items() if given is not None and switch(given, mode)]
+        if len(modes) > 1:
+            raise InputError(f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them.")
+        return load(self._database, origin, name, cast(Mode, modes[0] if modes else "create"), reading, self.progress)
+
+    def mine(
+        self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
+    ) -> Run:
+        """Mine a dataset, or files, which are loaded first, as `name`, if they are new or have changed.
+
+        The `options` are those of `MineOptions` and, for files, of `ReadOptions`. With no mode, this finds the top 20.
+        With `reuse`, a finished run of the same data and parameters is returned instead of making a new one.
+        """
+        mining, reading = MineOptions.of(options, ReadOptions), ReadOptions.of(options, MineOptions)
+        if not switch(reuse, "reuse"):
+            prepare_meanwhile(mining)
+        loaded = self._loaded(dataset, name, reading)
+        return Run(self._database, *runner.mine(self._database, loaded, mining, self.progress, reuse))
+
+    def _loaded(self, dataset: Named | Sequence[Named], name: str | None, reading: ReadOptions) -> str:
+        """The name of a dataset, or of the one that follows some files."""
+        named = list(dataset) if isinstance(dataset, list | tuple) else [dataset]
+        if not named or not all(isinstance(one, str | os.PathLike) for one in named):
+            raise InputError(
+                f"`mine` takes a dataset's name or files, not a {type(dataset).__name__}. Load it first, as in "
+                'load(frame, name="orders"), and mine that name.'
+            )
+        if "-" in named:
+            raise InputError("`mine` cannot name standard input. Load it first with `skybasket load - --name NAME`.")
+        first, for_files = named[0], [*reading.given(), *["name"] * bool(name)]
+        if len(named) > 1 or not isinstance(first, str) or self._is_file(first, bool(for_files)):
+            from skybasket.loading.loader import load
+            from skybasket.loading.origin import Origin
+
+            summary = load(self._database, Origin(named), name, "follow", reading, self.progress)
+            if summary.changed:
+                log.info("%s", summary)
+            return summary.dataset
+        if for_files:
+            with self._database.read() as session:
+                datasets.require(session, first)
+            raise InputError(
+                f"{flag(for_files[0])} is for reading a file, and {first!r} is already a dataset. "
+                "Load it again with that option."
+            )
+        return first
+
+    def _is_file(self, name: str, has_options: bool) -> bool:
+        """Text names a file if one exists. If a dataset has that very name too, it means the dataset, unless
+        that came from this file and loading it again would lose no option."""
+        if not os.path.exists(os.path.expanduser(name)):
+            return False
+        if not self._database.exists():
+            return True
+        with self._database.read() as session:
+            found = datasets.find(session, name)
+        return found is None or (found.source == os.path.realpath(name) and (has_options or found.options == "{}"))
+
+    def datasets(self) -> list[dict[str, Any]]:
+        with self._database.read() as session:
+            return session.records(f"FROM {session.mining}.datasets ORDER BY dataset")
+
+    def runs(self, dataset: str | None = None, limit: int | None = None) -> list[Run]:
+        """Runs, newest first."""
+        name, limit = None if dataset is None else text(dataset, "dataset"), Selection(limit).limit
+        with self._database.read() as session:
+            found = runs.select(session, "$dataset IS NULL OR dataset = $dataset", limit, dataset=name)
+        return [Run(self._database, run) for run in found]
+
+    def run(self, which: int | str | None = None) -> Run:
+        """A run by its id, or the newest succeeded run of a dataset or of all."""
+        with self._database.read() as session:
+            return Run(self._database, runs.require(session, which))
+
+    def explain(
+        self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int | None = 10
+    ) -> Explanation:
+        """What an itemset earns and why, with the `limit` transactions in which it earns most."""
+        names, selection = texts(items, "items"), Selection(limit, group=group)
+        with self._database.read() as session:
+            scope = Scope(datasets.require(session, dataset))
+            if group is not None:
+                scope = replace(scope, only_group=datasets.group_number(session, scope.dataset, group))
+            return explain(session, scope, names, selection.limit)
+
+    def diff(self, before: int | str, after: int | str, limit: int | None = None) -> Difference:
+        """The patterns that are new, gone, changed or off the list from one run to another."""
+        with self._database.read() as session:
+            return compare(session, runs.require(session, before), runs.require(session, after), Selection(limit).limit)
+
+    def export_dataset(self, dataset: str, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Write a dataset's merged lines, in SPMF's input format or any other that `Run.export` has."""
+        target = file_path(path, "path")
+        format = export.format_for(target, format)
+        with self._database.read() as session, replacing(target, datasets.input_files(session)) as draft:
+            export.write_lines(session, datasets.require(session, dataset), draft, format)
+
+    def sql(self, query: str) -> list[dict[str, Any]]:
+        """Run SQL, and return the last statement's rows. Queries alone open the file read-only."""
+        try:
+            statements = duckdb.extract_statements(text(query, "query"))
+            reads = all(one.type == duckdb.StatementType.SELECT for one in statements)
+            if reads and not self._database.exists():
+                raise InputError(
+                    f"There is no database {self._database.path}. Name one with --db, or load a dataset first."
+                )
+            with self._database.open(write=not reads) as session:
+                schema.revision_of(session)
+                rows = session.records(query)
+                if not reads and self._database.borrowed is None and session.has_open_transaction():
+                    session.execute("ROLLBACK")
+                    raise InputError("The transaction was never committed, so it was rolled back. End it with COMMIT.")
+        except duckdb.Error as error:
+            raise InputError(str(error)) from None
+        if not reads:
+            self._database.close()  # The statements may have attached other files or changed settings.
+        return rows
+
+    def drop(self, dataset: str, *, with_runs: bool = False) -> list[int]:
+        """Remove a dataset. Its runs stay readable, unless `with_runs`. Returns the runs removed."""
+        name, with_runs = text(dataset, "dataset"), switch(with_runs, "with_runs")
+        with self._database.write(create=False) as session, session.transaction():
+            found = runs.select(session, "dataset = $name AND status <> 'running'", name=name) if with_runs else []
+            if not found or datasets.find(session, name):
+                datasets.remove(session, datasets.require(session, name))
+            return runs.remove(session, found)
+
+    def drop_runs(self, run_ids: Sequence[int]) -> list[int]:
+        with self._database.write(create=False) as session, session.transaction():
+            return runs.remove(session, [runs.require(session, run_id) for run_id in ids(run_ids, "run_ids")])
+
+    def prune(self, *, spare: Sequence[int] = (), **options: Any) -> list[int]:
+        """Remove the finished runs that are not among their dataset's `keep` newest succeeded ones or later, and that
+        are `older_than_days`. A dataset's newest succeeded run always stays, as do those to `spare`."""
+        pruning, spare = PruneOptions.of(options), ids(spare, "spare")
+        with self._database.write(create=False) as session, session.transaction():
+            old = runs.outdated(session, pruning.keep or 1, pruning.older_than_days or 0, pruning.dataset)
+            return runs.remove(session, [run for run in old if run["run_id"] not in spare])
+
+    def migrate(self) -> tuple[str | None, str]:
+        """Create or upgrade the store, as every call does when it must. Returns the revisions before and after."""
+        with self._database.open(write=True) as session:
+            return schema.bring_up_to_date(session), schema.revisions()[-1]

@@ -1,0 +1,37 @@
+"""`skybasket run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skybasket.cli import terminal
+from skybasket.cli.params import Db, Json, opened, option
+
+
+def run(
+    context: typer.Context,
+    path: Annotated[Path, typer.Argument(metavar="JOB.toml", help="The job file.")],
+    *,
+    check: Annotated[bool, option("Only check the file.", None, None, "--check")] = False,
+    db: Db,
+    as_json: Json = False,
+) -> None:
+    """Load, mine, publish and report as a job file says. A retry is safe."""
+    from skybasket.jobs.job_file import read_job
+    from skybasket.jobs.steps import run_job
+
+    job = read_job(path)
+    if check:
+        terminal.print_json({"status": "valid"}) if as_json else terminal.say(f"{path} is valid.")
+        return
+    # An option on the command line wins over the file, and the file over the environment.
+    typed = {name: db[name] for name in db if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"}
+    with opened(db | job.connection | typed) as warehouse:
+        result = run_job(job, warehouse)
+    if as_json:
+        terminal.print_json(result)
+        return
+    if result["load"]:
+        terminal.say(str(result["load"]))
+    terminal.table([{key.replace("_", " "): value for key, value in step.items()} for step in result["runs"]])

@@ -1,0 +1,65 @@
+"""`skybasket datasets` and `skybasket runs`."""
+
+from typing import Annotated
+
+import typer
+
+from skybasket.cli import terminal
+from skybasket.cli.listing import options_text
+from skybasket.cli.params import Db, Json, Limit, opened
+
+
+def datasets(*, db: Db, as_json: Json = False) -> None:
+    """List the datasets."""
+    with opened(db) as warehouse:
+        found = warehouse.datasets()
+    if as_json:
+        terminal.print_json(found)
+        return
+    plain = ("dataset", "version", "transactions", "items", "lines")
+    terminal.table(
+        [
+            {name: row[name] for name in plain}
+            | {
+                "total utility": row["total_utility"],
+                "utility is": row["utility_meaning"],
+                "groups": ", ".join(row["group_columns"]) or None,
+                "loaded (UTC)": row["loaded_at"],
+            }
+            for row in found
+        ]
+    )
+    if not found:
+        terminal.notice(f"{db['db']} has no datasets. Add one with `skybasket load`.")
+
+
+def runs(
+    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="Only this dataset's runs.")] = None,
+    limit: Limit = 0,
+    *,
+    db: Db,
+    as_json: Json = False,
+) -> None:
+    """List the runs, newest first."""
+    with opened(db) as warehouse:
+        found = warehouse.runs(dataset, limit or None)
+    if as_json:
+        terminal.print_json([run.metadata for run in found])
+        return
+    rows = []
+    for run in found:
+        started, finished = run.metadata["started_at"], run.metadata["finished_at"]
+        rows.append(
+            {
+                "run": str(run.run_id),
+                "dataset": f"{run.dataset} v{run.metadata['dataset_version']}",
+                "options": options_text(run),
+                "status": run.status,
+                "patterns": run.pattern_count,
+                "started (UTC)": started,
+                "seconds": finished and (finished - started).total_seconds(),
+            }
+        )
+    terminal.table(rows)
+    if not found:
+        terminal.notice("There are no runs. Start one with `skybasket mine`.")

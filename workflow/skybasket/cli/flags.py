@@ -1,0 +1,67 @@
+"""Each option's line in the CLI. Its name, type, default and checks are those of its model, in spec/options.py."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Flag(NamedTuple):
+    help: str
+    metavar: str | None = None
+    panel: str | None = None
+    envvar: str | None = None
+
+
+# fmt: off
+FLAGS = {
+    "db": Flag("The DuckDB file.", "PATH", "Database", "SKYBASKET_DB"),
+    "memory_limit": Flag("DuckDB spills to disk past this, such as 4GB.", "SIZE", "Database"),
+    "lock_timeout": Flag("How long to wait for a locked file.", "SECONDS", "Database", "SKYBASKET_LOCK_TIMEOUT"),
+
+    "table": Flag("Read this table instead of a file.", "TABLE"),
+    "query": Flag("Read this query's rows instead of a file.", "SQL"),
+    "url": Flag("The SQLAlchemy URL of the table's or query's database.", "URL"),
+
+    "transaction": Flag("The order's id. Repeat it for a key of several columns or expressions.", "COLUMN", "Columns"),
+    "item": Flag("The product's id.", "COLUMN", "Columns"),
+    "label": Flag("The product's name.", "COLUMN", "Columns"),
+    "utility": Flag("What a line earns: a column, or an expression.", "COLUMN|SQL", "Columns"),
+    "quantity": Flag("Units sold, to multiply by --price or --profits.", "COLUMN", "Columns"),
+    "price": Flag("What a unit earns.", "COLUMN", "Columns"),
+    "cost": Flag("What a unit costs, to take off its price.", "COLUMN", "Columns"),
+    "count": Flag("Each item earns 1 in each transaction that has it.", None, "Columns"),
+    "profits": Flag("A file or table with each item's profit a unit.", "FILE|TABLE", "Columns"),
+    "profit_item": Flag("The profit table's item.", "COLUMN", "Columns"),
+    "profit_column": Flag("The profit table's profit.", "COLUMN", "Columns"),
+    "group": Flag("A column or SQL expression to keep for --per-group. Repeatable.", "COLUMN", "Columns"),
+    "where": Flag("Keep only the rows that meet this condition.", "SQL", "Reading"),
+    "delimiter": Flag("The character between cells, if not , ; | or a tab.", "CHAR", "Reading"),
+    "decimal": Flag("The decimal mark, where values leave it open.", "point|comma", "Reading"),
+    "encoding": Flag("The encoding, if not UTF-8, UTF-16 or cp1252.", "NAME", "Reading"),
+    "sheet": Flag("The workbook's sheet.", "NAME", "Reading"),
+    "profit_sheet": Flag("The sheet with the profit table.", "NAME", "Reading"),
+    "merge_case": Flag("Merge item ids that differ only in letter case.", None, "Reading"),
+    "skip_bad_rows": Flag("Load the rest, and keep bad rows in mining.rejects.", None, "Reading"),
+
+    "min_utility": Flag("Every pattern that earns at least this: an amount, or a share of all gains.", "N|P%", "Mode"),
+    "top_k": Flag("The K patterns that earn most. With no mode, 20.", "K", "Mode"),
+    "skyline": Flag("The patterns that no other beats in both utility and support.", None, "Mode"),
+    "layers": Flag("With --skyline: this many layers.", "N", "Mode"),
+    "min_length": Flag("At least this many items.", "N", "Constraints"),
+    "max_length": Flag("At most this many items.", "N", "Constraints"),
+    "min_support": Flag("In at least this many transactions.", "N|P%", "Constraints"),
+    "min_all_confidence": Flag("In at least this share of each of its items' transactions.", "X", "Constraints"),
+    "include": Flag("With this item, by id or label. Repeatable.", "ITEM", "Constraints"),
+    "exclude": Flag("Without this item. Repeatable.", "ITEM", "Constraints"),
+    "closed": Flag("No longer pattern has the same support.", None, "Constraints"),
+    "maximal": Flag("No longer pattern reaches --min-utility.", None, "Constraints"),
+    "per_group": Flag("Mine each group of the dataset by itself.", None, "Constraints"),
+
+    "algorithm": Flag("auto, or a paper's: u-vertical or p-miner.", "NAME", "Search"),
+    "threads": Flag("By default, one a core.", "N", "Search"),
+    "scheduler": Flag("Search on this Dask cluster.", "ADDRESS", "Search"),
+    "max_patterns": Flag("Fail if the answer is larger.", "N", "Search"),
+    "pair_budget": Flag("Compute pair TWUs in SQL up to this many joined rows.", "ROWS", "Search"),
+    "search_memory": Flag("Refuse a search that needs more. By default, the free memory.", "SIZE", "Search"),
+}
+# fmt: on

@@ -1,0 +1,51 @@
+"""Prints records of any kind, as their columns say."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from skybasket.cli import terminal
+from skybasket.common.wording import counted, flag
+from skybasket.spec.columns import Column
+
+if TYPE_CHECKING:
+    from skybasket.api.run import Run
+
+
+def options_text(run: Run) -> str:
+    return " ".join(
+        flag(name) + ("" if one is True else f" {one}")
+        for name, value in run.metadata["parameters"].items()
+        for one in (value if isinstance(value, list) else [value])
+    )
+
+
+def describe(run: Run) -> str:
+    return f"Run {run.run_id} of {run.dataset} ({options_text(run)}): {counted(run.pattern_count, run.kind.noun)}."
+
+
+def print_records(
+    columns: Sequence[Column], records: Sequence[Any], apart: Mapping[str, str] | None = None, ids: bool = False
+) -> None:
+    """A bundle is shown by its `ids`, or else by its labels and the names that tell shared ones `apart`."""
+
+    def cell(record: Any, column: Column) -> Any:
+        value = getattr(record, column.name)
+        if column.ids:
+            own = getattr(record, column.ids)
+            return " + ".join(own) if ids else terminal.bundle(list(map((apart or {}).get, own, value)))
+        return terminal.percent(value) if column.format == "percent" else value
+
+    terminal.table([{column.short: cell(record, column) for column in columns if column.short} for record in records])
+
+
+def print_run(run: Run, records: Sequence[Any], ids: bool = False, complete: bool = False) -> None:
+    terminal.say(describe(run))
+    has_layers = run.metadata["parameters"].get("layers", 1) > 1
+    columns = [column for column in run.kind.shown if has_layers or column.name != "layer"]
+    print_records(columns, records, run.names_apart() if records else {}, ids)
+    if not complete and len(records) < (run.pattern_count or 0):
+        terminal.notice(
+            f"These are the first {len(records):,}. For more: skybasket show {run.run_id} --limit {5 * len(records)}"
+        )

@@ -1,0 +1,159 @@
+"""All that the CLI prints. Users' text is shown literally: never as markup or as a terminal's escapes."""
+
+from __future__ import annotations
+
+import datetime
+import logging
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from skybasket.common.jsontext import plain_decimal, to_json
+from skybasket.common.progress import Progress, silent
+
+FITTED_ROWS = 1000  # Longer tables are not fitted to the terminal, which takes rich a millisecond a row.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(text: str) -> None:
+    print("\n".join(map(printable, text.split("\n"))))
+
+
+def notice(text: str) -> None:
+    print("\n".join(map(printable, text.split("\n"))), file=sys.stderr)
+
+
+def failure(message: str, as_json: bool) -> None:
+    notice(f"Error: {message}")
+    if as_json:
+        print(to_json({"status": "failed", "error": message}), flush=True)
+
+
+def print_json(value: Any) -> None:
+    print(to_json(value))
+
+
+class Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(self.format(record))
+
+
+def _cells(values: Sequence[Any], exact: bool) -> list[str]:
+    """A column as text. Its decimals all get as many places as the most precise one needs."""
+    places = max(
+        (len(plain_decimal(value).partition(".")[2]) for value in values if isinstance(value, Decimal)),
+        default=0,
+    )
+
+    places += places == 1 and not exact  # 4.5 is money: 4.50.
+
+    def cell(value: Any) -> str:
+        if value is None:
+            return ""
+        if isinstance(value, Decimal):
+            return f"{value:{'' if exact else ','}.{places}f}"
+        if isinstance(value, float) and not exact:
+            return f"{value:.1e}" if abs(value) >= 1e7 else f"{value:,.2f}"
+        if isinstance(value, datetime.datetime) and not exact:
+            return f"{value:%Y-%m-%d %H:%M}"
+        if isinstance(value, list):
+            return f"[{', '.join(map(cell, value))}]"
+        return f"{value:,}" if type(value) is int and not exact else printable(str(value))
+
+    return [cell(value) for value in values]
+
+
+class _Column(NamedTuple):
+    title: str
+    cells: list[str]
+    figures: bool
+
+
+def table(rows: Sequence[Mapping[str, Any]], exact: bool = False) -> None:
+    """Print rows under their keys. Unless `exact`, numbers are rounded for reading and empty columns left out."""
+    columns = []
+    for name in rows[0] if rows else ():
+        values = [row[name] for row in rows]
+        if exact or any(value is not None for value in values):
+            figures = all(isinstance(v, int | float | Decimal | None) or str(v).endswith("%") for v in values)
+            columns.append(_Column(printable(name), _cells(values, exact), figures))
+    if len(rows) > FITTED_ROWS:
+        _print_unfitted(columns)
+    elif rows:
+        _print_fitted(columns, exact)
+
+
+def _print_fitted(columns: Sequence[_Column], exact: bool) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for title, cells, figures in columns:
+        width = max(map(len, [*cells, *title.split()])) if figures else None
+        grid.add_column(
+            Text(title),
+            justify="right" if figures else "left",
+            overflow="fold",
+            min_width=width,
+            width=None if exact else width,
+        )
+    for row in zip(*(column.cells for column in columns), strict=True):
+        grid.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else 100_000).print(grid, crop=False)
+
+
+def _print_unfitted(columns: Sequence[_Column]) -> None:
+    from rich.cells import cell_len
+
+    padded = []
+    for title, cells, figures in columns:
+        texts = [title, *cells]
+        lengths = [len(text) if text.isascii() else cell_len(text) for text in texts]
+        width, pad = max(lengths), str.rjust if figures else str.ljust
+        padded.append([pad(text, width + len(text) - length) for text, length in zip(texts, lengths, strict=True)])
+    header, *lines = map("  ".join, zip(*padded, strict=True))
+    print(header, "─" * cell_len(header), *lines, sep="\n")
+
+
+def percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.1%}"
+
+
+def bundle(names: Sequence[str], most: int = 5) -> str:
+    """A pattern's first items."""
+    return " + ".join([*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and nothing in a log."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def update(activity: str, done: float | None) -> None:
+            bar.tasks[0].total = None if done is None else 1.001  # At its total, rich would stop the clock.
+            bar.update(task, description=printable(activity), completed=done or 0)
+
+        yield update

@@ -1,0 +1,80 @@
+"""Kernel steps for closed and maximal patterns.
+
+An item in every row of a node is in the closure of every pattern below it. If the search has passed
+that item, none of those patterns is closed; otherwise the item joins the prefix at once. The same holds
+for maximal patterns whenever adding the item is safe: it loses no money and breaks no constraint.
+
+A column dropped for its TWU or support needs no test. Were it in every transaction of a pattern, that
+pattern would miss the floor too.
+"""
+
+from __future__ import annotations
+
+from skybasket.engine.kernels.floor import emit, level
+from skybasket.engine.kernels.jit import step
+from skybasket.engine.records import ABSORBED, ACTIVE, Array, Branch, Closure, Context, Record
+
+
+@step
+def close_prefix(
+    context: Context, branch: Branch, node: Record, utility: int, touched: Array, closure: Closure
+) -> bool:
+    """Absorb the items of every row, and emit the prefix. False if no pattern from here on can count."""
+    output, floor, constraints = context.output, context.floor, context.constraints
+    parent, extension = branch.columns, branch.extension
+    tallies, limits, support = context.scratch.tallies, constraints.limits, parent[extension].support
+    gained = 0
+    for column in touched:
+        tally, item = tallies[column], parent[column].item
+        need = constraints.items[item].need
+        if tally.support < support or (closure.maximal and (closure.unsafe[column] or need > node.need)):
+            continue
+        if column < extension:
+            return False
+        tally.role = ABSORBED
+        output.path[node.length] = item
+        node.length += 1
+        node.need = max(node.need, need)
+        gained += tally.utility - utility
+    if support < node.need or node.length > limits.max_length:
+        return False
+    if node.length < limits.min_length or utility + gained < level(floor, support):
+        return True
+    if closure.maximal and node.length < limits.max_length:
+        for column in touched:
+            # The absorbed items lose nothing, so this tally is at most the longer pattern's utility.
+            tally = tallies[column]
+            need = max(node.need, constraints.items[parent[column].item].need)
+            if tally.role != ABSORBED and tally.support >= need and tally.utility >= floor.levels[0]:
+                return True
+    emit(output, floor, node.length, utility + gained, support)
+    return True
+
+
+@step
+def emit_whole(context: Context, parent: Array, node: Record, kept: Array) -> bool:
+    """Emit the prefix with all its extensions, if that qualifies: then nothing else here is maximal."""
+    stack, scratch, output, floor, constraints = context
+    tallies = scratch.tallies
+    length, need = node.length, node.need
+    for column in kept:
+        if tallies[column].role == ACTIVE:
+            output.path[length] = parent[column].item
+            length += 1
+            need = max(need, constraints.items[parent[column].item].need)
+    if not constraints.limits.min_length <= length <= constraints.limits.max_length:
+        return False
+    support = utility = 0
+    for row in stack.rows[node.rows : node.rows_end]:
+        held, total = node.length, row.prefix
+        for cell in stack.cells[row.start : row.stop]:
+            if tallies[cell.column].role == ACTIVE:
+                held += 1
+                total += cell.utility
+        if held == length:
+            support += row.weight
+            utility += total
+    if support < need or utility < floor.levels[0]:
+        return False
+    emit(output, floor, length, utility, support)
+    return True

@@ -1,0 +1,79 @@
+"""Kernel steps for a node with a single row, whose patterns are simply the subsets of its cells.
+
+The best subset takes every gain and no loss. Any other differs from it by some flips, and each flip
+costs the cell's absolute utility. With cells ordered by cost, flips are counted through like a binary
+number, so patterns come nearly best first and none below the floor is visited.
+
+The node holds the whole state, so that it can be paused or sent away. Its `todo` lists the flips to be undone.
+"""
+
+from __future__ import annotations
+
+from skybasket.engine.kernels.floor import emit, has_room, level
+from skybasket.engine.kernels.jit import step, wide
+from skybasket.engine.kernels.sorting import set_key, sort_keys
+from skybasket.engine.records import FIXED, Array, Constraints, Floor, Nodes, Output, Record, Scratch, Status
+
+
+@step
+def open_subsets(
+    stack: Nodes, node: Record, parent: Array, scratch: Scratch, floor: Floor, constraints: Constraints
+) -> bool:
+    """Set the node up for `list_subsets`, unless limits or ties call for the general search's pruning."""
+    row, keys = stack.rows[node.rows], scratch.keys
+    cells = stack.cells[row.start : row.stop]
+    if constraints.limits.min_length > node.length + 2 or constraints.limits.max_length < node.length + len(cells):
+        return False
+    for index, cell in enumerate(cells):
+        if cell.utility == 0 and floor.state.kind != FIXED:
+            return False
+        set_key(keys, index, parent[cell.column].item, 0, abs(cell.utility), cell.utility)
+    sort_keys(keys, len(cells))
+    node.one_row, node.width, node.flips, node.subset_size, node.subset_utility = 1, len(cells), 0, 0, row.prefix
+    for index, column in enumerate(stack.columns[node.columns : node.columns + node.width]):
+        utility = keys[index].second
+        cells[index].column, cells[index].utility = index, utility
+        column.item, column.in_subset = keys[index].value, utility > 0
+        node.subset_size += column.in_subset
+        node.subset_utility += max(utility, 0)
+    return True
+
+
+@step
+def _flip(node: Record, column: Record, cell: Record) -> None:
+    change = 1 - 2 * column.in_subset
+    column.in_subset += change
+    node.subset_size += change
+    node.subset_utility += change * cell.utility
+
+
+@step
+def list_subsets(stack: Nodes, node: Record, output: Output, floor: Floor) -> int:
+    row, flipped = stack.rows[node.rows], stack.todo[node.columns :]
+    columns, cells = stack.columns[node.columns : node.columns + node.width], stack.cells[row.start : row.stop]
+    for _ in range(output.state.time_slice // 1024 + 1):
+        if not has_room(output, 1, node.length + node.width):
+            return Status.CRAMPED.value
+        output.state.effort += 1
+        if node.subset_size >= 2 and node.subset_utility >= level(floor, row.weight):
+            length = node.length
+            for column in columns[: 0 if output.state.count_only else node.width]:
+                output.path[length] = column.item
+                length += column.in_subset
+            output.state.effort += length
+            emit(output, floor, length, node.subset_utility, row.weight)
+
+        flip = 0
+        while True:
+            limit = wide(flipped[node.flips - 1]) if node.flips else node.width
+            if flip < limit and node.subset_utility - abs(cells[flip].utility) >= level(floor, row.weight):
+                break
+            if not node.flips:
+                return Status.DONE.value
+            node.flips -= 1
+            _flip(node, columns[limit], cells[limit])
+            flip = limit + 1
+        flipped[node.flips] = flip
+        node.flips += 1
+        _flip(node, columns[flip], cells[flip])
+    return Status.PAUSED.value

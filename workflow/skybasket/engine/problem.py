@@ -1,0 +1,38 @@
+"""What a search is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from skybasket.engine.goals import Goal
+from skybasket.engine.patterns import Patterns
+from skybasket.engine.records import Array, Constraints, Lines, PairMap
+
+
+@dataclass
+class Problem:
+    """One dataset or group, with what to look for in it."""
+
+    goal: Goal
+    constraints: Constraints
+    required: Array  # Items that every pattern has.
+    closure: Literal["closed", "maximal"] | None
+    order: Array = None  # The items by rising TWU.
+    lines: Callable[[], Lines] | None = None  # Reads them, so that they take no memory once they are rows.
+    pairs: PairMap | None = None
+    utilities: Array = None  # Each item's utility and support, as SQL counted them.
+    supports: Array = None
+
+    def offer_singles(self) -> None:
+        """For a search that starts below the single items, and so emits none unless it tests closure."""
+        if self.closure or self.constraints.limits["min_length"] > 1:
+            return
+        items = np.flatnonzero(self.utilities >= self.goal.levels(self.supports)).astype(np.int32)
+        if self.goal.count_only:
+            self.goal.count(len(items))
+        else:
+            self.goal.take(Patterns(self.utilities[items], self.supports[items], np.ones(len(items), np.int32), items))

@@ -1,0 +1,200 @@
+"""The records and arrays that Python and the kernels share.
+
+Items are numbered in the order of their ids. Utilities are int64 counts of the dataset's smallest
+decimal unit. Fields that only ever index an array are unsigned, which spares numba's test for a
+negative index.
+"""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Array = Any  # A numpy array. The fields of its records are attributes.
+Record = Any  # One element of such an array. Assigning to a field writes to the array.
+
+LOWEST = -(2**62)  # Below every utility: datasets whose absolute values sum to 2^62 are refused.
+UNLIMITED = 2**31 - 1
+NO_ITEM = -1
+
+
+class _Fields(np.void):  # type: ignore[misc]
+    """Gives uncompiled kernels what numba gives compiled ones: fields as attributes, and as plain integers."""
+
+    def __getattribute__(self, name: str) -> Any:
+        is_field = name in super().__getattribute__("dtype").fields
+        return int(self[name]) if is_field else super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
+def record_type(**fields: str) -> np.dtype:
+    return np.dtype((_Fields, list(fields.items())))
+
+
+def blank(dtype: np.dtype, /, **values: int) -> Record:
+    """One record, zero but for `values`."""
+    record: Record = np.zeros(1, dtype)[0]
+    for name, value in values.items():
+        record[name] = value
+    return record
+
+
+# `need` is the least support of any pattern with this item, from --min-support and --min-all-confidence.
+# `ceiling` is the item's best pair TWU, which no pattern of it and other items can exceed.
+ITEM = record_type(need="i8", ceiling="i8")
+
+# A node is an itemset, its prefix, with the transactions that contain it cut down to the items that may
+# still extend it. Its columns, rows and cells are ranges of the arrays in `Nodes`. `todo[next:stop]`
+# lists the columns not yet searched. A node with `one_row` lists subsets instead, with the last three fields.
+NODE = record_type(
+    length="i8", need="i8", columns="i8", width="i8", rows="i8", rows_end="i8", cells="i8", cells_end="i8",
+    next="i8", stop="i8", one_row="i8", subset_size="i8", subset_utility="i8", flips="i8",
+)  # fmt: skip
+# An extension. `entries[start:stop]` is its utility-list, and `bound` caps every pattern below it.
+COLUMN = record_type(item="i4", support="i4", start="i4", stop="i4", bound="i8", in_subset="i8")
+# `weight` transactions with the same items, `cells[start:stop]`; `prefix` is the prefix's utility in them.
+ROW = record_type(start="i4", stop="i4", weight="i8", prefix="i8")
+CELL = record_type(column="u4", utility="i8")
+ENTRY = record_type(row="u4", cell="u4", remaining="i8")
+DEALT = record_type(row="u8", utility="i8")  # A cell on its way to its place, in the room of an entry not yet written.
+
+# What is known of a column while a node is built. Its `hash` is its share of a row's, or zero if rows drop it.
+TALLY = record_type(support="i4", cells="i4", utility="i8", twu="i8", hash="u4", role="i2", hopeless="i2")
+PLACING = record_type(gains="i8", cursor="i8")  # The same, while the columns are ranked and the cells dealt.
+SORT_KEY = record_type(tier="i4", value="u4", first="i8", second="i8")
+
+# A tally's role. PASSED columns come before the extension: closure tests need them, patterns never
+# take them. ABSORBED ones are in every row and have joined the prefix.
+DROPPED, ACTIVE, PASSED, ABSORBED = 0, 1, 2, 3
+
+# `in_hand` numbers the extension being searched among its node's, or is -1.
+STATE = record_type(
+    depth="i8", in_hand="i8", effort="i8", time_slice="i8", patterns="i8", written="i8", count_only="i8",
+    wanted_columns="i8", wanted_rows="i8", wanted_cells="i8", wanted_output="i8",
+    nodes="i8", joins="i8", pruned_by_bound="i8", pruned_by_twu="i8", pruned_by_pairs="i8", rows_merged="i8",
+)  # fmt: skip
+COUNTERS = ("nodes", "joins", "pruned_by_bound", "pruned_by_twu", "pruned_by_pairs", "rows_merged")
+FOUND = record_type(utility="i8", support="i4", length="i4")
+POINT = record_type(support="i8", utility="i8")
+
+# How a floor rises.
+FIXED, TOP_K, STAIRCASE, UMAX = 0, 1, 2, 3
+FLOOR = record_type(kind="i8", heap_size="i8", point_count="i8", strict="i8")
+LIMITS = record_type(min_length="i8", max_length="i8")
+
+
+class Status(IntEnum):
+    """Why a search kernel returned."""
+
+    DONE = 0  # The task has no more work for this thread.
+    PAUSED = 1  # Its time slice is over, or another thread wants work.
+    CRAMPED = 2  # It needs the room named in its state's `wanted_` fields.
+
+
+class Lines(NamedTuple):
+    """Vertical tid lists, one after another: each line is an item's utility in a transaction."""
+
+    items: Array  # int32
+    tids: Array  # int32
+    utilities: Array  # int64
+
+
+class PairMap(NamedTuple):
+    """The co-existence map. Rank x's later partners are `partners[starts[x]:starts[x + 1]]`, in order."""
+
+    starts: Array
+    partners: Array
+    supports: Array
+    twus: Array
+
+
+class Nodes(NamedTuple):
+    """A stack of nodes. `todo` runs beside `columns`, and `entries` beside `cells`."""
+
+    nodes: Array
+    columns: Array
+    todo: Array
+    rows: Array
+    cells: Array
+    entries: Array
+
+    @classmethod
+    def empty(cls, nodes: int, columns: int, rows: int, cells: int) -> Nodes:
+        return cls(
+            np.zeros(nodes, NODE),
+            np.empty(columns, COLUMN),
+            np.empty(columns, np.uint32),
+            np.empty(rows, ROW),
+            np.empty(cells, CELL),
+            np.empty(cells, ENTRY),
+        )
+
+
+class Floor(NamedTuple):
+    """The utility that a pattern must reach. Threads read it without the lock: a stale value is lower."""
+
+    state: Record
+    lock: Array
+    levels: Array  # By support; the last level serves all higher supports.
+    heap: Array  # Top-k: the k best utilities.
+    last: Record  # Top-k: the point of the k-th pattern so far,
+    last_items: Array  # and its items, in order.
+    points: Array  # Skyline: the points of its layers, by falling support, then falling utility.
+    layer_bests: Array  # Skyline: room for one utility a layer.
+
+
+class Constraints(NamedTuple):
+    """The constraints, as the kernels test them."""
+
+    limits: Record
+    items: Array
+
+
+class Output(NamedTuple):
+    """A thread's counters, its current prefix, and the patterns that Python has not yet collected."""
+
+    state: Record
+    path: Array
+    found: Array
+    items: Array
+    hungry: Array  # Nonzero while another thread is out of work.
+
+
+class Scratch(NamedTuple):
+    """Working space for building one node."""
+
+    tallies: Array
+    placings: Array
+    touched: Array
+    keys: Array
+    buckets: Array
+    largest: Array
+
+
+class Context(NamedTuple):
+    """What every step of one thread's search works with."""
+
+    stack: Nodes
+    scratch: Scratch
+    output: Output
+    floor: Floor
+    constraints: Constraints
+
+
+class Branch(NamedTuple):
+    """The extension being searched: one of the `columns` of a node, which lies in `source`."""
+
+    source: Nodes
+    columns: Array
+    extension: int
+
+
+class Closure(NamedTuple):
+    """What a search for closed or maximal patterns needs besides."""
+
+    maximal: bool
+    unsafe: Array  # By column: adding it may break a constraint or lower a pattern's utility.

@@ -1,0 +1,1 @@
+"""Job files: a load, minings, publishing and reports in one TOML file."""

@@ -1,0 +1,150 @@
+"""Reads a job file, and reports all that is wrong with it at once."""
+
+from __future__ import annotations
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from skybasket.common.errors import InputError
+from skybasket.loading.layout import line_chooser
+from skybasket.loading.origin import Origin
+from skybasket.spec.model import Options, option
+from skybasket.spec.options import ConnectOptions, MineOptions, PublishOptions, ReadOptions, TableOptions
+from skybasket.spec.values import anything, switch, text, texts, whole_number
+
+Section = dict[str, Any]  # As it was written, so that it can be passed on to the API.
+
+
+@dataclass(frozen=True)
+class _Top(ConnectOptions):
+    db: str | None = option(text)
+    dataset: str | None = option(text)
+    keep_runs: int | None = option(whole_number())
+    load: Any = option(anything)
+    mine: Any = option(anything)
+
+    def check(self) -> None:
+        if not self.dataset:
+            raise InputError('Name the dataset, as in dataset = "orders".')
+        if "://" in (self.db or ""):
+            raise InputError("db is the path of a DuckDB file. A server's URL goes in [load] or publish, as url.")
+        if self.load is None and not self.mine:
+            raise InputError("There is nothing to do. Add a [load] or a [[mine]] section.")
+
+
+@dataclass(frozen=True)
+class _Load(ReadOptions, TableOptions):
+    file: tuple[str, ...] = option(texts, ())
+    append: bool = option(switch, False)
+
+    def check(self) -> None:
+        line_chooser(self)
+        Origin(self.file, self)
+
+
+@dataclass(frozen=True)
+class _Mining(MineOptions):
+    name: str | None = option(text)
+    report: str | None = option(text)
+    publish: Any = option(anything)
+
+
+@dataclass
+class Job:
+    """A checked job file. Relative paths in it are relative to its folder."""
+
+    folder: Path
+    settings: Section
+    secrets: list[str]
+
+    @property
+    def connection(self) -> Section:
+        """The `ConnectOptions` that it sets."""
+        options = ConnectOptions.among(self.settings)
+        db = options.pop("db", None)
+        return options | ({"db": self.path(db)} if db else {})
+
+    def path(self, text: str) -> Path:
+        return self.folder / os.path.expanduser(text)
+
+    def located(self, options: Mapping[str, Any]) -> Section:
+        """The options, with a relative SQLite file in their `url` made absolute."""
+        if found := re.fullmatch(r"(sqlite(?:\+\w+)?:///)(?!file:)(.+)", options.get("url") or ""):
+            return {**options, "url": f"{found[1]}{self.path(found[2])}"}
+        return dict(options)
+
+    def masked(self, message: str) -> str:
+        for secret in self.secrets:
+            message = message.replace(secret, "***")
+        return message
+
+
+def read_job(path: str | os.PathLike[str]) -> Job:
+    try:
+        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"), parse_float=Decimal)
+    except OSError as error:
+        raise InputError(f"Cannot read the job file {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
+    problems: list[str] = []
+    secrets: list[str] = []
+
+    def variable(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            problems.append(f"The environment variable {match[1]} is not set.")
+        elif os.environ[match[1]] and re.search("PASS|PWD|SECRET|TOKEN|KEY", match[1].upper()):
+            secrets.append(os.environ[match[1]])
+        return os.environ.get(match[1], "")
+
+    def expanded(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key.replace("-", "_"): expanded(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return [expanded(member) for member in value]
+        return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
+
+    job = Job(Path(path).resolve().parent, expanded(document), secrets)
+    if not isinstance(job.settings.setdefault("mine", []), list):
+        job.settings["mine"] = [job.settings["mine"]]
+    problems += _problems(job)
+    if problems:
+        raise InputError(
+            job.masked(f"{path} was not run:\n" + "\n".join(f"  {problem}" for problem in dict.fromkeys(problems)))
+        )
+    return job
+
+
+def _problems(job: Job) -> list[str]:
+    problems: list[str] = []
+
+    def check(place: str, section: Any, model: type[Options], further: Callable[[Any], None] | None = None) -> None:
+        if not isinstance(section, dict):
+            problems.append(f"{place} must be a table of keys.")
+            return
+        try:
+            options = model.of(section)
+            if further:
+                further(options)
+        except InputError as error:
+            problems.extend(f"{place}: {line}" for line in job.masked(str(error)).splitlines())
+
+    def check_report(mining: _Mining) -> None:
+        if mining.report and not job.path(mining.report).parent.is_dir():
+            raise InputError(f"The folder for the report {mining.report} does not exist.")
+
+    check("top level", job.settings, _Top)
+    if "load" in job.settings:
+        check("[load]", job.settings["load"], _Load)
+    for number, mining in enumerate(job.settings["mine"], 1):
+        check(f"[[mine]] {number}", mining, _Mining, check_report)
+        if isinstance(mining, dict) and "publish" in mining:
+            if isinstance(mining["publish"], str):
+                mining["publish"] = {"table": mining["publish"]}
+            check(f"[[mine]] {number}, publish", mining["publish"], PublishOptions)
+    return problems

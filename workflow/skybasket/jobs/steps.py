@@ -1,0 +1,54 @@
+"""Does a job's steps, reusing what an earlier try finished. Running one twice is safe."""
+
+from __future__ import annotations
+
+import glob
+from typing import Any
+
+from skybasket.api.warehouse import Warehouse
+from skybasket.common.errors import SkybasketError
+from skybasket.jobs.job_file import Job, Section
+from skybasket.loading.summary import LoadSummary
+from skybasket.spec.options import MineOptions
+from skybasket.spec.values import texts
+
+
+def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
+    """Returns what was done."""
+    dataset, keep = job.settings["dataset"], job.settings.get("keep_runs")
+    try:
+        summary = _load(job, warehouse) if "load" in job.settings else None
+        runs = [_mine(job, warehouse, mining) for mining in job.settings["mine"]]
+        pruned = warehouse.prune(keep=keep, dataset=dataset, spare=[run["run_id"] for run in runs]) if keep else []
+    except SkybasketError as error:
+        raise type(error)(job.masked(str(error))) from None
+    return {"status": "succeeded", "dataset": dataset, "load": summary, "runs": runs, "pruned_runs": pruned}
+
+
+def _load(job: Job, warehouse: Warehouse) -> LoadSummary:
+    options = job.located(job.settings["load"])
+    files = []
+    for pattern in texts(options.pop("file", ()), "file"):
+        matches = [] if job.path(pattern).exists() else sorted(glob.glob(pattern, root_dir=job.folder))
+        files += [job.path(match) for match in matches or [pattern]]
+    if isinstance(profits := options.get("profits"), str) and job.path(profits).exists():
+        options["profits"] = job.path(profits)
+    return warehouse.load(files, job.settings["dataset"], refresh=not options.get("append"), **options)
+
+
+def _mine(job: Job, warehouse: Warehouse, mining: Section) -> dict[str, Any]:
+    run = warehouse.mine(job.settings["dataset"], reuse=True, **MineOptions.among(mining))
+    publish, report = mining.get("publish"), mining.get("report") and job.path(mining["report"])
+    if publish:
+        run.publish(**job.located(publish))
+    if report:
+        run.report(report)
+    return {
+        "name": mining.get("name"),
+        "run_id": run.run_id,
+        "status": run.status,
+        "pattern_count": run.pattern_count,
+        "reused": run.reused,
+        "published": publish and publish["table"],
+        "report": report,
+    }

@@ -1,0 +1,159 @@
+"""What every source offers, and how Python values become the text of cells."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from skybasket.common import arrays
+from skybasket.common.errors import InputError
+from skybasket.common.progress import Progress
+from skybasket.store.session import Session
+
+if TYPE_CHECKING:
+    from skybasket.loading.sources.text import File
+
+EXACT = "\x01"  # Starts a cell that was a number in its source, so that no decimal mark is in doubt.
+SEPARATOR = "\x1f"  # In a row's `problem`, between what is wrong and the row's text.
+DATE = re.compile(r"\s*((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\4(19|20)?\d\d)($|[ T])")
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq", "")  # Of the files that count in a folder.
+LINE_COLUMNS = ("transaction", "item", "label", "utility")  # How an exported dataset's header starts.
+ROWS_PER_BATCH = 50_000
+LONGEST_ID = 10**80  # A larger whole number keeps its exponent.
+
+Row = tuple[int, str | None, Sequence[Any]]  # Its line, its problem if any, and its cells.
+
+
+class Want(NamedTuple):
+    """A column to read: as an id or label, as a number, or for an expression to see."""
+
+    position: int
+    use: Literal["text", "number", "other"]
+    optional: bool = False  # A row is sound even if this cell is not.
+    additive: bool = False  # Its values are summed, so one cell must not stand for several rows.
+
+
+@dataclass
+class Reading:
+    """What sources need in order to open."""
+
+    folder: Path  # For temporary files.
+    progress: Progress
+    score: Callable[[Sequence[str]], int]  # How many of the wanted columns a row names: is it the header?
+    enough: int  # The score of a header that names all that a load needs.
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+    def new_path(self) -> Path:
+        return self.folder / f"source-{os.urandom(6).hex()}"
+
+
+class Source(ABC):
+    name: str  # For messages.
+    origin: str  # What `mining.datasets` shows. Never holds a password.
+    columns: Sequence[str]
+    files: Sequence[str] = ()  # The real paths of those that it reads.
+    dates: Sequence[int] = ()  # The columns whose type or first values are dates.
+    digest: str | None = None  # Of a file's bytes.
+    encoding: str | None = None
+    is_text = True  # Expressions see its cells as trimmed text.
+    is_trimmed = False
+    is_escaped = False  # skybasket exported it, with an apostrophe before text that looks like a formula.
+    is_columnar = False  # Reading a column again costs less than keeping a copy.
+    is_numbered = False  # Its transactions have no ids but their positions.
+    implies_point = False  # Unless its values show otherwise, 1.234 is a little more than one.
+
+    @property
+    def is_exported(self) -> bool:
+        return tuple(self.columns[: len(LINE_COLUMNS)]) == LINE_COLUMNS
+
+    def come_from(self, file: File) -> None:
+        self.name, self.origin, self.digest, self.encoding = file.name, file.origin, file.digest, file.encoding
+        self.files = file.paths
+
+    def fetch(self, wants: Sequence[Want]) -> None:  # noqa: B027
+        """Do the slow work that needs no database, before the database is locked."""
+
+    @abstractmethod
+    def select(self, session: Session, wants: Sequence[Want]) -> str:
+        """A query of `line`, `problem` (NULL for a sound row), and c0, c1, ... for the wanted columns."""
+
+
+def row_schema(count: int) -> Any:
+    return pa.schema([("line", pa.int64()), ("problem", pa.string()), *((f"c{i}", pa.string()) for i in range(count))])
+
+
+def cell_text(value: Any, use: str) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float | Decimal):
+        if use == "number":
+            return f"{EXACT}{value}"
+        if value != value:
+            return None
+        return str(int(value)) if -LONGEST_ID < value < LONGEST_ID and value == int(value) else str(value)
+    if isinstance(value, bytes | bytearray | memoryview):
+        text = bytes(value).rstrip(b"\0").decode(errors="replace")  # BINARY(n) is padded with zeros.
+        return text if text and text.isprintable() and "\ufffd" not in text else f"0x{value.hex()}"
+    if isinstance(value, dict | list):
+        if use == "text":
+            raise InputError(
+                f"{value!r:.80} is not an id or a label. Give each item of a transaction a row of its own."
+            )
+        return json.dumps(value, default=str)
+    return str(value)
+
+
+def row_batches(rows: Iterable[Row], wants: Sequence[Want]) -> Iterator[Any]:
+    """Batches of `row_schema` from each row's line, problem and cells."""
+    rows = iter(rows)
+    while chunk := list(itertools.islice(rows, ROWS_PER_BATCH)):
+        lines, problems, cells = zip(*chunk, strict=True)
+        columns = {
+            f"c{index}": arrays.texts([cell_text(row[position], use) for row in cells])
+            for index, (position, use, *_) in enumerate(wants)
+        }
+        yield arrays.batch(line=np.array(lines, np.int64), problem=arrays.texts(list(problems)), **columns)
+
+
+def dated(rows: Sequence[Sequence[Any]], width: int) -> list[int]:
+    """The columns in which most of some rows have a date."""
+    return [
+        at
+        for at in range(width)
+        if 2 * sum(bool(DATE.match(str(row[at]))) for row in rows if len(row) > at) > len(rows)
+    ]
+
+
+def dated_types(types: Iterable[Any]) -> list[int]:
+    """The columns whose type is a date, as DuckDB, Arrow, pandas or Polars name it."""
+    return [at for at, kind in enumerate(types) if str(kind).lower().startswith(("date", "timestamp"))]
+
+
+def is_blank(cells: Iterable[Any]) -> bool:
+    return all(cell is None or (isinstance(cell, str) and not cell.strip().strip("\x1a")) for cell in cells)
+
+
+def best_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[tuple[int, int], int]:
+    """How well the likeliest of some first rows serves as the header, and its index.
+
+    If no row names a wanted column, it is the first of the widest, for the message that lists the columns.
+    """
+    scores = [(reading.score(row), sum(bool(cell.strip()) for cell in row)) for row in rows] or [(0, 0)]
+    best = max(scores)
+    index = next(i for i, score in enumerate(scores) if (score[0] == best[0] if best[0] > 1 else score == best))
+    return scores[index], index

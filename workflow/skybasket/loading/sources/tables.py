@@ -1,0 +1,174 @@
+"""Sources whose columns have types: Parquet, tables and queries in the same database, and data frames."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import duckdb
+import pyarrow as pa
+
+from skybasket.common.errors import InputError
+from skybasket.common.sqltext import identifier, literal, name_parts
+from skybasket.loading.sources.base import Reading, Source, Want, cell_text, dated_types
+from skybasket.loading.sources.text import File
+from skybasket.store.session import Session
+
+NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+def _is_wide(field: Any) -> bool:
+    return pa.types.is_decimal256(field.type)
+
+
+def _as_read(schema: Any) -> Any:
+    return pa.schema([field.with_type(pa.string()) if _is_wide(field) else field for field in schema])
+
+
+def _narrowed(batch: Any) -> Any:
+    """With decimals of over 38 digits as text. DuckDB would round them to floats, which merges ids."""
+    import pyarrow.compute as pc
+
+    zeros = r"^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$|^(0)E-\d+$"
+    columns = [
+        pc.replace_substring_regex(column.cast(pa.string()), zeros, r"\1\2\3") if _is_wide(field) else column
+        for field, column in zip(batch.schema, batch.columns, strict=True)
+    ]
+    return pa.RecordBatch.from_arrays(columns, schema=_as_read(batch.schema))
+
+
+class Typed(Source):
+    is_text = False
+    implies_point = True
+
+    def _pick(self, relation: str, wants: Sequence[Want], line: str = "row_number() OVER ()") -> str:
+        columns = (f"{identifier(self.columns[want.position])} AS c{index}" for index, want in enumerate(wants))
+        return f"SELECT {line} AS line, NULL::VARCHAR AS problem, {', '.join(columns)} FROM {relation}"
+
+
+class Parquet(Typed):
+    """One file, or a folder's. Folders named `key=value` below it give columns that the files lack."""
+
+    is_columnar = True
+
+    def __init__(self, files: Sequence[File], reading: Reading, folder: Path | None = None) -> None:
+        import pyarrow.parquet
+
+        self.name, self.origin = (str(folder), str(folder.resolve())) if folder else (files[0].name, files[0].origin)
+        self.digest = hashlib.sha256(repr([(file.origin, file.digest) for file in files]).encode()).hexdigest()
+        self.files = [self.origin] if folder else files[0].paths
+        self.paths = [str(file.path.resolve()) for file in files]
+        names: dict[str, str] = {}
+        self.reading, self.schemas = reading, []
+        self.first_lines = [1]
+        for file in files:
+            try:
+                with pa.OSFile(str(file.path)) as stream:
+                    metadata = pyarrow.parquet.read_metadata(stream)
+            except (pa.ArrowException, OSError) as error:
+                raise InputError(f"{file.name} is a damaged Parquet file ({error}). Export it again.") from None
+            self.schemas.append(metadata.schema.to_arrow_schema())
+            names = {name.lower(): name for name in self.schemas[-1].names} | names
+            self.first_lines.append(self.first_lines[-1] + metadata.num_rows)
+        folders = [Path(file.name).relative_to(folder).parent.parts if folder else () for file in files]
+        self.parts = [dict(part.split("=", 1) for part in parts if "=" in part[1:]) for parts in folders]
+        self.keys = sorted({key for parts in self.parts for key in parts if key.lower() not in names})
+        self.columns = [*names.values(), *self.keys]
+        types = {field.name: field.type for schema in self.schemas for field in schema}
+        self.dates = dated_types(map(types.get, self.columns))
+
+    def fetch(self, wants: Sequence[Want]) -> None:
+        import pyarrow.parquet as pq
+
+        wanted = {self.columns[want.position].lower() for want in wants}
+        for index, schema in enumerate(self.schemas):
+            if any(_is_wide(field) and field.name.lower() in wanted for field in schema):
+                copy = str(self.reading.new_path())
+                with pa.OSFile(self.paths[index]) as file, pq.ParquetWriter(copy, _as_read(schema)) as writer:
+                    for batch in pq.ParquetFile(file).iter_batches():
+                        writer.write_batch(_narrowed(batch))
+                self.paths[index] = copy
+
+    def select(self, session: Session, wants: Sequence[Want]) -> str:
+        paths = ", ".join(literal(glob.escape(path)) for path in self.paths)
+        scan = f"read_parquet([{paths}], hive_partitioning = false, union_by_name = true)"
+        extra = [f"{self.first_lines}[file_index::BIGINT + 1] + file_row_number AS skybasket_line"]
+        for key in self.keys:
+            values = ", ".join(literal(unquote(parts.get(key, ""))) for parts in self.parts)
+            extra.append(f"nullif(nullif([{values}][file_index::BIGINT + 1], ''), '{NO_VALUE}') AS {identifier(key)}")
+        return self._pick(f"(SELECT *, {', '.join(extra)} FROM {scan})", wants, "skybasket_line")
+
+
+class Query(Typed):
+    """A table or a query in the database itself."""
+
+    def __init__(self, session: Session, table: str | None, query: str | None) -> None:
+        self.name = self.origin = f"table {table}" if table else "query"
+        sql = f"FROM {identifier(*name_parts(table))}" if table else str(query)
+        try:
+            statements = duckdb.extract_statements(sql)
+            if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+                raise InputError("--query must be one SELECT statement.")
+            self.relation = f"query({literal(sql)})"
+            types = session.types(f"FROM {self.relation}")
+        except duckdb.Error as error:
+            raise InputError(f"Cannot read the {self.name}: {str(error).partition('LINE 1')[0].strip()}") from None
+        self.columns = list(types)
+        self.dates = dated_types(types.values())
+
+    def select(self, session: Session, wants: Sequence[Want]) -> str:
+        return self._pick(self.relation, wants)
+
+
+class Frame(Typed):
+    """A pandas or Polars frame, an Arrow table or stream, or a DuckDB relation."""
+
+    def __init__(self, frame: Any, reading: Reading) -> None:
+        self.frame, self.path = frame, reading.new_path()
+        self.name = self.origin = type(frame).__name__
+        is_arrow = isinstance(getattr(frame, "schema", None), pa.Schema)
+        self.columns = [str(name) for name in (frame.schema.names if is_arrow else frame.columns)]
+        self.dates = dated_types(frame.schema.types if is_arrow else getattr(frame, "dtypes", ()))
+
+    def fetch(self, wants: Sequence[Want]) -> None:
+        """Copy the columns to a file: a relation cannot be streamed into the connection that it runs on."""
+        frame, positions = self.frame, [want.position for want in wants]
+        names = [f"c{index}" for index in range(len(wants))]
+        try:
+            if hasattr(frame, "iloc"):  # In pandas, one column may mix numbers and text.
+                columns = [frame.iloc[:, position] for position in positions]
+                frame = pa.table([_from_pandas(*pair) for pair in zip(columns, wants, strict=True)], names)
+                positions = list(range(len(wants)))
+            reader = pa.RecordBatchReader.from_stream(frame)
+            schema = pa.schema(
+                [(name, reader.schema.field(at).type) for name, at in zip(names, positions, strict=True)]
+            )
+            with pa.ipc.new_stream(str(self.path), _as_read(schema)) as writer:
+                for batch in reader:
+                    columns = [batch.column(at) for at in positions]
+                    writer.write_batch(_narrowed(pa.RecordBatch.from_arrays(columns, schema=schema)))
+        except (pa.ArrowException, duckdb.Error) as error:
+            raise InputError(f"Cannot read the {self.name}: {error}") from None
+
+    def select(self, session: Session, wants: Sequence[Want]) -> str:
+        reader = pa.ipc.open_stream(pa.OSFile(str(self.path)))
+        return (
+            "SELECT row_number() OVER () AS line, NULL::VARCHAR AS problem, * "
+            f"FROM {session.stream(reader.schema, reader)}"
+        )
+
+
+def _from_pandas(column: Any, want: Want) -> Any:
+    if column.dtype == object and want.use != "other":
+        return pa.array(
+            [
+                None if absent else cell_text(value, want.use)
+                for value, absent in zip(column, column.isna(), strict=True)
+            ],
+            pa.string(),
+        )
+    return pa.array(column, from_pandas=True)

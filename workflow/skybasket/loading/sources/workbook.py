@@ -1,0 +1,93 @@
+"""A sheet of a workbook, whose cells are typed one by one."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from skybasket.common.errors import InputError, near_matches
+from skybasket.loading.sources.base import (
+    SEPARATOR,
+    Reading,
+    Row,
+    Source,
+    Want,
+    best_header,
+    cell_text,
+    dated,
+    is_blank,
+    row_batches,
+    row_schema,
+)
+from skybasket.loading.sources.sparse_sheets import compacted
+from skybasket.loading.sources.text import File
+from skybasket.store.session import Session
+
+
+class Workbook(Source):
+    def __init__(self, file: File, reading: Reading) -> None:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        self.come_from(file)
+        self.grid = compacted(file, reading)
+        try:
+            with self.grid.path.open("rb") as stream:
+                book = CalamineWorkbook.from_filelike(stream)
+            names = book.sheet_names
+            if reading.sheet is not None:
+                names = [name for name in names if name.strip().casefold() == reading.sheet.strip().casefold()]
+                if not names:
+                    raise InputError(
+                        f"{file.name} has no sheet {reading.sheet!r}.{near_matches(reading.sheet, book.sheet_names)} "
+                        f"Give --sheet one of: {', '.join(book.sheet_names)}."
+                    )
+            self.has_merges = b"opendocument" not in file.head[:100]  # The library cannot read those of an ods file.
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=self.has_merges) for name in names}
+        except CalamineError as error:
+            raise InputError(
+                f"{file.name} is not a workbook that can be read ({error}). Save it as xlsx, or unzip it."
+            ) from None
+
+        tops = {
+            name: [[cell_text(cell, "text") or "" for cell in row] for row in sheet.to_python(False, nrows=100)]
+            for name, sheet in sheets.items()
+        }
+        headers = {name: best_header(rows, reading) for name, rows in tops.items() if rows}
+        if not headers:
+            raise InputError(f"{file.name} is empty.")
+        best = max(score for (score, _), _ in headers.values())
+        likely = [name for name, ((score, _), _) in headers.items() if score >= min(best, reading.enough)]
+        if len(likely) > 1:
+            raise InputError(
+                f"{file.name} has several sheets that could be meant: {', '.join(likely)}. Choose with --sheet."
+            )
+        self.sheet, self.header = sheets[likely[0]], headers[likely[0]][1]
+        self.columns = [name.strip() for name in tops[likely[0]][self.header]]
+        self.dates = dated(tops[likely[0]][self.header + 1 :][:20], len(self.columns))
+
+    def select(self, session: Session, wants: Sequence[Want]) -> str:
+        return f"FROM {session.stream(row_schema(len(wants)), row_batches(self._rows(wants), wants))}"
+
+    def _rows(self, wants: Sequence[Want]) -> Iterator[Row]:
+        from python_calamine import CellError
+
+        rows: list[list[Any]] = self.sheet.to_python(False, preserve_errors=True)
+        filled = [index for index in range(self.header + 1, len(rows)) if not is_blank(rows[index])]
+        self._fill_merged(rows, {want.position for want in wants} - {want.position for want in wants if want.additive})
+        for index in filled:
+            row, problem = rows[index], None
+            if CellError in map(type, row):
+                errors = [row[at].value for at, _, optional, _ in wants if type(row[at]) is CellError and not optional]
+                problem = f"is a formula's error{SEPARATOR}{errors[0]}" if errors else None
+                row = [None if type(cell) is CellError else cell for cell in row]
+            yield self.grid.rows[index] + 1, problem, row
+
+    def _fill_merged(self, rows: list[list[Any]], columns: set[int]) -> None:
+        """A cell that is merged over several rows is shown in them all, but stored in the first."""
+        for (top, left), (bottom, _) in self.sheet.merged_cell_ranges if self.has_merges else ():
+            first, end = bisect_left(self.grid.rows, top), bisect_left(self.grid.rows, bottom + 1)
+            column = bisect_left(self.grid.columns, left)
+            if first > self.header and column in columns and self.grid.columns[column] == left:
+                for row in rows[first + 1 : end]:
+                    row[column] = rows[first][column]

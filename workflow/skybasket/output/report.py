@@ -1,0 +1,74 @@
+"""Gathers what the HTML report shows. The page's own script, in page/, draws it with plotly.js."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from skybasket.analysis.advice import advise
+from skybasket.analysis.evaluate import Itemset, evaluate
+from skybasket.common.jsontext import to_json
+from skybasket.common.sqltext import folder
+from skybasket.spec.columns import KINDS
+from skybasket.spec.options import Selection
+from skybasket.store import results
+from skybasket.store.runs import RunRow
+from skybasket.store.scope import Scope
+from skybasket.store.session import Session
+
+SHOWN = 2000  # Patterns in the scatter and the table, besides the skyline's.
+BARS, GROUPS, PER_GROUP = 15, 24, 5
+
+
+def gather(session: Session, run: RunRow) -> dict[str, Any]:
+    run_id = run["run_id"]
+
+    def picked_by(name: str, **parts: object) -> list[dict[str, Any]]:
+        ids = ", ".join(str(one) for (one,) in session.rows(session.sql(name, run_id=run_id, **parts))) or "0"
+        return session.records(results.query(session, run, Selection(sort="utility"), f"pattern_id IN ({ids})"))
+
+    patterns = session.records(results.query(session, run, Selection(SHOWN, "utility")))
+    # The staircase is that of all the run's patterns, also those too small to be shown otherwise.
+    skyline = picked_by("results/staircase")
+    bars = [pattern for pattern in patterns if pattern["length"] > 1][:BARS] or patterns[:BARS]
+    groups, best = results.groups(session, run_id), []
+    if largest := groups[:GROUPS]:
+        group_ids = ", ".join(str(group["group_id"]) for group in largest)
+        best = picked_by("results/best_of_groups", group_ids=group_ids, few=PER_GROUP)
+        for group in largest:
+            group["patterns"] = [pattern for pattern in best if pattern["group_key"] == group["group_key"]]
+    apart = results.names_apart(session, run_id)
+    for pattern in (*patterns, *skyline, *best):
+        pattern["labels"] = list(map(apart.get, pattern["items"], pattern["labels"]))
+    return {
+        "run": run, "advice": advise(session, run), "columns": KINDS[run["mode"]].shown, "patterns": patterns,
+        "skyline": skyline, "bars": bars, "shares": _shares(session, run, bars, groups), "groups": largest,
+        "group_count": len(groups),
+    }  # fmt: skip
+
+
+def _shares(
+    session: Session, run: RunRow, bars: list[dict[str, Any]], groups: list[dict[str, Any]]
+) -> dict[int, dict[str, Any]] | None:
+    """What each item earns in each bar's pattern. None if the lines that the run saw have been replaced."""
+    if (scope := Scope.seen_by(session, run)) is None:
+        return None
+    values = {group["group_key"]: group["group_values"] for group in groups}
+    scores = evaluate(session, scope, [Itemset(bar["items"], values.get(bar["group_key"])) for bar in bars])
+    return {
+        bar["pattern_id"]: dict(zip(bar["items"], score.parts, strict=True))
+        for bar, score in zip(bars, scores, strict=True)
+    }
+
+
+def render(content: dict[str, Any]) -> str:
+    from plotly.offline import get_plotlyjs
+
+    page = folder("output") / "page"
+    parts = {
+        "style": (page / "report.css").read_text(encoding="utf-8"),
+        "plotly": get_plotlyjs(),
+        "script": (page / "report.js").read_text(encoding="utf-8"),
+        "data": to_json(content).replace("<", "\\u003c"),  # So that no label can close the script element.
+    }
+    return re.sub(r"\{\{(\w+)\}\}", lambda match: parts[match[1]], (page / "report.html").read_text(encoding="utf-8"))

@@ -1,1 +1,0 @@
-"""Reading finished runs: as Python objects, files, tables elsewhere, explanations and reports."""

@@ -1,0 +1,113 @@
+"""Every result column, described once. `show`, `export`, `publish` and the report follow from these."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from decimal import Decimal
+from typing import Any, Literal
+
+Storage = Literal["integer", "bigint", "decimal", "double", "text", "list"]
+Format = Literal["count", "money", "percent", "mean", "ratio", "fraction", "text", "bundle"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Storage
+    meaning: str
+    format: Format | None = None  # Without one, it is for programs: exported and published, but not shown.
+    title: str = ""
+    short: str | None = None  # Its title in a terminal. Without one, there is no room for it there.
+    sort: str | None = None  # What --sort calls it.
+    ids: str | None = None  # For a bundle of labels: the column with their ids.
+
+
+def column(type: Storage, meaning: str, *shown: Any, **more: Any) -> Any:
+    """A field of a record."""
+    return field(metadata={"column": Column("", type, meaning, *shown, **more)})
+
+
+def columns_of(record: type) -> list[Column]:
+    return [replace(one.metadata["column"], name=one.name) for one in fields(record)]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    run_id: int = column("integer", "Its run")
+    pattern_id: int = column("bigint", "Unique in its run")
+    items: list[str] = column("list", "The ids, sorted by code point")
+    labels: list[str] = column("list", "The items' labels, or else their ids", "bundle", "Items", "items", ids="items")
+    length: int = column("integer", "Its number of items", "count", "Length", sort="length")
+    utility: Decimal = column(
+        "decimal", "What its items earn in the transactions that have them all", "money", "Utility", "utility",
+        sort="utility",
+    )  # fmt: skip
+    support: int = column("integer", "The number of those transactions", "count", "Support", "support", sort="support")
+    utility_share: float | None = column(
+        "double", "Its utility, as a share of all gains", "percent", "Share", "share", sort="share"
+    )
+    utility_per_transaction: float = column(
+        "double", "Its utility, over its support", "mean", "Per transaction", "per trans.", sort="per-transaction"
+    )
+    lift: float = column(
+        "double", "Its support, over what independent items would have", "ratio", "Lift", "lift", sort="lift"
+    )
+    all_confidence: float = column(
+        "double", "Its support, over that of its commonest item", "fraction", "All-confidence", "all- conf.",
+        sort="all-confidence",
+    )  # fmt: skip
+    layer: int | None = column("integer", "Its layer of the skyline, from 1", "count", "Layer", "layer")
+    group_key: str | None = column("text", "The group that it was found in", "text", "Group", "group")
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """An item's part in an itemset."""
+
+    item: str = column("text", "Its id", "text", "Item", "item")
+    label: str = column("text", "Its label, or else its id", "text", "Label", "label")
+    utility: Decimal = column("decimal", "What it earns where the whole itemset is", "money", "Utility", "utility")
+    share: float | None = column("double", "That, as a share of the itemset's utility", "percent", "Share", "share")
+    support: int = column("integer", "The number of its own transactions", "count", "Own support", "own support")
+    confidence: float | None = column(
+        "double", "The share of the other items' transactions that have it too", "percent", "Confidence",
+        "confidence given the rest",
+    )  # fmt: skip
+    lift: float | None = column(
+        "double", "That confidence, over its share of all transactions", "ratio", "Lift", "lift"
+    )
+
+
+@dataclass(frozen=True)
+class ResultKind:
+    """What some runs give: the rows of a view in `mining` that has `run_id` and the record's fields."""
+
+    noun: str
+    view: str
+    record: type
+    ranking: tuple[str, ...]  # Best first, down to the last tie. The first is a number, and descends.
+    sections: tuple[str, ...] = ()  # Rows are listed by these before they are ranked, and they are shown first.
+
+    @property
+    def columns(self) -> list[Column]:
+        return columns_of(self.record)
+
+    @property
+    def shown(self) -> list[Column]:
+        """The columns for people, in the order in which they read them."""
+        by_name = {column.name: column for column in self.columns if column.format}
+        return [by_name.pop(name) for name in self.sections] + list(by_name.values())
+
+    @property
+    def sorts(self) -> dict[str, str]:
+        """Columns by what --sort calls them, those of the ranking first."""
+        by_name = {column.name: column.sort for column in self.columns if column.sort}
+        names = dict.fromkeys([*(key.split()[0] for key in self.ranking), *by_name])
+        return {by_name[name]: name for name in names if name in by_name}
+
+
+PATTERNS = ResultKind(
+    "pattern", "patterns", Pattern, ("utility DESC", "support DESC", "length", "items", "group_key"),
+    sections=("group_key", "layer"),
+)  # fmt: skip
+KINDS = {"threshold": PATTERNS, "top-k": PATTERNS, "skyline": PATTERNS}  # By a run's mode.

@@ -1,0 +1,190 @@
+"""Every option, defined once. These are the API's keyword arguments, the CLI's options and a job file's keys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from skybasket.common.errors import InputError
+from skybasket.common.wording import flag
+from skybasket.spec.model import Options, option
+from skybasket.spec.values import (
+    Amount,
+    amount,
+    anything,
+    duration,
+    one_of,
+    size,
+    switch,
+    text,
+    text_set,
+    texts,
+    whole_number,
+)
+
+DEFAULT_TOP_K = 20
+HUGE = 2**62
+DECIMAL_MARKS = {".": "point", "point": "point", "dot": "point", ",": "comma", "comma": "comma"}
+# The papers' algorithms, the mode that each serves, and the options that they do not honour.
+PAPERS = {"u-vertical": "threshold", "p-miner": "skyline"}
+AUTO_ONLY = ("include", "closed", "maximal", "layers", "per_group", "scheduler")
+ALGORITHMS = {"": "auto", "auto": "auto"} | {name: name for name in PAPERS}
+
+
+@dataclass(frozen=True)
+class ConnectOptions(Options):
+    """Which database, and how it may be used."""
+
+    db: Any = option(anything, "warehouse.duckdb")
+    memory_limit: int | None = option(size)
+    lock_timeout: float = option(duration("seconds"), 60)
+
+
+@dataclass(frozen=True)
+class TableOptions(Options):
+    """Where order lines are, if not in files or a frame."""
+
+    table: str | None = option(text)
+    query: str | None = option(text)
+    url: str | None = option(text)
+
+
+@dataclass(frozen=True)
+class ReadOptions(Options):
+    """How order lines are read. A dataset keeps those that were given, and loads again when they change."""
+
+    transaction: tuple[str, ...] = option(texts, ())
+    item: str | None = option(text)
+    label: str | None = option(text)
+    utility: str | None = option(text)
+    quantity: str | None = option(text)
+    price: str | None = option(text)
+    cost: str | None = option(text)
+    count: bool = option(switch, False)
+    profits: Any = option(anything)
+    profit_item: str | None = option(text)
+    profit_column: str | None = option(text)
+    group: tuple[str, ...] = option(texts, ())
+    where: str | None = option(text)
+    delimiter: str | None = option(text)
+    decimal: Literal["point", "comma"] | None = option(one_of("point or comma", DECIMAL_MARKS))
+    encoding: str | None = option(text)
+    sheet: str | None = option(text)
+    profit_sheet: str | None = option(text)
+    merge_case: bool = option(switch, False)
+    skip_bad_rows: bool = option(switch, False)
+
+
+@dataclass(frozen=True)
+class AnswerOptions(Options):
+    """What decides a run's patterns. They are its stored `parameters`, and `reuse` compares them."""
+
+    min_utility: Amount | None = option(amount("an amount such as 2500.50, or a percentage such as 2%"))
+    top_k: int | None = option(whole_number(most=HUGE))
+    skyline: bool = option(switch, False)
+    layers: int | None = option(whole_number())
+    min_length: int | None = option(whole_number())
+    max_length: int | None = option(whole_number())
+    min_support: Amount | None = option(amount("a number of transactions, or a percentage such as 0.5%"))
+    min_all_confidence: Amount | None = option(amount("a share such as 0.2"))
+    include: tuple[str, ...] = option(text_set, ())
+    exclude: tuple[str, ...] = option(text_set, ())
+    closed: bool = option(switch, False)
+    maximal: bool = option(switch, False)
+    per_group: bool = option(switch, False)
+
+    @property
+    def mode(self) -> Literal["threshold", "top-k", "skyline"]:
+        return "threshold" if self.min_utility else "skyline" if self.skyline else "top-k"
+
+    @property
+    def closure(self) -> Literal["closed", "maximal"] | None:
+        return "closed" if self.closed else "maximal" if self.maximal else None
+
+    def parameters(self) -> dict[str, Any]:
+        """In a form that compares equal when they mean the same."""
+        return AnswerOptions.among(self.given())
+
+    def check(self) -> None:
+        modes = [flag(name) for name in ("min_utility", "top_k", "skyline") if getattr(self, name)]
+        if len(modes) > 1:
+            raise InputError(f"{' and '.join(modes)} are different modes. Give only one of them.")
+        if not modes:
+            object.__setattr__(self, "top_k", DEFAULT_TOP_K)
+        if self.layers and not self.skyline:
+            raise InputError("--layers counts a skyline's layers. Add --skyline.")
+        if self.min_length and self.max_length and self.min_length > self.max_length:
+            raise InputError(
+                f"--min-length {self.min_length} is above --max-length {self.max_length}. Change one of them."
+            )
+        if (support := self.min_support) and not support.percent and support.value != int(support.value):
+            raise InputError(
+                f"--min-support {support} is not a number of transactions. For a share, "
+                "write a percentage such as 0.5%."
+            )
+        if (confidence := self.min_all_confidence) and not confidence.percent and confidence.value > 1:
+            raise InputError(f"--min-all-confidence is a share between 0 and 1, not {confidence}.")
+        if self.closed and self.maximal:
+            raise InputError("--closed and --maximal are alternatives. Give only one of them.")
+        if self.maximal and self.mode != "threshold":
+            raise InputError("--maximal needs --min-utility. With --top-k or --skyline, try --closed.")
+
+
+@dataclass(frozen=True)
+class SearchOptions(Options):
+    """How a run is carried out. None of these changes its patterns."""
+
+    algorithm: str = option(one_of("auto, u-vertical or p-miner", ALGORITHMS), "auto")
+    threads: int | None = option(whole_number(most=256))
+    scheduler: Any = option(anything)
+    max_patterns: int = option(whole_number(most=HUGE), 20_000_000)
+    pair_budget: int = option(whole_number(0, HUGE), 2_500_000)
+    search_memory: int | None = option(size)
+
+
+@dataclass(frozen=True)
+class MineOptions(SearchOptions, AnswerOptions):
+    def check(self) -> None:
+        super().check()
+        if self.algorithm == "auto":
+            return
+        if PAPERS[self.algorithm] != self.mode:
+            mode = "--min-utility" if self.algorithm == "u-vertical" else "--skyline"
+            raise InputError(f"{self.algorithm} serves only {mode}. Use that mode, or --algorithm auto.")
+        refused = [flag(name) for name in AUTO_ONLY if getattr(self, name) and (name, self.layers) != ("layers", 1)]
+        if refused:
+            raise InputError(f"{self.algorithm} does not support {' or '.join(refused)}. Use --algorithm auto.")
+
+
+@dataclass(frozen=True)
+class Selection(Options):
+    """Which rows of a result, in which order."""
+
+    limit: int | None = option(whole_number(0, HUGE))
+    sort: str | None = option(text)
+    item: tuple[str, ...] = option(texts, ())
+    group: str | None = option(text)
+
+
+@dataclass(frozen=True)
+class PublishOptions(Options):
+    table: str = option(text, "")
+    url: str | None = option(text)
+    overwrite: bool = option(switch, False)
+
+    def check(self) -> None:
+        if not self.table:
+            raise InputError('Name the table to publish to, as in table = "marts.bundles".')
+
+
+@dataclass(frozen=True)
+class PruneOptions(Options):
+    keep: int | None = option(whole_number())
+    older_than_days: float | None = option(duration("days"))
+    dataset: str | None = option(text)
+
+    def check(self) -> None:
+        if self.keep is None and self.older_than_days is None:
+            raise InputError(
+                "Say which runs to prune: --keep with 1 or more, --older-than with a number of days, or both."
+            )

@@ -1,0 +1,139 @@
+"""The kinds of value that options take. A reader checks what was given for a name, and returns it in one exact form."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import operator
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from skybasket.common.errors import InputError
+from skybasket.common.jsontext import plain_decimal
+from skybasket.common.wording import flag
+
+Reader = Callable[[Any, str], Any]
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A number, or a percentage of something."""
+
+    value: Decimal
+    percent: bool
+
+    def at_least(self, whole: int, unit: Decimal = Decimal(1)) -> int:
+        """The least whole number of units that reaches it, and at least one. `whole` is 100%, in units."""
+        exact = Fraction(self.value) * whole / 100 if self.percent else Fraction(self.value) / Fraction(unit)
+        return min(max(math.ceil(exact), 1), 2**62)
+
+    def __str__(self) -> str:
+        return plain_decimal(self.value) + "%" * self.percent
+
+
+def _wrong(name: str, wanted: str, value: Any) -> InputError:
+    shown = str(value) if isinstance(value, Decimal) else repr(value)
+    if len(shown) > 200 or "\n" in shown:
+        shown = f"this {type(value).__name__}"
+    return InputError(f"{name} must be {wanted}, not {shown}.")
+
+
+def anything(value: Any, name: str) -> Any:
+    """For a frame, a connection or a client, which the code that uses it checks."""
+    return value
+
+
+def switch(value: Any, name: str) -> bool:
+    if not isinstance(value, bool):
+        raise _wrong(name, "true or false", value)
+    return value
+
+
+def text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise _wrong(name, "text", value)
+    return value
+
+
+def texts(value: Any, name: str) -> tuple[str, ...]:
+    """One or several, trimmed. An id may be given as a whole number."""
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    members = list(value) if several else [value]
+    if not all(isinstance(one, str | numbers.Integral) and not isinstance(one, bool) for one in members):
+        raise _wrong(name, "text, or a list of texts", value)
+    return tuple(str(one).strip() for one in members)
+
+
+def text_set(value: Any, name: str) -> tuple[str, ...]:
+    return tuple(sorted(set(texts(value, name))))
+
+
+def file_path(value: Any, name: str) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise _wrong(name, "a file's path", value)
+    return Path(value)
+
+
+def one_of(wanted: str, meanings: Mapping[str, str]) -> Reader:
+    def read(value: Any, name: str) -> str:
+        if text(value, name) not in meanings:
+            raise _wrong(flag(name), wanted, value)
+        return meanings[value]
+
+    return read
+
+
+def whole_number(least: int = 1, most: int = 2**31 - 1) -> Reader:
+    """Any larger number means the same as `most`."""
+
+    def read(value: Any, name: str) -> int:
+        if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+            raise _wrong(flag(name), f"a whole number of at least {least}", value)
+        return min(operator.index(value), most)
+
+    return read
+
+
+def duration(unit: str) -> Reader:
+    def read(value: Any, name: str) -> float:
+        if isinstance(value, bool) or not isinstance(value, numbers.Real | Decimal) or not float(value) >= 0:
+            raise _wrong(name, f"a number of {unit}, zero or more", value)
+        return float(value)
+
+    return read
+
+
+def amount(wanted: str) -> Reader:
+    def read(value: Any, name: str) -> Amount:
+        match = re.fullmatch(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?) ?(%?)", str(value).strip())
+        if not match:
+            raise _wrong(flag(name), f"{wanted}, without thousands separators", value)
+        found = Amount(Decimal(match[1]), bool(match[2]))
+        if found.value <= 0 or (found.percent and found.value > 100):
+            raise InputError(f"{flag(name)} must be above zero{', and at most 100%' * found.percent}, not {value}.")
+        return found
+
+    return read
+
+
+def size(value: Any, name: str) -> int | None:
+    """In bytes. Empty text, as an unset variable gives, is no size."""
+    if isinstance(value, str) and not value:
+        return None
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt])(i?)b?", str(value).strip().lower())
+    if not match or not float(match[1]):
+        raise _wrong(flag(name), "a size such as 500MB or 4GB", value)
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** ("kmgt".index(match[2]) + 1))
+
+
+def ids(value: Any, name: str) -> list[Any]:
+    """Several runs' ids. Text is no list of them, though Python would take "12" for 1 and 2."""
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise _wrong(name, "a list of ids", value)
+    return list(value)

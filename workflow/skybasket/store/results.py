@@ -1,0 +1,89 @@
+"""The queries behind every reading of a run's result."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+from skybasket.common.errors import InputError, near_matches
+from skybasket.common.sqltext import literal
+from skybasket.spec.columns import KINDS, ResultKind
+from skybasket.spec.options import Selection
+from skybasket.store.datasets import resolve_item
+from skybasket.store.runs import RunRow
+from skybasket.store.session import Session
+
+
+def query(session: Session, run: RunRow, selection: Selection, *conditions: str) -> str:
+    """Of the columns of the run's kind of result, in order."""
+    kind, limit = KINDS[run["mode"]], selection.limit
+    wanted = [f"run_id = {run['run_id']}", *conditions]
+    wanted += [_has_item(session, run["run_id"], name) for name in selection.item]
+    if selection.group is not None:
+        wanted.append(_in_group(session, run["run_id"], selection.group))
+    rows, order = f"FROM {session.mining}.{kind.view} WHERE {' AND '.join(wanted)}", _order(kind, selection.sort)
+    if limit:
+        # Naming the items of millions of rows is slow. The keys before the first list tell which few can matter.
+        lists, lead = {column.name for column in kind.columns if column.type == "list"}, kind.ranking[0].split()[0]
+        cheap = ", ".join(itertools.takewhile(lambda key: key not in lists, order))
+        least = session.value(f"SELECT min({lead}) FROM (SELECT {lead} {rows} ORDER BY {cheap} LIMIT {limit})")
+        rows += f" AND {lead} >= '{least or 0}'"
+    ordered = f"SELECT {', '.join(column.name for column in kind.columns)} {rows} ORDER BY {', '.join(order)}"
+    return ordered if limit is None else f"{ordered} LIMIT {limit}"
+
+
+def _order(kind: ResultKind, sort: str | None) -> list[str]:
+    """Best first by a measure, or by default section by section."""
+    if sort is None:
+        return [*kind.sections, *kind.ranking]
+    spellings = {name.replace("_", "-"): name for name in kind.sorts.values()} | kind.sorts
+    if (name := spellings.get(sort.lower().replace("_", "-"))) is None:
+        raise InputError(f"--sort must be one of {', '.join(kind.sorts)}, not {sort!r}.")
+    return [f"{name} DESC NULLS LAST", *kind.ranking]
+
+
+def _has_item(session: Session, run_id: int, name: str) -> str:
+    items, patterns = (
+        f"{session.mining}.stored_{table} WHERE run_id = {run_id}" for table in ("run_items", "patterns")
+    )
+    item = resolve_item(session, f"(FROM {items})", "item", name, f"run {run_id}'s patterns")
+    return (
+        f"pattern_id IN (SELECT pattern_id FROM (SELECT pattern_id, unnest(codes) AS code FROM {patterns}) "
+        f"WHERE code IN (SELECT code FROM {items} AND item = {literal(item)}))"
+    )
+
+
+def _in_group(session: Session, run_id: int, key: str) -> str:
+    keys = [group["group_key"] for group in groups(session, run_id)]
+    if key not in keys:
+        raise InputError(f"Run {run_id} has no group {key!r}.{near_matches(key, keys)}")
+    return f"group_key = {literal(key)}"
+
+
+def groups(session: Session, run_id: int) -> list[dict[str, Any]]:
+    """Those of a run with --per-group, the ones that earn most first."""
+    return session.records(
+        "SELECT group_id, group_key, group_values, transactions, positive_amount * unit::DOUBLE AS utility "
+        f"FROM {session.mining}.stored_run_groups WHERE run_id = {run_id} AND group_key IS NOT NULL "
+        "ORDER BY positive_amount DESC, group_key"
+    )
+
+
+def names_apart(session: Session, *run_ids: int) -> dict[str, str]:
+    """What to show for the items of some runs that share a label: the label with the id."""
+    shown = r"regexp_replace(coalesce(label, item), '\s+', ' ', 'g')"
+    return dict(
+        session.rows(
+            "SELECT item, format('{} ({})', label, item) FROM "
+            f"{session.mining}.stored_run_items WHERE run_id IN ({', '.join(map(str, run_ids))}) "
+            f"QUALIFY count(DISTINCT item) OVER (PARTITION BY {shown}) > 1 AND label IS NOT NULL ORDER BY run_id"
+        )
+    )
+
+
+def rare_and_longest(session: Session, run_id: int, few: int) -> tuple[int, int]:
+    """How many patterns are in fewer than `few` transactions, and the greatest length."""
+    return session.row(
+        f"SELECT count(*) FILTER (support < {few}), max(length) FROM {session.mining}.stored_patterns "
+        f"WHERE run_id = {run_id}"
+    )
