@@ -40,7 +40,8 @@ checked AS (
 )
 SELECT
     line,
-    fault || chr(31) || left(text, 200) AS problem,
+    fault AS problem,
+    CASE WHEN fault IS NOT NULL THEN left(text, 200) END AS excerpt,
     transaction,
     unnest(CASE WHEN fault IS NULL THEN items ELSE [NULL] END) AS item,
     unnest(CASE WHEN fault IS NULL THEN utilities ELSE [NULL] END) AS utility,

@@ -79,7 +79,7 @@ def test_a_stray_cell_does_not_make_a_huge_grid(warehouse, tmp_path):
 def test_cells_scattered_past_the_limit_are_refused(warehouse):
     with xlsxwriter.Workbook("d.xlsx") as book:
         sheet = book.add_worksheet()
-        for number in range(16_000):
+        for number in range(6000):
             sheet.write(number, number, 1)
     with pytest.raises(InputError, match="limit"):
         warehouse.load("d.xlsx")

@@ -32,6 +32,11 @@ def texts(values: list[str | None]) -> Any:
     return pa.Array.from_buffers(pa.string(), len(values), buffers)
 
 
+def truths(values: list[bool]) -> Any:
+    bits = np.packbits(np.array(values, np.bool_), bitorder="little")
+    return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(bits)])
+
+
 def batch(**columns: Any) -> Any:
     arrays = [to_arrow(column) if isinstance(column, np.ndarray) else column for column in columns.values()]
     return pa.RecordBatch.from_arrays(arrays, list(columns))

@@ -131,9 +131,10 @@ class Calculator:
             return plain, kind
         cells = ", ".join(["' '", "NULL", *map(identifier, self._columns(expression))])
         reason = literal(f"makes {expression.option} fail; TRY_CAST or try_strptime would give NULL")
-        failure = f"CASE WHEN skybasket_value IS NULL THEN {reason} || chr(31) || concat_ws({cells}) END"
+        failed = "skybasket_row.problem IS NULL AND skybasket_value IS NULL"
         guarded = (
-            f"SELECT skybasket_row.* REPLACE (coalesce(skybasket_row.problem, {failure}) AS problem), "
+            f"SELECT skybasket_row.* REPLACE (if({failed}, {reason}, skybasket_row.problem) AS problem, "
+            f"if({failed}, concat_ws({cells}), skybasket_row.excerpt) AS excerpt), "
             f"skybasket_value[1] AS {name} FROM (SELECT *, TRY([{sql}]) AS skybasket_value FROM {scope})"
         )
         try:

@@ -32,14 +32,15 @@ class StagedColumn(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"nullif(trim(ltrim({self.staged}::VARCHAR, chr(1))), '')"
+        return f"nullif(trim({self.staged}::VARCHAR), '')"
 
 
 def columns_for_checks(raw: Raw) -> list[str]:
     """What staged lines must keep until they are checked."""
     hints = dict.fromkeys(name for layout in raw.layouts for name in layout.hints)
     numbers = [f"{role}_value" for role in NUMBER_ROLES if role in raw.types]
-    return [*hints, *numbers, *["utility"] * (raw.types.get("utility") == "VARCHAR")]
+    typed = [f"{name}_typed" for name in hints if f"{name}_typed" in raw.types]
+    return [*hints, *typed, *numbers, *["utility"] * (raw.types.get("utility") == "VARCHAR")]
 
 
 class Evidence:

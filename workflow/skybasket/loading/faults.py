@@ -40,19 +40,12 @@ def is_word(number: str) -> str:
 
 
 def common_faults(raw: Raw, numbers: Sequence[Number]) -> list[Fault]:
-    faults = [
-        Fault(
-            "problem IS NOT NULL",
-            "NULL",
-            "split_part(problem, chr(31), 2)",
-            "split_part(problem, chr(31), 1)",
-        )
-    ]
+    faults = [Fault("problem IS NOT NULL", "NULL", "excerpt", "problem")]
     for role in ("transaction", "item"):
         if role in raw.types or (role == "transaction" and raw.layouts[0].key):
             faults.append(Fault(f"{role} IS NULL", by_source(raw.column_name(role)), "''", "'has no id'"))
     for number in numbers:
-        value = f"coalesce(ltrim(trim({number.role}::VARCHAR), chr(1)), '')"
+        value = f"coalesce(trim({number.role}::VARCHAR), '')"
         reason = f"CASE WHEN {number.role}_doubtful THEN {literal(AMBIGUOUS)} WHEN {value} = '' THEN 'has no value' "
         reason += (
             f"WHEN TRY_CAST({value} AS DOUBLE) BETWEEN 1e18 AND 1e308 THEN 'is over the limit' "

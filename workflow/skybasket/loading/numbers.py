@@ -20,12 +20,13 @@ AMBIGUOUS = "can be read with a decimal point or a decimal comma"
 
 @dataclass
 class Number:
-    """A number column. `readings(source, raw, currency, digits, doubtful)` has its values, unless it holds integers."""
+    """A number column. `readings(source, raw, typed, currency, digits, doubtful)` has its values, if not integers."""
 
     role: str  # Its staged name.
     whole_digits: int
     places: int
     readings: str | None = None
+    is_typed: str = "true"  # SQL, over the raw rows.
     contested: bool = False  # Some of its values depend on the votes of other rows.
     has_percentages: bool = False
 
@@ -55,8 +56,8 @@ class NumberReader:
         contested = set()
         for role, table in self.tables.items():
             if kept:
-                own = f"SELECT source, {role} AS raw FROM ({kept})"
-                table = f"({own}) JOIN (SELECT * REPLACE (1 AS uses) FROM {table}) USING (source, raw)"
+                own = f"SELECT source, {role} AS raw, {self.raw.is_typed(role)} AS typed FROM ({kept})"
+                table = f"({own}) JOIN (SELECT * REPLACE (1 AS uses) FROM {table}) USING (source, raw, typed)"
             for source, points, commas, two_ways in self.session.rows(
                 "SELECT source, sum(uses) FILTER (as_point IS NOT NULL AND as_comma IS NULL), sum(uses) FILTER "
                 "(as_point IS NULL AND as_comma IS NOT NULL), bool_or(as_point <> as_comma) "
@@ -78,14 +79,22 @@ class NumberReader:
             reading = f"as_{self.mark}" if self.mark else _reading(points, commas, source.implies_point)
             cases.append(f"WHEN {index} THEN {reading}")
         readings = (
-            f"(SELECT source, raw, currency, CASE source {' '.join(cases)} END AS digits, "
+            f"(SELECT source, raw, typed, currency, CASE source {' '.join(cases)} END AS digits, "
             f"digits IS NULL AND as_point <> as_comma AS doubtful FROM {self.tables[role]})"
         )
         whole_digits, places, percentages = self.session.row(
             "SELECT max(len(ltrim(split_part(digits, '.', 1), '-0'))), "
             f"max(len(rtrim(split_part(digits, '.', 2), '0'))), bool_or(currency = '%') FROM {readings}"
         )
-        return Number(role, min(whole_digits or 1, 20), min(places or 0, 18), readings, contested, bool(percentages))
+        return Number(
+            role,
+            min(whole_digits or 1, 20),
+            min(places or 0, 18),
+            readings,
+            self.raw.is_typed(role),
+            contested,
+            bool(percentages),
+        )
 
 
 def parsed(session: Session, rows: str, numbers: Sequence[Number], places: Sequence[int] = ()) -> str:
@@ -99,11 +108,13 @@ def parsed(session: Session, rows: str, numbers: Sequence[Number], places: Seque
             )
             continue
         table = session.temporary(
-            f"SELECT source, raw, {number.units(number.places if kept is None else kept)} AS {role}_units, currency AS "
-            f"{role}_currency, doubtful AS {role}_doubtful, {number.value()} AS {role}_value FROM {number.readings}"
+            f"SELECT source, raw, typed, {number.units(number.places if kept is None else kept)} AS {role}_units, "
+            f"currency AS {role}_currency, doubtful AS {role}_doubtful, {number.value()} AS {role}_value "
+            f"FROM {number.readings}"
         )
-        columns.append(f"{role}s.* EXCLUDE (source, raw)")
-        joins.append(f"LEFT JOIN {table} AS {role}s ON {role}s.source = r.source AND {role}s.raw = r.{role}")
+        columns.append(f"{role}s.* EXCLUDE (source, raw, typed)")
+        same = f"{role}s.source = r.source AND {role}s.raw = r.{role} AND {role}s.typed = {number.is_typed}"
+        joins.append(f"LEFT JOIN {table} AS {role}s ON {same}")
     return f"SELECT {', '.join(columns)} FROM {rows} AS r {' '.join(joins)}"
 
 
@@ -120,13 +131,14 @@ def _reading(points: int, commas: int, implies_point: bool) -> str:
 
 def _both_readings(session: Session, raw: Raw, role: str) -> str:
     readings = {f"{mark}_reading": session.sql("load/number_reading", number=mark) for mark in ("point", "comma")}
-    text = f"chr(1) || {role}::VARCHAR" if is_number(raw.types[role]) else trimmed(role)
+    text = f"{role}::VARCHAR" if is_number(raw.types[role]) else trimmed(role)
     return session.temporary(
         session.sql(
             "load/number_readings",
             raw=raw.table,
             column=role,
             text=text,
+            typed=raw.is_typed(role),
             currency=literal(CURRENCY if role in NUMBER_ROLES else f"{CURRENCY}|%"),  # A rate is no amount.
             dash_is_zero=role not in NUMBER_ROLES,  # In those it may as well be a missing value.
             **readings,

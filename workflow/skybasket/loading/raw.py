@@ -40,12 +40,18 @@ def as_text(cell: str, kind: str) -> str:
 
 @dataclass
 class Raw:
-    """The table, or subquery, has `source`, `line`, `problem`, and a column for each of the layouts' wants."""
+    """The table, or subquery, has `source`, `line`, `problem`, `excerpt` and each of the layouts' wants."""
 
     table: str
     types: dict[str, str]
     sources: Sequence[Source]
     layouts: Sequence[Layout]
+
+    def is_typed(self, staged: str) -> str:
+        """SQL for whether a number column's cell was a number in its source, so that no decimal mark is in doubt."""
+        if f"{staged}_typed" in self.types:
+            return f"{staged}_typed"
+        return "true" if is_number(self.types[staged]) else "false"
 
     def column_name(self, staged: str) -> list[str]:
         """What each source calls a staged column, or nothing if it lacks it."""
@@ -88,8 +94,7 @@ def _cell(source: Source, name: str, want: Want, cell: str, kind: str, as_intege
     if want.use == "number":
         if want.optional and alone and kind in ("DATE", "TIMESTAMP"):
             return cell
-        as_is = f"{cell}::VARCHAR"
-        return as_is if not is_number(kind) else cell if alone else f"chr(1) || {as_is}"
+        return cell if alone and is_number(kind) else f"{cell}::VARCHAR"
     if (want.use == "other" and not source.is_text) or (source.is_trimmed and kind == "VARCHAR"):
         return cell
     return unescaped(as_text(cell, kind)) if source.is_escaped else as_text(cell, kind)
@@ -125,24 +130,32 @@ def copy_raw(
     spellers = [Speller(session, role, stored.get(role), len(sources)) for role in ("transaction", "item")]
     as_integer = alone and not any(speller.knows_floats for speller in spellers)
     all_wants = [layout.wants() for layout in layouts]
-    staged_names = dict.fromkeys(name for wants in all_wants for name in wants)
+    absent = {name: "NULL::VARCHAR" for wants in all_wants for name in wants}  # What only some sources have.
+    if not alone:
+        absent |= {f"{name}_typed": "false" for wants in all_wants for name in wants if wants[name].use == "number"}
     for index, (source, layout, wants) in enumerate(zip(sources, layouts, all_wants, strict=True)):
+        earlier = len(session.temporaries)
         rows = source.select(session, list(wants.values()))
+        its_own = session.temporaries[earlier:]
         kinds, columns = session.types(rows), {}
         for position, (name, want) in enumerate(wants.items()):
             cell = f"(c{position} + {numbered})" if name == "transaction" and source.is_numbered else f"c{position}"
             columns[name] = _cell(source, name, want, cell, kinds[f"c{position}"], as_integer, alone)
+            if f"c{position}_typed" in kinds:
+                columns[f"{name}_typed"] = f"c{position}_typed"
+            elif want.use == "number" and not alone and is_number(kinds[f"c{position}"]):
+                columns[f"{name}_typed"] = "true"
         if layout.label_as_item:
             columns["item"] = f"coalesce(({columns['item']})::VARCHAR, {columns['label']})"
-        for name in staged_names:
-            columns.setdefault(name, "NULL::VARCHAR")
+        columns = {**absent, **columns}
         picked = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
-        query = f"SELECT {index} AS source, line, problem, {picked} FROM ({rows})"
+        query = f"SELECT {index} AS source, line, problem, excerpt, {picked} FROM ({rows})"
         if table:
             session.execute(f"INSERT INTO {table} BY NAME {query}")
         else:
             untouched = as_integer and source.is_columnar and not stored  # Ids may be respelled only in a copy.
             table = f"({query})" if untouched else session.temporary(query)
+        session.drop(*its_own)
         types = session.types(f"FROM {table}")
         if source.is_text and not source.is_numbered:
             _drop_headers(session, table, index, source, wants)

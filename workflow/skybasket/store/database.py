@@ -71,7 +71,7 @@ class Database:
             "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
         ).fetchall()
         on_disk = file and os.path.isfile(file)
-        self.path = Path(file).resolve() if on_disk else Path(tempfile.gettempdir(), "skybasket")
+        self.path = Path(file).resolve() if on_disk else Path(tempfile.gettempdir(), "skybasket-memory")
 
     def close(self) -> None:
         if self.borrowed is None:

@@ -12,7 +12,7 @@ import duckdb
 from skybasket.common.sqltext import identifier, literal, statement
 
 # Settings that would change what the SQL means. A caller's connection gets its own values back.
-PINNED = {"default_collation": "", "default_order": "ASCENDING"}
+PINNED = {"default_collation": "", "default_order": "ASCENDING", "preserve_insertion_order": "true"}
 _numbers = itertools.count()
 
 
@@ -42,9 +42,9 @@ class _Stream:
 class Session:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
-        self._temporary: list[str] = []
+        self.temporaries: list[str] = []
         self._streams: dict[str, _Stream] = {}
-        settings = ", ".join(f"current_setting('{name}')" for name in PINNED)
+        settings = ", ".join(f"current_setting('{name}')::VARCHAR" for name in PINNED)
         self.catalog, *values = self.row(f"SELECT current_database(), {settings}")
         self.in_transaction = self.has_open_transaction()
         self.mining = identifier(self.catalog, "mining")  # In a file named mining.duckdb, `mining` is ambiguous.
@@ -55,12 +55,12 @@ class Session:
 
     def pin(self, name: str, value: str) -> None:
         """Change a setting until the session ends."""
-        self._changed.setdefault(name, self.value(f"SELECT current_setting('{name}')"))
+        self._changed.setdefault(name, self.value(f"SELECT current_setting('{name}')::VARCHAR"))
         self.execute(f"SET {name} = {literal(value)}")
 
     def close(self) -> None:
         with suppress(duckdb.Error):  # An aborted transaction refuses everything; its rollback drops these.
-            self.drop(*self._temporary)
+            self.drop(*self.temporaries)
             for name in self._streams:
                 self.connection.unregister(name)
         for name, value in self._changed.items():
@@ -122,17 +122,22 @@ class Session:
 
     def temporary(self, sql: str, /, **parameters: Any) -> str:
         """Keep a query's rows until the session ends, and return the table's name."""
-        name = f"temp.main.skybasket_{next(_numbers)}"
+        name = f"temp.main.{self.reserved_name()}"
         self.execute(f"CREATE TEMP TABLE {name} AS {sql}", **parameters)
-        self._temporary.append(name)
+        return name
+
+    def reserved_name(self) -> str:
+        """For a temporary table that DuckDB creates by itself."""
+        name = f"skybasket_{next(_numbers)}"
+        self.temporaries.append(f"temp.main.{name}")
         return name
 
     def drop(self, *names: str) -> None:
         """Drop those that are this session's temporary tables."""
         for name in names:
-            if name in self._temporary:
+            if name in self.temporaries:
                 self.execute(f"DROP TABLE IF EXISTS {name}")
-                self._temporary.remove(name)
+                self.temporaries.remove(name)
 
     def stream(self, schema: Any, batches: Iterable[Any]) -> str:
         """Name Arrow batches, for one query to read."""

@@ -11,28 +11,31 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress
 from skybasket.store.session import Session
 
-if TYPE_CHECKING:
-    from skybasket.loading.sources.text import File
-
-EXACT = "\x01"  # Starts a cell that was a number in its source, so that no decimal mark is in doubt.
-SEPARATOR = "\x1f"  # In a row's `problem`, between what is wrong and the row's text.
+SOUND = "NULL::VARCHAR AS problem, NULL::VARCHAR AS excerpt"
 DATE = re.compile(r"\s*((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\4(19|20)?\d\d)($|[ T])")
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq", "")  # Of the files that count in a folder.
 LINE_COLUMNS = ("transaction", "item", "label", "utility")  # How an exported dataset's header starts.
 ROWS_PER_BATCH = 50_000
 LONGEST_ID = 10**80  # A larger whole number keeps its exponent.
 
-Row = tuple[int, str | None, Sequence[Any]]  # Its line, its problem if any, and its cells.
+
+class Flaw(NamedTuple):
+    """What is wrong with a whole row, and the text that shows it."""
+
+    problem: str
+    excerpt: str
+
+
+Row = tuple[int, Flaw | None, Sequence[Any]]  # With its line and its cells.
 
 
 class Want(NamedTuple):
@@ -58,6 +61,22 @@ class Reading:
 
     def new_path(self) -> Path:
         return self.folder / f"source-{os.urandom(6).hex()}"
+
+
+@dataclass
+class File:
+    name: str
+    origin: str
+    path: Path
+    digest: str
+    head: bytes
+    unusual: bytes  # The first block that is not plain ASCII. The whole file might not fit in memory.
+    encoding: str | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        """Where the user has it, unless it is a stream."""
+        return [self.origin] if os.path.isfile(self.origin) else []
 
 
 class Source(ABC):
@@ -88,11 +107,15 @@ class Source(ABC):
 
     @abstractmethod
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        """A query of `line`, `problem` (NULL for a sound row), and c0, c1, ... for the wanted columns."""
+        """A query of `line`, `problem` and `excerpt` (NULL for a sound row), and c0, c1, ... for the wanted columns.
+
+        A number that comes as text may have `c0_typed`: it was a number in the source, so its point is a decimal point.
+        """
 
 
-def row_schema(count: int) -> Any:
-    return pa.schema([("line", pa.int64()), ("problem", pa.string()), *((f"c{i}", pa.string()) for i in range(count))])
+def row_schema(wants: Sequence[Want], typed: bool = True) -> Any:
+    """Unless `typed`, all cells are text in the source."""
+    return _batch([], wants, typed).schema
 
 
 def cell_text(value: Any, use: str) -> str | None:
@@ -102,7 +125,7 @@ def cell_text(value: Any, use: str) -> str | None:
         return str(value).lower()
     if isinstance(value, int | float | Decimal):
         if use == "number":
-            return f"{EXACT}{value}"
+            return str(value)
         if value != value:
             return None
         return str(int(value)) if -LONGEST_ID < value < LONGEST_ID and value == int(value) else str(value)
@@ -118,16 +141,28 @@ def cell_text(value: Any, use: str) -> str | None:
     return str(value)
 
 
-def row_batches(rows: Iterable[Row], wants: Sequence[Want]) -> Iterator[Any]:
-    """Batches of `row_schema` from each row's line, problem and cells."""
+def was_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal)
+
+
+def row_batches(rows: Iterable[Row], wants: Sequence[Want], typed: bool = True) -> Iterator[Any]:
     rows = iter(rows)
     while chunk := list(itertools.islice(rows, ROWS_PER_BATCH)):
-        lines, problems, cells = zip(*chunk, strict=True)
-        columns = {
-            f"c{index}": arrays.texts([cell_text(row[position], use) for row in cells])
-            for index, (position, use, *_) in enumerate(wants)
-        }
-        yield arrays.batch(line=np.array(lines, np.int64), problem=arrays.texts(list(problems)), **columns)
+        yield _batch(chunk, wants, typed)
+
+
+def _batch(rows: Sequence[Row], wants: Sequence[Want], typed: bool) -> Any:
+    columns = {
+        "line": np.array([line for line, _, _ in rows], np.int64),
+        "problem": arrays.texts([flaw and flaw.problem for _, flaw, _ in rows]),
+        "excerpt": arrays.texts([flaw and flaw.excerpt for _, flaw, _ in rows]),
+    }
+    for index, want in enumerate(wants):
+        values = [cells[want.position] for _, _, cells in rows]
+        columns[f"c{index}"] = arrays.texts([cell_text(value, want.use) for value in values])
+        if typed and want.use == "number":
+            columns[f"c{index}_typed"] = arrays.truths(list(map(was_number, values)))
+    return arrays.batch(**columns)
 
 
 def dated(rows: Sequence[Sequence[Any]], width: int) -> list[int]:

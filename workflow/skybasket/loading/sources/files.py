@@ -8,7 +8,8 @@ from pathlib import Path
 from skybasket.common.errors import InputError
 from skybasket.loading.sources import spmf
 from skybasket.loading.sources.base import PARQUET_SUFFIXES, Reading, Source
-from skybasket.loading.sources.delimited import Delimited, find_header
+from skybasket.loading.sources.delimited import Delimited
+from skybasket.loading.sources.header import find_header
 from skybasket.loading.sources.json_lines import JsonLines
 from skybasket.loading.sources.tables import Parquet
 from skybasket.loading.sources.text import BINARY, as_utf8, first_lines, unpack

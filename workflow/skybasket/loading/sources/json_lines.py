@@ -11,7 +11,8 @@ from typing import Any, TextIO
 
 from skybasket.common.errors import InputError
 from skybasket.loading.sources.base import (
-    SEPARATOR,
+    File,
+    Flaw,
     Reading,
     Row,
     Source,
@@ -21,7 +22,7 @@ from skybasket.loading.sources.base import (
     row_batches,
     row_schema,
 )
-from skybasket.loading.sources.text import LONGEST_LINE, File
+from skybasket.loading.sources.text import LONGEST_LINE
 from skybasket.store.session import Session
 
 GAP = re.compile(r"\s*(\S)\s*")  # Between the members of an array.
@@ -51,7 +52,7 @@ class JsonLines(Source):
     def _records(self) -> Iterator[tuple[int, Any]]:
         """Each line's value, or its text if it is not JSON."""
         size, done = self.file.path.stat().st_size, 0
-        with self.file.path.open(encoding="utf-8") as lines:
+        with self.file.path.open(encoding="utf-8-sig") as lines:
             if self.file.head.lstrip().startswith(b"["):
                 yield from enumerate(self._members(lines, size), 1)
                 return
@@ -97,7 +98,7 @@ class JsonLines(Source):
                 if not is_blank(record.values()):
                     yield line, None, list(map(record.get, self.keys))
             elif record != "":
-                yield line, f"is not a JSON object{SEPARATOR}{str(record)[:200]}", [None] * len(self.keys)
+                yield line, Flaw("is not a JSON object", str(record)[:200]), [None] * len(self.keys)
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        return f"FROM {session.stream(row_schema(len(wants)), row_batches(self._rows(), wants))}"
+        return f"FROM {session.stream(row_schema(wants), row_batches(self._rows(), wants))}"

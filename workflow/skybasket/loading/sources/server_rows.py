@@ -12,7 +12,16 @@ import sqlalchemy as sa
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal
 from skybasket.loading.sources import server_types
-from skybasket.loading.sources.base import ROWS_PER_BATCH, Reading, Source, Want, dated_types, row_batches, row_schema
+from skybasket.loading.sources.base import (
+    ROWS_PER_BATCH,
+    SOUND,
+    Reading,
+    Source,
+    Want,
+    dated_types,
+    row_batches,
+    row_schema,
+)
 from skybasket.loading.sources.server_types import FRACTION, ServerType
 from skybasket.store.servers import Server
 from skybasket.store.session import Session
@@ -118,7 +127,7 @@ class ServerRows(Source):
                 yield from ((number, None, row) for number, row in enumerate(zip(*columns, strict=True), line))
                 line += len(chunk)
 
-        with pa.ipc.new_stream(str(self.path), row_schema(len(wants))) as writer:
+        with pa.ipc.new_stream(str(self.path), row_schema(wants)) as writer:
             for batch in row_batches(rows(), [want._replace(position=index) for index, want in enumerate(wants)]):
                 writer.write_batch(batch)
         self.types = [known or server_types.type_of(kinds) for known, kinds in zip(self.types, seen, strict=True)]
@@ -127,7 +136,7 @@ class ServerRows(Source):
         if self.server.has_copy:
             names = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(len(self.types)))
             rows = (
-                f"(SELECT row_number() OVER () AS line, NULL::VARCHAR AS problem, * FROM read_csv("
+                f"(SELECT row_number() OVER () AS line, {SOUND}, * FROM read_csv("
                 f"{literal(glob.escape(str(self.path)))}, columns = {{{names}}}, header = true, auto_detect = false, "
                 """delim = ',', quote = '"', escape = '"', allow_quoted_nulls = false, hive_partitioning = false))"""
             )
@@ -143,11 +152,17 @@ class ServerRows(Source):
                 cell = self._agreed(session, rows, want, [f"c{first + copy}" for copy in range(len(copies))])
             if want.use == "other":
                 cell += f"::{kind}"
-            elif self.dialect == "postgresql" and kind in (FRACTION, "DOUBLE"):
-                cell = f"chr(1) || {cell}" if want.use == "number" else rf"regexp_replace({cell}, '\.0+$', '')"
+            elif self.dialect == "postgresql":
+                is_fraction = kind in (FRACTION, "DOUBLE")
+                if want.use == "number":
+                    columns.append(f"{is_fraction} AS c{index}_typed")
+                elif is_fraction:
+                    cell = rf"regexp_replace({cell}, '\.0+$', '')"
+            elif want.use == "number":
+                columns.append(f"{' OR '.join(f'c{first + n}_typed' for n in range(len(copies)))} AS c{index}_typed")
             columns.append(f"{cell} AS c{index}")
             first += len(copies)
-        return f"SELECT line, problem, {', '.join(columns)} FROM {rows}"
+        return f"SELECT line, problem, excerpt, {', '.join(columns)} FROM {rows}"
 
     def _agreed(self, session: Session, rows: str, want: Want, copies: Sequence[str]) -> str:
         cells = ", ".join(copies)

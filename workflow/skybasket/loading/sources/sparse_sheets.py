@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skybasket.common.errors import InputError
-from skybasket.loading.sources.base import Reading
-from skybasket.loading.sources.text import File
+from skybasket.loading.sources.base import File, Reading
 
 SMALL_GRID, EMPTIEST = 3_000_000, 20  # A larger grid may have this many places for each cell.
 PLACE = re.compile(rb'(<(?:\w+:)?(?:row|c) (?:[^>]*? )?r=["\'])([A-Z]{0,3})(\d+)')

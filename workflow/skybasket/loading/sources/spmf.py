@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
-from skybasket.loading.sources.base import Reading, Source, Want
-from skybasket.loading.sources.text import File, read_cells
+from skybasket.loading.sources.base import File, Reading, Source, Want
+from skybasket.loading.sources.text import LONGEST_LINE, too_long
 from skybasket.store.session import Session
 
 COMMENT = re.compile(r"\s*([#%@]|$)")
@@ -42,7 +43,7 @@ class Spmf(Source):
         if "label" in self.columns:
             rows += f" LEFT JOIN ({session.sql('load/spmf_labels', text_lines=text_lines)}) USING (item)"
         columns = ", ".join(f"{self.columns[want.position]} AS c{index}" for index, want in enumerate(wants))
-        return f"SELECT line, problem, {columns} FROM {rows}"
+        return f"SELECT line, problem, excerpt, {columns} FROM {rows}"
 
     def _batches(self) -> Iterator[Any]:
         """Whole lines, read as a table whose delimiter is a character that text does not have."""
@@ -52,9 +53,23 @@ class Spmf(Source):
             broken.append(row.number)
             return "skip"
 
-        line = 1
-        for cells in read_cells(self.file, self.reading, 1, 0, on_ragged, delimiter="\x1e", quote_char=False):
-            yield arrays.batch(line=np.arange(line, line + len(cells)), text=cells.column(0))
-            line += len(cells)
+        line, size = 1, self.file.path.stat().st_size
+        try:
+            with pa.OSFile(str(self.file.path)) as stream:
+                for count, cells in enumerate(pyarrow.csv.open_csv(
+                    stream,
+                    pyarrow.csv.ReadOptions(use_threads=False, block_size=LONGEST_LINE, column_names=["text"]),
+                    pyarrow.csv.ParseOptions(
+                        delimiter="\x1e", quote_char=False, ignore_empty_lines=False, invalid_row_handler=on_ragged
+                    ),
+                    pyarrow.csv.ConvertOptions(column_types={"text": pa.string()}),
+                ), 1):  # fmt: skip
+                    self.reading.progress(f"Reading {self.name}", min(count * LONGEST_LINE / size, 1))
+                    yield arrays.batch(line=np.arange(line, line + len(cells)), text=cells.column(0))
+                    line += len(cells)
+        except pa.ArrowInvalid as error:
+            if "straddl" in str(error):
+                raise too_long(self.name) from None
+            raise InputError(f"{self.name} cannot be read as text: {error}") from None
         if broken:
             raise InputError(f"Line {broken[0]} of {self.name} has a control character. Is the file damaged?")

@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import identifier, literal, name_parts
-from skybasket.loading.sources.base import Reading, Source, Want, cell_text, dated_types
-from skybasket.loading.sources.text import File
+from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, cell_text, dated_types, was_number
 from skybasket.store.session import Session
 
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -47,7 +46,7 @@ class Typed(Source):
 
     def _pick(self, relation: str, wants: Sequence[Want], line: str = "row_number() OVER ()") -> str:
         columns = (f"{identifier(self.columns[want.position])} AS c{index}" for index, want in enumerate(wants))
-        return f"SELECT {line} AS line, NULL::VARCHAR AS problem, {', '.join(columns)} FROM {relation}"
+        return f"SELECT {line} AS line, {SOUND}, {', '.join(columns)} FROM {relation}"
 
 
 class Parquet(Typed):
@@ -140,35 +139,29 @@ class Frame(Typed):
         names = [f"c{index}" for index in range(len(wants))]
         try:
             if hasattr(frame, "iloc"):  # In pandas, one column may mix numbers and text.
-                columns = [frame.iloc[:, position] for position in positions]
-                frame = pa.table([_from_pandas(*pair) for pair in zip(columns, wants, strict=True)], names)
-                positions = list(range(len(wants)))
+                columns: dict[str, Any] = {}
+                for name, want in zip(names, wants, strict=True):
+                    columns |= _from_pandas(frame.iloc[:, want.position], name, want)
+                frame, names, positions = pa.table(columns), list(columns), list(range(len(columns)))
             reader = pa.RecordBatchReader.from_stream(frame)
             schema = pa.schema(
                 [(name, reader.schema.field(at).type) for name, at in zip(names, positions, strict=True)]
             )
             with pa.ipc.new_stream(str(self.path), _as_read(schema)) as writer:
                 for batch in reader:
-                    columns = [batch.column(at) for at in positions]
-                    writer.write_batch(_narrowed(pa.RecordBatch.from_arrays(columns, schema=schema)))
+                    picked = [batch.column(at) for at in positions]
+                    writer.write_batch(_narrowed(pa.RecordBatch.from_arrays(picked, schema=schema)))
         except (pa.ArrowException, duckdb.Error) as error:
             raise InputError(f"Cannot read the {self.name}: {error}") from None
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         reader = pa.ipc.open_stream(pa.OSFile(str(self.path)))
-        return (
-            "SELECT row_number() OVER () AS line, NULL::VARCHAR AS problem, * "
-            f"FROM {session.stream(reader.schema, reader)}"
-        )
+        return f"SELECT row_number() OVER () AS line, {SOUND}, * FROM {session.stream(reader.schema, reader)}"
 
 
-def _from_pandas(column: Any, want: Want) -> Any:
-    if column.dtype == object and want.use != "other":
-        return pa.array(
-            [
-                None if absent else cell_text(value, want.use)
-                for value, absent in zip(column, column.isna(), strict=True)
-            ],
-            pa.string(),
-        )
-    return pa.array(column, from_pandas=True)
+def _from_pandas(column: Any, name: str, want: Want) -> dict[str, Any]:
+    if column.dtype != object or want.use == "other":
+        return {name: pa.array(column, from_pandas=True)}
+    values = [None if absent else value for value, absent in zip(column, column.isna(), strict=True)]
+    typed = {f"{name}_typed": pa.array(list(map(was_number, values)), pa.bool_())} if want.use == "number" else {}
+    return {name: pa.array([cell_text(value, want.use) for value in values], pa.string())} | typed

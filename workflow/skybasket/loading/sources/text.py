@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -10,17 +11,14 @@ import re
 import shutil
 import sys
 import zlib
-from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.csv
-
 from skybasket.common.errors import InputError
-from skybasket.loading.sources.base import Reading
+from skybasket.loading.sources.base import File, Reading
 
 LONGEST_LINE = 4 << 20
 MOST_BLANK_LINES = 3_000_000  # A spreadsheet may save a million.
@@ -31,23 +29,7 @@ CONTINUATIONS = {bytes([byte]) for byte in range(0x80, 0xC0)}  # Of a character 
 BINARY = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, xlsx and xls.
 
 
-@dataclass
-class File:
-    name: str
-    origin: str
-    path: Path
-    digest: str
-    head: bytes
-    unusual: bytes  # The first lines that are not plain ASCII, to tell the encoding by.
-    encoding: str | None = None
-
-    @property
-    def paths(self) -> list[str]:
-        """Where the user has it, unless it is a stream."""
-        return [self.origin] if os.path.isfile(self.origin) else []
-
-
-def _too_long(name: str) -> InputError:
+def too_long(name: str) -> InputError:
     return InputError(
         f"{name} has a line of more than {LONGEST_LINE >> 20} MB, which is the limit. "
         "Look for a quote that is never closed, or for missing line ends."
@@ -71,7 +53,7 @@ def unpack(given: str, reading: Reading) -> File:
                 if not head.startswith(BINARY):
                     unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
                     if unbroken >= LONGEST_LINE and not JSON_ARRAY.match(head):
-                        raise _too_long(name)
+                        raise too_long(name)
                     if len(chunk[:4096].translate(None, FILLER)) < 100:
                         blank_lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
                     if blank_lines > MOST_BLANK_LINES:
@@ -96,31 +78,8 @@ def unpack(given: str, reading: Reading) -> File:
 
 
 def as_utf8(file: File, reading: Reading) -> File:
-    encoding = reading.encoding or "utf_8"
-    if file.unusual and not reading.encoding:
-        from charset_normalizer import from_bytes
-
-        # Every encoding that can decode the text matches. Of those the strictest is right: ids are not
-        # prose, and the library's own ranking by language takes some UTF-8 for cp1252.
-        matches = from_bytes(file.unusual, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-        encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=encoding)
-    if file.unusual or reading.encoding:
-        path = reading.new_path()
-        try:
-            with (
-                file.path.open(encoding=encoding, newline="") as old,
-                path.open("w", encoding="utf-8", newline="") as new,
-            ):
-                new.write(old.read(1).lstrip("\ufeff"))
-                shutil.copyfileobj(old, new, 1 << 20)
-        except LookupError:
-            raise InputError(f"--encoding {encoding!r} is unknown. Try a name such as utf-8 or cp1250.") from None
-        except UnicodeError as error:
-            raise InputError(
-                f"{file.name} is not {encoding} text ({error}). Name its encoding with --encoding."
-            ) from None
-        with path.open("rb") as stream:
-            file = replace(file, path=path, encoding=encoding, head=stream.read(1 << 18))
+    if reading.encoding or file.unusual:
+        file = _decoded(file, reading.encoding or _encoding_of(file), reading)
     if file.head.count(b"\0") > len(file.head) // 5:
         raise InputError(
             f"{file.name} is not text, Parquet or a workbook. If it is UTF-16 without a byte-order mark, "
@@ -129,31 +88,33 @@ def as_utf8(file: File, reading: Reading) -> File:
     return file
 
 
+def _encoding_of(file: File) -> str:
+    from charset_normalizer import from_bytes
+
+    # Ids are not prose. With no text to judge by language, the strictest encoding that can decode the bytes is best.
+    best = from_bytes(file.unusual, chunk_size=0, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if best is None:
+        raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or cp1252. Name its encoding with --encoding.")
+    return best.encoding
+
+
+def _decoded(file: File, encoding: str, reading: Reading) -> File:
+    """UTF-8 is only checked. Any other text is copied."""
+    try:
+        is_copied = codecs.lookup(encoding).name != "utf-8"
+        path = reading.new_path() if is_copied else file.path
+        with (
+            file.path.open(encoding=encoding, newline="") as old,
+            open(path if is_copied else os.devnull, "w", encoding="utf-8", newline="") as new,
+        ):
+            shutil.copyfileobj(old, new, 1 << 20)
+    except LookupError:
+        raise InputError(f"--encoding {encoding!r} is unknown. Try a name such as utf-8 or cp1250.") from None
+    except UnicodeError as error:
+        raise InputError(f"{file.name} is not {encoding} text ({error}). Name its encoding with --encoding.") from None
+    with path.open("rb") as stream:
+        return replace(file, path=path, encoding=encoding, head=stream.read(1 << 18).removeprefix(codecs.BOM_UTF8))
+
+
 def first_lines(file: File) -> list[str]:
-    return list(io.StringIO(file.head.decode("utf-8", "ignore"), newline=""))[:500]
-
-
-def read_cells(
-    file: File, reading: Reading, width: int, offset: int, on_ragged: Callable[[Any], str], **dialect: Any
-) -> Iterator[Any]:
-    """Batches of `width` text columns, from a byte offset on. Empty lines are rows, so that rows can be counted."""
-    names = [str(index) for index in range(width)]
-    with pa.OSFile(str(file.path)) as stream:
-        size = stream.size()
-        if offset >= size:
-            return
-        stream.seek(offset)
-        try:
-            reader = pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(use_threads=False, block_size=LONGEST_LINE, column_names=names),
-                pyarrow.csv.ParseOptions(ignore_empty_lines=False, invalid_row_handler=on_ragged, **dialect),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-            )
-            for count, batch in enumerate(reader):
-                reading.progress(f"Reading {file.name}", min((count + 1) * LONGEST_LINE / size, 1))
-                yield batch
-        except pa.ArrowInvalid as error:
-            if "straddl" in str(error):
-                raise _too_long(file.name) from None
-            raise InputError(f"{file.name} cannot be read as delimited text: {error}") from None
+    return list(islice(io.StringIO(file.head.decode("utf-8", "ignore"), newline=""), 500))

@@ -8,7 +8,8 @@ from typing import Any
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.loading.sources.base import (
-    SEPARATOR,
+    File,
+    Flaw,
     Reading,
     Row,
     Source,
@@ -21,7 +22,6 @@ from skybasket.loading.sources.base import (
     row_schema,
 )
 from skybasket.loading.sources.sparse_sheets import compacted
-from skybasket.loading.sources.text import File
 from skybasket.store.session import Session
 
 
@@ -67,7 +67,7 @@ class Workbook(Source):
         self.dates = dated(tops[likely[0]][self.header + 1 :][:20], len(self.columns))
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        return f"FROM {session.stream(row_schema(len(wants)), row_batches(self._rows(wants), wants))}"
+        return f"FROM {session.stream(row_schema(wants), row_batches(self._rows(wants), wants))}"
 
     def _rows(self, wants: Sequence[Want]) -> Iterator[Row]:
         from python_calamine import CellError
@@ -79,7 +79,7 @@ class Workbook(Source):
             row, problem = rows[index], None
             if CellError in map(type, row):
                 errors = [row[at].value for at, _, optional, _ in wants if type(row[at]) is CellError and not optional]
-                problem = f"is a formula's error{SEPARATOR}{errors[0]}" if errors else None
+                problem = Flaw("is a formula's error", errors[0]) if errors else None
                 row = [None if type(cell) is CellError else cell for cell in row]
             yield self.grid.rows[index] + 1, problem, row
 

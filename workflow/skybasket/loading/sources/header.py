@@ -1,0 +1,67 @@
+"""Finds the delimiter and the header of delimited text, in its first lines."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from skybasket.common.errors import InputError
+from skybasket.loading.sources.base import Reading, best_header, is_blank
+
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
+
+
+@dataclass
+class Header:
+    score: tuple[int, int]
+    delimiter: str
+    names: list[str]
+    lines: int  # Lines up to its end.
+    rows: list[list[str]]  # Some rows after it.
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """Some programs end every row, or only the header, with a delimiter."""
+        columns = [name.strip() for name in self.names]
+        while columns and not columns[-1]:
+            columns.pop()
+        return columns
+
+    @cached_property
+    def usual_width(self) -> int:
+        widths = [len(row) for row in self.rows if not is_blank(row)]
+        return max(set(widths), key=widths.count, default=len(self.names))
+
+    @cached_property
+    def width(self) -> int:
+        """The number of cells to expect in a row."""
+        return self.usual_width if len(self.columns) <= self.usual_width <= len(self.names) + 1 else len(self.names)
+
+
+def split_rows(lines: Sequence[str], delimiter: str, strict: bool = False) -> Iterator[tuple[list[str], int]]:
+    """Rows, each with the number of its last line, up to the first that is malformed or has a huge cell."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict)
+    with suppress(csv.Error):
+        for row in reader:
+            yield row, reader.line_num
+
+
+def find_header(lines: Sequence[str], reading: Reading) -> Header:
+    """The delimiter and row that name the most wanted columns. Rows above it are titles."""
+    delimiters = list(dict.fromkeys(DELIMITERS.values()))
+    if reading.delimiter:
+        delimiters = [DELIMITERS.get(reading.delimiter, reading.delimiter)]
+        if len(delimiters[0].encode()) != 1 or delimiters[0] in '"\r\n':
+            raise InputError("--delimiter must be one ASCII character, or comma, semicolon, tab or pipe.")
+    headers = []
+    for delimiter in delimiters:
+        records = list(split_rows(lines, delimiter)) or [([], 0)]
+        rows = [row for row, _ in records]
+        score, index = best_header(rows[:100], reading)
+        headers.append(
+            Header(score, delimiter, rows[index], records[index][1], rows[index + 1 : -1] or rows[index + 1 :])
+        )
+    return max(headers, key=lambda header: header.score)
