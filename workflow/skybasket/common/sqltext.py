@@ -49,6 +49,15 @@ def name_parts(name: str) -> list[str]:
     return [quoted.replace('""', '"') or bare for quoted, bare in parts] or [name]
 
 
+def trimmed(text: str) -> str:
+    """SQL for a text without white space at its ends, or NULL. Most cells take the cheap first branch."""
+    return (
+        f"CASE WHEN ascii({text}) BETWEEN 33 AND 126 AND ascii(right({text}, 1)) BETWEEN 33 AND 126 THEN {text} "
+        rf"ELSE nullif(regexp_replace({text}, "
+        rf"'^[\s\p{{Zs}}\x{{200B}}\x{{FEFF}}]+|[\s\p{{Zs}}\x{{200B}}\x1a\x00]+$', '', 'g'), '') END"
+    )
+
+
 def joined_key(parts: Sequence[str]) -> str:
     """SQL for several texts as one, such as `East / 7`. Quotes keep `a / b`, `c` apart from `a`, `b / c`."""
     quoted = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from skybasket.loading.rawtable import RawTable
 from skybasket.loading.sources.base import Source
 from skybasket.store.session import Session
 
@@ -23,12 +24,15 @@ class Speller:
         floats = f"FROM ({ids}) WHERE ends_with(id, '.0') AND regexp_full_match(id, '{FLOAT}')"
         return bool(self.session.rows(f"{floats} LIMIT 1"))
 
-    def see(self, table: str, index: int, source: Source) -> None:
-        """Respell a source that was just copied into the table."""
-        session, ids = self.session, f"SELECT {self.role} AS id FROM {table}"
-        own, known = f"{ids} WHERE source = {index}", f"{ids} WHERE source < {index}"
-        if self.stored:
-            known += f" UNION ALL {self.stored}"
+    def _ids(self, table: str, index: int) -> tuple[str, str]:
+        """Queries of one source's ids, and of those known before it."""
+        ids = f"SELECT {self.role} AS id FROM {table}"
+        known = f"{ids} WHERE source < {index}" + (f" UNION ALL {self.stored}" if self.stored else "")
+        return f"{ids} WHERE source = {index}", known
+
+    def see(self, table: RawTable, index: int, source: Source) -> None:
+        """Respell a source that was just added to the table."""
+        session, (own, known) = self.session, self._ids(table.name, index)
         has_others = self.stored or self.sources > 1
         if source.is_numbered:  # Its ids stay as they are, but later sources follow them.
             self.knows_floats = self.knows_floats or (self.sources > 1 and self._has_floats(own))
@@ -36,8 +40,9 @@ class Speller:
         others = f"FROM ({own}) WHERE NOT regexp_full_match(id, '{FLOAT}') LIMIT 1"
         all_floats = source.is_text and not session.rows(others)
         if all_floats or self.knows_floats or (has_others and self._has_floats(own)):
+            own, known = self._ids(table.writable(), index)
             session.execute(
-                session.sql("load/respell", table=table, role=self.role, source=index, own=own, known=known),
+                session.sql("load/respell", table=table.name, role=self.role, source=index, own=own, known=known),
                 all_floats=all_floats,
             )
             self.knows_floats = self.knows_floats or self._has_floats(own)

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from skybasket.common.sqltext import literal
+from skybasket.common.sqltext import literal, trimmed
 from skybasket.loading.layout import NUMBER_ROLES
-from skybasket.loading.raw import INTEGERS, Raw, is_number, trimmed
+from skybasket.loading.raw import INTEGERS, Raw, is_number
 from skybasket.store.session import Session
 
 PLACES = 6

@@ -1,4 +1,4 @@
-"""Copies the wanted columns of all sources into one temporary table, with ids as trimmed text."""
+"""Gathers the wanted columns of all sources in one table, with ids as trimmed text."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skybasket.common.errors import InputError
-from skybasket.common.sqltext import literal, unescaped
+from skybasket.common.sqltext import literal, trimmed, unescaped
 from skybasket.loading.ids import Speller
 from skybasket.loading.layout import Layout
 from skybasket.loading.names import ITEM_NAMES, plain, plain_names
+from skybasket.loading.rawtable import RawTable
 from skybasket.loading.sources.base import Source, Want
 from skybasket.store.session import Session
 
@@ -18,15 +19,6 @@ INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT",
 
 def is_number(kind: str) -> bool:
     return kind in (*INTEGERS, "UBIGINT", "HUGEINT", "FLOAT", "DOUBLE") or kind.startswith("DECIMAL")
-
-
-def trimmed(text: str) -> str:
-    """SQL for a text without white space at its ends, or NULL. Most cells take the cheap first branch."""
-    return (
-        f"CASE WHEN ascii({text}) BETWEEN 33 AND 126 AND ascii(right({text}, 1)) BETWEEN 33 AND 126 THEN {text} "
-        rf"ELSE nullif(regexp_replace({text}, "
-        rf"'^[\s\p{{Zs}}\x{{200B}}\x{{FEFF}}]+|[\s\p{{Zs}}\x{{200B}}\x1a\x00]+$', '', 'g'), '') END"
-    )
 
 
 def as_text(cell: str, kind: str) -> str:
@@ -46,6 +38,7 @@ class Raw:
     types: dict[str, str]
     sources: Sequence[Source]
     layouts: Sequence[Layout]
+    parts: Sequence[str]  # The temporary tables that hold it.
 
     def is_typed(self, staged: str) -> str:
         """SQL for whether a number column's cell was a number in its source, so that no decimal mark is in doubt."""
@@ -95,29 +88,30 @@ def _cell(source: Source, name: str, want: Want, cell: str, kind: str, as_intege
         if want.optional and alone and kind in ("DATE", "TIMESTAMP"):
             return cell
         return cell if alone and is_number(kind) else f"{cell}::VARCHAR"
-    if (want.use == "other" and not source.is_text) or (source.is_trimmed and kind == "VARCHAR"):
+    if want.use == "other" and not source.is_text:
         return cell
-    return unescaped(as_text(cell, kind)) if source.is_escaped else as_text(cell, kind)
+    text = cell if source.is_trimmed and kind == "VARCHAR" else as_text(cell, kind)
+    return unescaped(text) if source.is_escaped else text
 
 
-def _drop_headers(session: Session, table: str, index: int, source: Source, wants: Mapping[str, Want]) -> None:
+def _drop_headers(session: Session, table: RawTable, index: int, source: Source, wants: Mapping[str, Want]) -> None:
     """Files that were joined, and reports with pages, repeat their header."""
     forms = {form(name) for name in source.columns for form in (str, str.lower, str.upper, str.title, str.capitalize)}
     first = f"source = {index} AND item IN ({', '.join(map(literal, forms))})"
-    if not session.rows(f"SELECT 1 FROM {table} WHERE {first} LIMIT 1"):
+    if not session.rows(f"SELECT 1 FROM {table.name} WHERE {first} LIMIT 1"):
         return
     cells = {name: source.columns[want.position] for name, want in wants.items() if not want.optional}
     names = ", ".join(literal(name.lower()) for name in source.columns)
     suspects = " AND ".join([first, *(f"lower({trimmed(name)}) IN ({names})" for name in cells)])
     in_place = " AND ".join(f"lower({trimmed(name)}) = {literal(title.lower())}" for name, title in cells.items())
-    found = session.rows(f"SELECT line, {in_place} FROM {table} WHERE {suspects} ORDER BY 2, 1 LIMIT 1")
+    found = session.rows(f"SELECT line, {in_place} FROM {table.name} WHERE {suspects} ORDER BY 2, 1 LIMIT 1")
     if found and not found[0][1]:
         raise InputError(
             f"Line {found[0][0]} of {source.name} is a header with the columns in another order. Save the two parts "
             "as files of their own, and name both."
         )
     if found:
-        session.execute(f"DELETE FROM {table} WHERE {suspects}")
+        session.execute(f"DELETE FROM {table.writable()} WHERE {suspects}")
 
 
 def copy_raw(
@@ -126,7 +120,7 @@ def copy_raw(
 ) -> Raw:  # fmt: skip
     """`numbered` is how many transactions come before those of sources that only number theirs. `stored` has, by
     role, a query of the ids in the dataset that these lines continue."""
-    table, alone, stored = "", len(sources) == 1, stored or {}
+    alone, stored = len(sources) == 1, stored or {}
     spellers = [Speller(session, role, stored.get(role), len(sources)) for role in ("transaction", "item")]
     as_integer = alone and not any(speller.knows_floats for speller in spellers)
     all_wants = [layout.wants() for layout in layouts]
@@ -150,18 +144,18 @@ def copy_raw(
         columns = {**absent, **columns}
         picked = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
         query = f"SELECT {index} AS source, line, problem, excerpt, {picked} FROM ({rows})"
-        if table:
-            session.execute(f"INSERT INTO {table} BY NAME {query}")
+        if not index:
+            table = RawTable(session, query, its_own)
         else:
-            untouched = as_integer and source.is_columnar and not stored  # Ids may be respelled only in a copy.
-            table = f"({query})" if untouched else session.temporary(query)
-        session.drop(*its_own)
-        types = session.types(f"FROM {table}")
+            table.add(query, its_own)
+        if not source.is_columnar:
+            table.writable()
+        types = session.types(f"FROM {table.name}")
         if source.is_text and not source.is_numbered:
             _drop_headers(session, table, index, source, wants)
         for speller in spellers:
             if speller.role in wants and types[speller.role] == "VARCHAR":
                 speller.see(table, index, source)
         if source.is_numbered and not alone:
-            numbered += session.value(f"SELECT count(DISTINCT line) FROM {table} WHERE source = {index}")
-    return Raw(table, types, sources, layouts)
+            numbered += session.value(f"SELECT count(DISTINCT line) FROM {table.name} WHERE source = {index}")
+    return Raw(table.name, types, sources, layouts, table.parts)

@@ -154,7 +154,7 @@ class Stager:
             )
         money = self.calculator.numbers_in(self.calculator.utility) if self.calculator.utility else self.roles
         check_currency(session, raw, [number for number in self.numbers if number.role in money], rows)
-        session.drop(raw.table)
+        session.drop(*raw.parts)
         label = f"coalesce({', '.join(labels)})" if labels else None
         return Staged(
             table, self.places, is_count, label, refused, list(self.layout.groups), removed, self.rejects, notes

@@ -8,16 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from skybasket.common import arrays
-from skybasket.common.sqltext import literal
+from skybasket.common.sqltext import literal, trimmed
 from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, dated, row_batches, row_schema
 from skybasket.loading.sources.header import Header
 from skybasket.loading.sources.line_ends import with_one_line_end
-from skybasket.loading.sources.odd_rows import Judge, Walk
-from skybasket.loading.sources.text import LONGEST_LINE, too_long
+from skybasket.loading.sources.odd_rows import LONGEST_ROW, Judge, Spans, Walk
 from skybasket.store.session import Session
 
 
 class Delimited(Source):
+    is_trimmed = True
+
     def __init__(self, file: File, header: Header, reading: Reading) -> None:
         self.file, self.header, self.reading = file, header, reading
         self.come_from(file)
@@ -36,29 +37,30 @@ class Delimited(Source):
         rejects = session.reserved_name()
         table = session.temporary(self._read_csv(session, wants, rejects))
         first, count, any_odd = session.row(f"SELECT coalesce(min(rowid), 0), count(*), bool_or(is_odd) FROM {table}")
-        rows, line, odd_rows = f"(SELECT *, rowid - {first} + 1 AS number FROM {table})", "number", ""
-        if any_odd or count != self.text.lines:
-            walk = Walk(
-                self.text.path,
-                _pairs(session, session.sql("load/delimited_rejects", rejects=f"temp.main.{rejects}")),
-                _pairs(session, f"SELECT number, lines FROM {rows} WHERE is_odd ORDER BY number"),
-            )
-            judged = row_batches(Judge(self.name, self.header, wants).rows(walk), wants, typed=False)
-            odd_rows = f"UNION ALL FROM {session.temporary(f'FROM {session.stream(row_schema(wants, False), judged)}')}"
-            if walk.rows != count:  # DuckDB passes over what follows a quote that does not close within the limit.
-                raise too_long(self.name)
-            shifts = arrays.batch(since=np.array(walk.shifted_rows), shift=np.array(walk.shifts))
-            rows += (
-                f" ASOF JOIN {session.temporary(f'FROM {session.stream(shifts.schema, [shifts])}')} ON number >= since"
-            )
-            line = "number + shift"
-        cells = ", ".join(f"c{index}" for index in range(len(wants)))
+        rows = f"(SELECT *, rowid - {first} + 1 AS number FROM {table})"
+        cells, skip = ", ".join(f"c{index}" for index in range(len(wants))), self.header.lines
+        # Reading the table again costs less than copying it.
+        self.is_columnar = not any_odd and skip + count == self.text.lines
+        if self.is_columnar:
+            return f"SELECT number + {skip} AS line, {SOUND}, {cells} FROM {rows} WHERE NOT is_blank"
+
+        rejected = _spans(session, session.sql("load/delimited_rejects", rejects=f"temp.main.{rejects}"))
+        odd = _spans(session, f"SELECT number, lines FROM {rows} WHERE is_odd ORDER BY number")
+        walk = Walk(self.name, self.text.path, skip, count, rejected, odd)
+        judged = row_batches(Judge(self.name, self.header, wants).rows(walk), wants, typed=False)
+        odd_rows = session.temporary(
+            f"SELECT line, problem, excerpt, {_cleaned(wants, [f'c{index}' for index in range(len(wants))])} "
+            f"FROM {session.stream(row_schema(wants, typed=False), judged)}"
+        )
+        numbers = arrays.batch(line=np.asarray(walk.lines))
+        lines = session.temporary(f"SELECT line::BIGINT AS line FROM {session.stream(numbers.schema, [numbers])}")
         return (
-            f"FROM (SELECT {line} AS line, {SOUND}, {cells} FROM {rows} WHERE NOT (is_odd OR is_blank) {odd_rows}) "
-            f"WHERE line > {self.header.lines}"
+            f"SELECT line, {SOUND}, {cells} FROM {table} POSITIONAL JOIN {lines} WHERE NOT (is_odd OR is_blank) "
+            f"UNION ALL FROM {odd_rows}"
         )
 
     def _read_csv(self, session: Session, wants: Sequence[Want], rejects: str) -> str:
+        """A thread that starts within an open quote may give rows twice, so such a file is read on one."""
         fields = [f"field_{at}" for at in range(self.header.width)]
         wanted, breaks = [fields[want.position] for want in wants], []
         odd = [f"{field} <> ''" for field in fields[len(self.columns) :]]
@@ -68,13 +70,20 @@ class Delimited(Source):
         return session.sql(
             "load/delimited_rows", path=literal(glob.escape(str(self.text.path.resolve()))),
             columns=dict.fromkeys(fields, "VARCHAR"), delimiter=literal(self.header.delimiter),
-            line_end=repr(self.text.line_end), longest=LONGEST_LINE + (1 << 19), buffer=4 * LONGEST_LINE,
+            line_end=repr(self.text.line_end), longest=LONGEST_ROW + 1024, buffer=2 * LONGEST_ROW,
             rejects=literal(rejects), scans=literal(session.reserved_name()), fields=", ".join(fields),
-            wanted=", ".join(f"{field} AS c{index}" for index, field in enumerate(wanted)),
+            wanted=_cleaned(wants, wanted), skip=self.header.records, parallel=not self.text.has_open_quotes,
             has_breaks=" OR ".join(breaks) or "false", is_odd=" OR ".join(odd) or "false",
         )  # fmt: skip
 
 
-def _pairs(session: Session, query: str) -> zip[tuple[int, int]]:
+def _cleaned(wants: Sequence[Want], cells: Sequence[str]) -> str:
+    return ", ".join(
+        f"{cell if want.use == 'number' else trimmed(cell)} AS c{index}"
+        for index, (want, cell) in enumerate(zip(wants, cells, strict=True))
+    )
+
+
+def _spans(session: Session, query: str) -> Spans:
     firsts, seconds = (map(int, arrays.to_numpy(column)) for column in session.arrow(query).columns)
     return zip(firsts, seconds, strict=True)

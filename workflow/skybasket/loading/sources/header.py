@@ -19,7 +19,8 @@ class Header:
     score: tuple[int, int]
     delimiter: str
     names: list[str]
-    lines: int  # Lines up to its end.
+    lines: int  # Lines up to its end,
+    records: int  # and rows, since a quoted title may have several lines.
     rows: list[list[str]]  # Some rows after it.
 
     @cached_property
@@ -61,7 +62,6 @@ def find_header(lines: Sequence[str], reading: Reading) -> Header:
         records = list(split_rows(lines, delimiter)) or [([], 0)]
         rows = [row for row, _ in records]
         score, index = best_header(rows[:100], reading)
-        headers.append(
-            Header(score, delimiter, rows[index], records[index][1], rows[index + 1 : -1] or rows[index + 1 :])
-        )
+        after = rows[index + 1 : -1] or rows[index + 1 :]
+        headers.append(Header(score, delimiter, rows[index], records[index][1], index + 1, after))
     return max(headers, key=lambda header: header.score)

@@ -52,7 +52,7 @@ class JsonLines(Source):
     def _records(self) -> Iterator[tuple[int, Any]]:
         """Each line's value, or its text if it is not JSON."""
         size, done = self.file.path.stat().st_size, 0
-        with self.file.path.open(encoding="utf-8-sig") as lines:
+        with self.file.path.open(encoding="utf-8") as lines:
             if self.file.head.lstrip().startswith(b"["):
                 yield from enumerate(self._members(lines, size), 1)
                 return

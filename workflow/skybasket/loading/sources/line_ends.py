@@ -1,42 +1,60 @@
-"""DuckDB reads delimited text only if all its rows end alike."""
+"""How delimited text is broken into lines. DuckDB reads it only if all its rows end alike."""
 
 from __future__ import annotations
 
 import mmap
 import re
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from skybasket.loading.sources.base import File, Reading
+
+BUT_QUOTES_AND_ENDS = bytes(set(range(256)) - set(b'"\r\n'))
 
 
 class UniformText(NamedTuple):
     path: Path
     line_end: str
     breaks: str  # Characters of which any line break within a cell has one.
-    lines: int | None  # Unknown if the line ends were mixed.
+    lines: int | None  # Up to the last that is not empty. Unknown if the line ends were mixed.
     has_quotes: bool
+    has_open_quotes: bool  # Some line has an odd number of them.
 
 
 def with_one_line_end(file: File, delimiter: str, reading: Reading) -> UniformText:
     """The file itself or, if its line ends are mixed, a copy in which only quoted cells keep theirs."""
-    breaks, has_quotes, last = 0, False, "\n"
+    ends, has_quotes, has_open_quotes, unpaired, last = 0, False, False, b"", ""
     with file.path.open(encoding="latin-1", newline="") as text:
         while block := text.read(1 << 18):
-            breaks += block.count("\n") or block.count("\r")
-            has_quotes, last = has_quotes or '"' in block, block[-1]
+            ends, last = ends + _line_ends(block), block
+            if '"' in block or unpaired:
+                unpaired = (unpaired + block.encode("latin-1").translate(None, BUT_QUOTES_AND_ENDS)).replace(b'""', b"")
+                has_quotes, has_open_quotes = True, has_open_quotes or b'"' in unpaired[:-1]
+                unpaired = b'"' * unpaired.endswith(b'"')
         line_end = text.newlines or "\n"
     if isinstance(line_end, str):
-        return UniformText(file.path, line_end, line_end[-1], breaks + (last not in "\r\n"), has_quotes)
+        lines = ends - _line_ends(last[len(last.rstrip("\r\n")) :]) + 1
+        return UniformText(file.path, line_end, line_end[-1], lines, has_quotes, has_open_quotes)
+    return UniformText(_unified(file, delimiter, reading), "\n", "\r\n", None, has_quotes, has_open_quotes)
 
-    quoted = (
-        rf'(?:(?<![^\r\n{re.escape(delimiter)}])|(?<=\A\xef\xbb\xbf)) ?"[^"]*+(?:""[^"]*+)*+"'  # At a cell's start.
-    )
-    up_to_return = re.compile(rf'((?:{quoted}|[^\r" ]{{1,4096}}+|[" ]){{0,4096}}+)(\r\n?)?'.encode())
+
+def _line_ends(text: str) -> int:
+    return text.count("\n") or text.count("\r")
+
+
+def _unified(file: File, delimiter: str, reading: Reading) -> Path:
+    edge = rf"\r\n{re.escape(delimiter)}"
+    quoted = re.compile(rf'"(?:(?<![^{edge}]")|(?<=[{edge}] "))[^"]*+(?:""[^"]*+)*+"'.encode())  # Also after a space.
     with (
         file.path.open("rb") as old,
         mmap.mmap(old.fileno(), 0, access=mmap.ACCESS_READ) as content,
         (path := reading.new_path()).open("wb") as new,
     ):
-        new.writelines(found[1] + b"\n" * bool(found[2]) for found in up_to_return.finditer(content))
-    return UniformText(path, "\n", "\r\n", None, has_quotes)
+        kept = (cell.span() for cell in quoted.finditer(content) if b"\r" in cell[0])
+        for start, stop in chain(kept, [(len(content), len(content))]):
+            while block := old.read(min(start - old.tell(), 1 << 20)):
+                block += old.read(block.endswith(b"\r") and old.peek(1).startswith(b"\n"))
+                new.write(block.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+            new.write(old.read(stop - start))
+    return path

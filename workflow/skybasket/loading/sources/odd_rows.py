@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from array import array
 from collections import deque
@@ -14,10 +13,13 @@ from skybasket.common.errors import InputError
 from skybasket.common.wording import counted
 from skybasket.loading.sources.base import Flaw, Row, Want, is_blank
 from skybasket.loading.sources.header import Header, split_rows
+from skybasket.loading.sources.text import LONGEST_LINE, too_long
 
 MOST_RAGGED = 100_000
+LONGEST_ROW = 2 * LONGEST_LINE  # With the lines that a stray quote has joined to it.
 NEVER = (1 << 62, 0)
 
+Spans = Iterator[tuple[int, int]]
 OddRow = tuple[int, list[str]]  # The number of its first line, and its lines.
 
 
@@ -25,40 +27,45 @@ class Walk:
     """Goes down a file in which not every line is a row, since DuckDB does not say on which line a row was.
 
     It yields the `rejected` rows, given as ranges of bytes, and the `odd` ones, given as DuckDB's number for the row
-    and its count of lines. Afterwards, from each of the `shifted_rows` on, a row's line is its number plus that shift.
+    and its count of lines. Afterwards, `lines` has the line of each row that DuckDB did not reject.
     """
 
-    def __init__(self, path: Path, rejected: Iterator[tuple[int, int]], odd: Iterator[tuple[int, int]]) -> None:
-        self.path, self.rejected, self.odd = path, rejected, odd
-        self.rows, self.shifted_rows, self.shifts = 0, array("q", [0]), array("q", [0])
+    def __init__(self, name: str, path: Path, skip: int, rows: int, rejected: Spans, odd: Spans) -> None:
+        self.name, self.path, self.skip, self.rows, self.rejected, self.odd = name, path, skip, rows, rejected, odd
+        self.lines = array("I")
 
     def __iter__(self) -> Iterator[OddRow]:
         (start, stop), (odd_row, odd_lines) = next(self.rejected, NEVER), next(self.odd, NEVER)
-        row = shift = 0
         with self.path.open(encoding="latin-1", newline="") as file:  # So that a character is a byte.
-            byte = file.seek(3 if file.buffer.read(3) == codecs.BOM_UTF8 else 0)
-            lines = enumerate(file, 1)
-            for line, text in lines:
+            byte = sum(map(len, islice(file, self.skip)))
+            texts = enumerate(file, self.skip + 1)
+            for line, text in texts:
                 byte += len(text)
                 if byte > start:
-                    texts = [text]
+                    if not 0 < stop - start <= LONGEST_ROW:
+                        raise too_long(self.name)
+                    own = [text]
                     while byte < stop:
-                        texts.append(next(lines)[1])
-                        byte += len(texts[-1])
-                    yield line, _decoded(texts)
+                        own.append(next(texts)[1])
+                        byte += len(own[-1])
+                    yield line, _decoded(own)
                     start, stop = next(self.rejected, NEVER)
-                elif text[0] not in "\r\n":
-                    row += 1
-                    if line - row != shift:
-                        shift = line - row
-                        self.shifted_rows.append(row)
-                        self.shifts.append(shift)
-                    if row == odd_row:
-                        further = [text for _, text in islice(lines, odd_lines - 1)]
+                elif text[0] in "\r\n":
+                    continue
+                elif len(self.lines) < self.rows:
+                    self.lines.append(line)
+                    if len(self.lines) == odd_row:
+                        further = [text for _, text in islice(texts, odd_lines - 1)]
                         byte += sum(map(len, further))
                         yield line, _decoded([text, *further])
                         odd_row, odd_lines = next(self.odd, NEVER)
-        self.rows = row
+                else:  # After a quote that is open to the end of the file, DuckDB gives neither rows nor a reject.
+                    rest = [text, *file.readlines(LONGEST_ROW)]
+                    if '"' not in text or file.read(1):
+                        raise too_long(self.name)
+                    yield line, _decoded(rest)
+        if len(self.lines) < self.rows:
+            raise InputError(f"The rows of {self.name} cannot be told apart. Look for a quote that is never closed.")
 
 
 def _decoded(texts: list[str]) -> list[str]:
@@ -74,7 +81,7 @@ class Judge:
     def try_first_lines(self, path: Path) -> None:
         """Refuse a file of ragged rows at once."""
         with path.open(encoding="utf-8", newline="") as file:
-            lines = islice(enumerate(file, 1), 2 * MOST_RAGGED)
+            lines = islice(enumerate(file, 1), self.header.lines, 2 * MOST_RAGGED)
             deque(self.rows((line, [text]) for line, text in lines if not text.count('"') % 2), 0)
 
     def rows(self, odd_rows: Iterable[OddRow]) -> Iterator[Row]:
@@ -102,7 +109,7 @@ class Judge:
 
     def _judged(self, line: int, row: Sequence[str]) -> Iterator[Row]:
         header, named = self.header, self.named
-        if is_blank(row) or line <= header.lines:
+        if is_blank(row):
             return
         if named <= len(row) <= max(header.width, len(header.names)) and is_blank(row[named:]):
             yield line, None, row

@@ -99,21 +99,22 @@ def _encoding_of(file: File) -> str:
 
 
 def _decoded(file: File, encoding: str, reading: Reading) -> File:
-    """UTF-8 is only checked. Any other text is copied."""
+    """Plain UTF-8 is only checked. Any other text is copied, without its byte-order mark."""
     try:
-        is_copied = codecs.lookup(encoding).name != "utf-8"
+        is_copied = codecs.lookup(encoding).name != "utf-8" or file.head.startswith(codecs.BOM_UTF8)
         path = reading.new_path() if is_copied else file.path
         with (
             file.path.open(encoding=encoding, newline="") as old,
             open(path if is_copied else os.devnull, "w", encoding="utf-8", newline="") as new,
         ):
+            new.write(old.read(1).lstrip("\ufeff"))
             shutil.copyfileobj(old, new, 1 << 20)
     except LookupError:
         raise InputError(f"--encoding {encoding!r} is unknown. Try a name such as utf-8 or cp1250.") from None
     except UnicodeError as error:
         raise InputError(f"{file.name} is not {encoding} text ({error}). Name its encoding with --encoding.") from None
     with path.open("rb") as stream:
-        return replace(file, path=path, encoding=encoding, head=stream.read(1 << 18).removeprefix(codecs.BOM_UTF8))
+        return replace(file, path=path, encoding=encoding, head=stream.read(1 << 18))
 
 
 def first_lines(file: File) -> list[str]:

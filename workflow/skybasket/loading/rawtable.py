@@ -1,0 +1,24 @@
+"""The rows of all sources so far."""
+
+from __future__ import annotations
+
+from skybasket.store.session import Session
+
+
+class RawTable:
+    """`name` is only a subquery of the first source until something must be changed or added."""
+
+    def __init__(self, session: Session, query: str, parts: list[str]) -> None:
+        """`parts` are the temporary tables that the query reads."""
+        self.session, self.name, self.parts = session, f"({query})", parts
+
+    def writable(self) -> str:
+        if self.name.startswith("("):
+            self.name = self.session.temporary(f"FROM {self.name}")
+            self.session.drop(*self.parts)
+            self.parts = [self.name]
+        return self.name
+
+    def add(self, query: str, parts: list[str]) -> None:
+        self.session.execute(f"INSERT INTO {self.writable()} BY NAME {query}")
+        self.session.drop(*parts)
