@@ -11,7 +11,7 @@ import pytest
 import typer.main
 
 from helpers import ROOT, cli
-from skybasket.cli.app import app
+from skybasket.cli.app import app_for
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -39,6 +39,7 @@ def test_commands_print_what_the_page_shows(name):
     compare(page, re.sub(r"```console\n(.*?)```", rerun, page.read_text(), flags=re.DOTALL))
 
 
+@pytest.mark.quick
 def test_the_cli_reference_is_current():
     def row(parameter):
         names = ", ".join(parameter.opts) if parameter.param_type_name == "option" else ""
@@ -49,7 +50,7 @@ def test_the_cli_reference_is_current():
         return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
     page, text, shared = ROOT / "docs/cli.md", "", {}
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(app_for()).commands.items():
         rows = []
         for parameter in (one for one in command.params if not one.hidden):
             panel = getattr(parameter, "rich_help_panel", None)
@@ -67,6 +68,7 @@ def test_the_cli_reference_is_current():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.quick
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target

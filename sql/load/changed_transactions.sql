@@ -1,6 +1,6 @@
 -- Staged transactions that the dataset already has, but with other lines or in another group.
 WITH stored AS (
-    SELECT item_id, tid, amount * {stored_factor} AS amount
+    SELECT item_id, tid, amount * {base_factor} AS amount
     FROM {mining}.stored_lines
     WHERE dataset_id = $base AND tid IN (SELECT tid FROM {transactions} WHERE NOT new)
 ),

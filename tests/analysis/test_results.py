@@ -15,6 +15,7 @@ LABELLED = [(1, "7", 5, "Tea"), (1, "8", 1, "7"), (2, "9", 1, "Jam"), (2, "10", 
 HOSTILE = [("1", "=cmd()", "-0.5", "@SUM(A1)", "+x"), ("1", 'a"b, c', "-123456789012.000001", "=1+1", "+x")]
 
 
+@pytest.mark.quick
 def test_measures(on_disk):
     [pattern] = on_disk.mine("paper", min_utility=32).patterns()
     assert (pattern.utility_share, pattern.utility_per_transaction, pattern.all_confidence) == (
@@ -25,6 +26,7 @@ def test_measures(on_disk):
     assert pattern.lift == pytest.approx((2 / 7) / (4 / 7 * 4 / 7 * 5 / 7 * 3 / 7))
 
 
+@pytest.mark.quick
 def test_sorting_and_filtering(on_disk):
     run = on_disk.mine("paper", min_utility=1)
     everything = run.patterns()
@@ -61,6 +63,7 @@ def test_explain_agrees_with_mining(on_disk):
         assert found.lift == pytest.approx(pattern.lift)
 
 
+@pytest.mark.quick
 def test_explain_any_itemset(on_disk):
     found = on_disk.explain("paper", ["d", "a"])
     assert [(part.item, part.utility, part.confidence) for part in found.items] == [
@@ -77,6 +80,7 @@ def test_explain_any_itemset(on_disk):
     assert (never.utility, never.support, never.lift, never.transactions) == (0, 0, None, [])
 
 
+@pytest.mark.quick
 def test_diff(on_disk):
     on_disk.mine("paper", top_k=3)
     on_disk.load(write_csv("more.csv", [("T8", "a", 1), ("T8", "d", 5), ("T9", "z", 99)]), "paper", append=True)
@@ -169,6 +173,7 @@ def test_advice(warehouse):
     assert "relax --min-length" in warehouse.mine("d", min_utility=1, min_length=9).advice()[0]
 
 
+@pytest.mark.quick
 def test_exports_keep_text_text_and_numbers_numbers(warehouse):
     run = warehouse.mine(
         write_csv("d.csv", HOSTILE, ("tid", "item", "utility", "label", "shop")), group="shop", per_group=True

@@ -21,6 +21,7 @@ COLUMNS = dict(zip(("Order ID", "SKU", "Profit"), map(list, zip(*PAPER_LINES, st
 
 
 @pytest.mark.parametrize("kind", ["pandas", "polars", "arrow", "relation", "other relation", "table", "query"])
+@pytest.mark.quick
 def test_sources(warehouse, connection, kind):
     table = pa.table(COLUMNS)
     connection.execute('CREATE SCHEMA shop; CREATE TABLE shop."order lines" AS FROM "table"')
@@ -56,6 +57,7 @@ def test_results_come_in_the_same_forms(warehouse, on_disk):
         assert run.to_relation().aggregate("sum(utility)").fetchall() == [(68,)]
 
 
+@pytest.mark.quick
 def test_the_connection_is_left_as_it_was(connection, capfd):
     connection.execute(
         "SET default_collation = 'nocase'; SET default_order = 'DESC'; SET preserve_insertion_order = false"

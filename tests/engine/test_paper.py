@@ -11,6 +11,8 @@ from skybasket.engine.memory import Budget
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import ITEM, LIMITS, Constraints, Lines, PairMap, blank
 
+pytestmark = pytest.mark.quick
+
 ORDER = "ecbad"
 FIG_6 = {
     "e": [(2, 4, 14), (4, 4, 2), (5, 8, 14)],

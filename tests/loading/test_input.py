@@ -61,6 +61,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.quick
 def test_forms(warehouse, form):
     assert load(warehouse, FORMS[form], "d.txt") == LINES
 
@@ -73,6 +74,7 @@ def test_delimiters_and_decimal_commas(warehouse, delimiter, large):
     assert stored_lines(warehouse, "d") == LINES
 
 
+@pytest.mark.quick
 def test_workbook(warehouse):
     rows = [["Orders"], [], HEADER, *((float(o), i, q, float(p)) for o, i, q, p in ROWS)]
     warehouse.load(workbook("d.xlsx", Notes=[["hello"]], May=rows))
@@ -195,6 +197,7 @@ BAD = {
 
 
 @pytest.mark.parametrize("row", BAD)
+@pytest.mark.quick
 def test_bad_rows(warehouse, row):
     text = f'{SIMPLE}1,"two\nlines",1\n{row}\n'
     with pytest.raises(InputError, match="1 bad row") as error:
@@ -295,6 +298,7 @@ def test_summary_and_labels(warehouse):
     assert stored_lines(warehouse, "d") == [("1", "ab", 5), ("2", "ab", 3), ("3", "c", 1)]
 
 
+@pytest.mark.quick
 def test_profit_tables(warehouse, connection):
     text = "tid,sku,qty\n1,007,2\n1,456,3\n"
     expected = [("1", "007", 3), ("1", "456", 6)]
@@ -315,6 +319,7 @@ def test_profit_tables(warehouse, connection):
         )
 
 
+@pytest.mark.quick
 def test_groups(warehouse):
     text = "tid,item,utility,Ship Day\n1,a,1,2025-01-03\n1,b,1,2025-01-04\n2,a,5,2025-02-01\n3,a,7,\n"
     load(warehouse, text, group="strftime(ship_day::DATE, '%Y-%m') AS month")

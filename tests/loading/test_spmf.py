@@ -32,6 +32,7 @@ def load(warehouse, text, **options):
         "4294967296 5 0 5:0:6 2 1 0.5\n7 5:0:-3 4",
     ],
 )
+@pytest.mark.quick
 def test_forms(warehouse, text):
     assert load(warehouse, text) == LINES
     assert [row["utility"] for row in warehouse.sql("FROM mining.transaction_utility ORDER BY transaction")] == [

@@ -16,7 +16,14 @@ SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
 MODES = ("threshold", "top-k", "skyline")
 PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
 PAPERS_CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "exclude")
-each_dataset = pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in oracle.UTILITIES for seed in SEEDS])
+each_dataset = pytest.mark.parametrize(
+    ("kind", "seed"),
+    [
+        pytest.param(kind, seed, marks=[pytest.mark.quick] * ((kind, seed) == ("mixed", 0)))
+        for kind in oracle.UTILITIES
+        for seed in SEEDS
+    ],
+)
 
 
 def cramp(patch):
@@ -89,11 +96,17 @@ def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
             assert oracle.found(run, name) == oracle.answer(own, **options), (name, options)
 
 
-def test_kernels_stay_inside_their_arrays():
-    """Kernels check no index, so some of the tests above run once more with numba's checks compiled in."""
-    chosen = "(every_mode or mixes) and (mixed or ties or zeros)"
+@pytest.mark.parametrize(
+    ("variable", "chosen"),
+    [
+        ("NUMBA_BOUNDSCHECK", "(every_mode or mixes) and (mixed or ties or zeros)"),
+        ("NUMBA_DISABLE_JIT", "(every_mode or mixes or several_passes) and (mixed or ties or zeros) and 0"),
+    ],
+    ids=["with bounds checks", "as plain Python"],
+)
+def test_some_of_those_again(variable, chosen):
+    """Compiled kernels check no index, and cannot be stepped through."""
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", chosen]
-    done = subprocess.run(
-        command, cwd=ROOT, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True
-    )
+    command += ["-W", "error::RuntimeWarning"]  # Such as numpy's of an overflow.
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | {variable: "1"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]

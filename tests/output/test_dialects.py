@@ -7,6 +7,8 @@ from skybasket.output.publishing.dialects import DIALECTS
 from skybasket.output.publishing.elsewhere import emptied, result_table
 from skybasket.spec.columns import PATTERNS
 
+pytestmark = pytest.mark.quick
+
 # What each server's manual asks of the table: room for long Unicode text, and a decimal that it has.
 COLUMNS = {
     "bigquery": ["`items` STRING", "`utility` NUMERIC(35, 6)", "`lift` FLOAT64"],

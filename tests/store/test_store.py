@@ -72,6 +72,7 @@ def test_awkward_file_names(name):
     ]
 
 
+@pytest.mark.quick
 def test_the_first_release_database_opens_whole():
     """The dump was written by revision 0001. Every later revision must lead from it to these answers."""
     with plain_duckdb("old.duckdb") as connection:
@@ -122,6 +123,7 @@ def test_a_first_release_database_can_be_read_without_writing_to_it(first_releas
     assert first_release.read_bytes() == before
 
 
+@pytest.mark.quick
 def test_runs_outlive_their_dataset(on_disk):
     run = on_disk.mine("paper", min_utility=30)
     before = run.patterns()
@@ -134,6 +136,7 @@ def test_runs_outlive_their_dataset(on_disk):
     assert on_disk.drop("paper", with_runs=True) == [1, 2]
 
 
+@pytest.mark.quick
 def test_append_never_doubles(warehouse):
     warehouse.load(write_csv("d.csv", PAPER_LINES[:12]))
     for version in (2, 2):

@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skybasket.common import arrays
 from skybasket.store import datasets
@@ -27,8 +26,8 @@ class Score(NamedTuple):
 
 
 class _TidList(NamedTuple):
-    tids: NDArray[np.int32]  # In order.
-    amounts: NDArray[np.int64]  # A row for each item, and a column for each tid.
+    tids: np.ndarray  # In order.
+    amounts: np.ndarray  # A row for each item, and a column for each tid.
 
 
 NOWHERE = _TidList(np.empty(0, np.int32), np.empty((1, 0), np.int64))

@@ -1,4 +1,4 @@
-"""A run, as the Python API hands it out."""
+"""A run, as the Python API hands it out. Writers are imported on use, since most commands need none."""
 
 from __future__ import annotations
 
@@ -10,9 +10,6 @@ from typing import Any
 import duckdb
 
 from skybasket.analysis.advice import advise
-from skybasket.output import export
-from skybasket.output.publishing.here import publish_here
-from skybasket.output.target import replacing
 from skybasket.spec.columns import KINDS, Pattern
 from skybasket.spec.options import PublishOptions, Selection
 from skybasket.spec.values import file_path
@@ -83,6 +80,9 @@ class Run:
 
     def export(self, path: str | os.PathLike[str], format: str | None = None, limit: int | None = None) -> None:
         """Write the patterns as csv, parquet, json, jsonl, xlsx or spmf; by default, as the name's ending says."""
+        from skybasket.output import export
+        from skybasket.output.target import replacing
+
         target = file_path(path, "path")
         format = export.format_for(target, format)
         with self._session() as session, replacing(target, datasets.input_files(session)) as draft:
@@ -96,6 +96,8 @@ class Run:
         """Replace a table's rows by the patterns, in this database or at a SQLAlchemy URL."""
         options = PublishOptions(table, url, overwrite)
         if options.url is None:
+            from skybasket.output.publishing.here import publish_here
+
             with self._session(write=True) as session:
                 publish_here(session, self._query(session), options)
             return
@@ -110,6 +112,7 @@ class Run:
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file that works offline."""
         from skybasket.output.report import gather, render
+        from skybasket.output.target import replacing
 
         target = file_path(path, "path")
         with self._session() as session:

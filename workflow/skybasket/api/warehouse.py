@@ -10,16 +10,12 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 import duckdb
 
-from skybasket.analysis.diff import Difference, compare
-from skybasket.analysis.explain import Explanation, explain
 from skybasket.api.run import Run
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress, silent
 from skybasket.common.wording import flag
 from skybasket.mining import runner
 from skybasket.mining.executors.threads import prepare_meanwhile
-from skybasket.output import export
-from skybasket.output.target import replacing
 from skybasket.spec.options import ConnectOptions, MineOptions, PruneOptions, ReadOptions, Selection, TableOptions
 from skybasket.spec.values import file_path, ids, switch, text, texts
 from skybasket.store import datasets, runs, schema
@@ -27,6 +23,8 @@ from skybasket.store.database import Database
 from skybasket.store.scope import Scope
 
 if TYPE_CHECKING:
+    from skybasket.analysis.diff import Difference
+    from skybasket.analysis.explain import Explanation
     from skybasket.loading.summary import LoadSummary
 
 log = logging.getLogger(__name__)
@@ -147,6 +145,8 @@ class Warehouse:
         self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int | None = 10
     ) -> Explanation:
         """What an itemset earns and why, with the `limit` transactions in which it earns most."""
+        from skybasket.analysis.explain import explain
+
         names, selection = texts(items, "items"), Selection(limit, group=group)
         with self._database.read() as session:
             scope = Scope(datasets.require(session, dataset))
@@ -156,11 +156,16 @@ class Warehouse:
 
     def diff(self, before: int | str, after: int | str, limit: int | None = None) -> Difference:
         """The patterns that are new, gone, changed or off the list from one run to another."""
+        from skybasket.analysis.diff import compare
+
         with self._database.read() as session:
             return compare(session, runs.require(session, before), runs.require(session, after), Selection(limit).limit)
 
     def export_dataset(self, dataset: str, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write a dataset's merged lines, in SPMF's input format or any other that `Run.export` has."""
+        from skybasket.output import export
+        from skybasket.output.target import replacing
+
         target = file_path(path, "path")
         format = export.format_for(target, format)
         with self._database.read() as session, replacing(target, datasets.input_files(session)) as draft:

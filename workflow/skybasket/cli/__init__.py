@@ -14,14 +14,14 @@ from skybasket.common.errors import SkybasketError, without_passwords
 def _run() -> int:
     """The one error boundary. Set SKYBASKET_DEBUG=1 for tracebacks."""
     from skybasket.cli import terminal
-    from skybasket.cli.app import app
+    from skybasket.cli.app import app_for
 
     logger = logging.getLogger("skybasket")
     logger.addHandler(terminal.Notices())
     logger.setLevel(logging.DEBUG if os.environ.get("SKYBASKET_DEBUG") else logging.INFO)
     try:
         try:
-            app(prog_name="skybasket")
+            app_for(sys.argv[1:])(prog_name="skybasket")
         finally:
             sys.stdout.flush()
     except SystemExit as stop:
@@ -48,6 +48,7 @@ def _run() -> int:
 def main() -> None:
     # Collecting garbage among the imports, and tearing them down, would be a third of a short command.
     gc.set_threshold(200_000, 50, 50)
+    sys.setswitchinterval(0.0002)  # While kernels load on another thread, each query would wait 5 ms for its turn.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No linear algebra is done, so spare its threads' start.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
+import importlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from skybasket.cli.commands import (
-    diff,
-    example,
-    explain,
-    export,
-    job,
-    lists,
-    load,
-    migrate,
-    mine,
-    publish,
-    removal,
-    report,
-    show,
-    sql,
-)
 from skybasket.cli.params import expanded
 from skybasket.common.errors import InputError
 from skybasket.common.version import __version__
+
+# Each is a function of that name, in a module of that name.
+PANELS = {
+    "Load and mine": ["load", "mine", "run", "example"],
+    "Look at results": ["show", "explain", "diff", "sql"],
+    "Pass results on": ["report", "export", "publish"],
+    "Manage the database": ["datasets", "runs", "drop", "prune", "migrate"],
+}
 
 
 class Command(TyperCommand):
@@ -39,22 +32,12 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
 def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"skybasket {__version__}")
         raise typer.Exit
 
 
-@app.callback()
 def skybasket(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -66,12 +49,18 @@ def skybasket(
     """
 
 
-PANELS: dict[str, list[Callable[..., None]]] = {
-    "Load and mine": [load.load, mine.mine, job.run, example.example],
-    "Look at results": [show.show, explain.explain, diff.diff, sql.sql],
-    "Pass results on": [report.report, export.export, publish.publish],
-    "Manage the database": [lists.datasets, lists.runs, removal.drop, removal.prune, migrate.migrate],
-}
-for panel, commands in PANELS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel, cls=Command)(expanded(command))
+def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the command that the arguments start with, if they do: setting up all would slow each."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(skybasket)
+    panels = {name: panel for panel, names in PANELS.items() for name in names}
+    for name in [name for name in arguments[:1] if name in panels] or panels:
+        command = getattr(importlib.import_module(f"skybasket.cli.commands.{name}"), name)
+        app.command(rich_help_panel=panels[name], cls=Command)(expanded(command))
+    return app

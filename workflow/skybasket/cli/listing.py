@@ -1,4 +1,4 @@
-"""Prints records of any kind, as their columns say."""
+"""Prints runs, and records of any kind as their columns say."""
 
 from __future__ import annotations
 
@@ -49,3 +49,10 @@ def print_run(run: Run, records: Sequence[Any], ids: bool = False, complete: boo
         terminal.notice(
             f"These are the first {len(records):,}. For more: skybasket show {run.run_id} --limit {5 * len(records)}"
         )
+
+
+def print_removal(dataset: str | None, run_ids: Sequence[int], as_json: bool) -> None:
+    if as_json:
+        terminal.print_json({"dropped_dataset": dataset, "dropped_runs": run_ids})
+    else:
+        terminal.say(f"Dropped {f'the dataset {dataset} and ' if dataset else ''}{counted(len(run_ids), 'run')}.")

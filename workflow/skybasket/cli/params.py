@@ -7,7 +7,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
 
 import typer
 
@@ -16,12 +16,13 @@ from skybasket.cli.flags import FLAGS
 from skybasket.common.wording import flag
 from skybasket.spec.model import Options
 from skybasket.spec.options import ConnectOptions
-from skybasket.spec.values import size
 
 if TYPE_CHECKING:
     from skybasket.api.warehouse import Warehouse
 
 Given = dict[str, Any]  # Options as the API takes them.
+# What Typer makes of an option, by what its reader returns. Any other reader is handed the text.
+PARSED_AS = {bool: bool, int: int, float: float, tuple[str, ...]: list[str]}
 
 
 class AllOf(NamedTuple):
@@ -47,14 +48,10 @@ WhichRun = Annotated[
 
 @functools.cache
 def _parameters(marker: AllOf) -> list[inspect.Parameter]:
-    hints, parameters = get_type_hints(marker.model), []
+    parameters = []
     for field in (one for one in dataclasses.fields(marker.model) if one.name not in marker.but):
-        hint, line, default = hints[field.name], FLAGS[field.name], field.default
-        kind: Any = next((one for one in (bool, int, float) if one in (hint, *get_args(hint))), str)
-        if field.metadata["read"] is size:
-            kind = str
-        if get_origin(hint) is tuple:
-            kind, default = list[str], None
+        kind: Any = PARSED_AS.get(field.metadata["read"].__annotations__["return"], str)
+        line, default = FLAGS[field.name], None if field.default == () else field.default
         declared = option(line.help, line.metavar, line.panel, flag(field.name), envvar=line.envvar)
         parameters.append(
             inspect.Parameter(

@@ -70,7 +70,7 @@ def _cells(values: Sequence[Any], exact: bool) -> list[str]:
     return [cell(value) for value in values]
 
 
-class _Column(NamedTuple):
+class _Cells(NamedTuple):
     title: str
     cells: list[str]
     figures: bool
@@ -83,14 +83,14 @@ def table(rows: Sequence[Mapping[str, Any]], exact: bool = False) -> None:
         values = [row[name] for row in rows]
         if exact or any(value is not None for value in values):
             figures = all(isinstance(v, int | float | Decimal | None) or str(v).endswith("%") for v in values)
-            columns.append(_Column(printable(name), _cells(values, exact), figures))
+            columns.append(_Cells(printable(name), _cells(values, exact), figures))
     if len(rows) > FITTED_ROWS:
         _print_unfitted(columns)
     elif rows:
         _print_fitted(columns, exact)
 
 
-def _print_fitted(columns: Sequence[_Column], exact: bool) -> None:
+def _print_fitted(columns: Sequence[_Cells], exact: bool) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -111,7 +111,7 @@ def _print_fitted(columns: Sequence[_Column], exact: bool) -> None:
     Console(width=None if sys.stdout.isatty() else 100_000).print(grid, crop=False)
 
 
-def _print_unfitted(columns: Sequence[_Column]) -> None:
+def _print_unfitted(columns: Sequence[_Cells]) -> None:
     from rich.cells import cell_len
 
     padded = []

@@ -8,7 +8,19 @@ from skybasket.engine import roots, tasks
 from skybasket.engine.kernels.search import search
 from skybasket.engine.memory import Budget
 from skybasket.engine.problem import Problem
-from skybasket.engine.records import NODE, PLACING, SORT_KEY, TALLY, Array, Closure, Context, Nodes, Scratch, blank
+from skybasket.engine.records import (
+    DEALT,
+    NODE,
+    PLACING,
+    SORT_KEY,
+    TALLY,
+    Array,
+    Closure,
+    Context,
+    Nodes,
+    Scratch,
+    blank,
+)
 from skybasket.engine.worker import Worker
 
 FIRST_ROOM = (1024, 1024, 8192)  # A new stack's columns, rows and cells.
@@ -38,12 +50,14 @@ class MergingWorker(Worker):
             np.empty(width, SORT_KEY),
             np.empty(4 * len(self.stack.rows), np.int32),
             np.empty(width, np.int64),
+            np.empty(0, DEALT),
         )
 
     def _call(self) -> int:
         problem, task = self.problem, self.task
         closure = Closure(problem.closure == "maximal", self.unsafe) if problem.closure else None
-        context = Context(self.stack, self.scratch, self.output, problem.goal.floor, problem.constraints)
+        scratch = self.scratch._replace(dealt=self.stack.entries.view(DEALT))
+        context = Context(self.stack, scratch, self.output, problem.goal.floor, problem.constraints)
         return search(context, task.nodes, task.cursor, closure)
 
     def _grow(self) -> None:

@@ -173,6 +173,7 @@ class Scratch(NamedTuple):
     keys: Array
     buckets: Array
     largest: Array
+    dealt: Array  # A view of the stack's entries.
 
 
 class Context(NamedTuple):

@@ -14,15 +14,15 @@ from typing import Any
 from skybasket.common.errors import InputError
 from skybasket.loading.layout import line_chooser
 from skybasket.loading.origin import Origin
-from skybasket.spec.model import Options, option
+from skybasket.spec.model import Options, model, option
 from skybasket.spec.options import ConnectOptions, MineOptions, PublishOptions, ReadOptions, TableOptions
 from skybasket.spec.values import anything, switch, text, texts, whole_number
 
 Section = dict[str, Any]  # As it was written, so that it can be passed on to the API.
 
 
-@dataclass(frozen=True)
-class _Top(ConnectOptions):
+@model
+class _TopLevel(ConnectOptions):
     db: str | None = option(text)
     dataset: str | None = option(text)
     keep_runs: int | None = option(whole_number())
@@ -38,8 +38,8 @@ class _Top(ConnectOptions):
             raise InputError("There is nothing to do. Add a [load] or a [[mine]] section.")
 
 
-@dataclass(frozen=True)
-class _Load(ReadOptions, TableOptions):
+@model
+class _LoadSection(ReadOptions, TableOptions):
     file: tuple[str, ...] = option(texts, ())
     append: bool = option(switch, False)
 
@@ -48,8 +48,8 @@ class _Load(ReadOptions, TableOptions):
         Origin(self.file, self)
 
 
-@dataclass(frozen=True)
-class _Mining(MineOptions):
+@model
+class _MineSection(MineOptions):
     name: str | None = option(text)
     report: str | None = option(text)
     publish: Any = option(anything)
@@ -123,26 +123,26 @@ def read_job(path: str | os.PathLike[str]) -> Job:
 def _problems(job: Job) -> list[str]:
     problems: list[str] = []
 
-    def check(place: str, section: Any, model: type[Options], further: Callable[[Any], None] | None = None) -> None:
+    def check(place: str, section: Any, kind: type[Options], further: Callable[[Any], None] | None = None) -> None:
         if not isinstance(section, dict):
             problems.append(f"{place} must be a table of keys.")
             return
         try:
-            options = model.of(section)
+            options = kind.of(section)
             if further:
                 further(options)
         except InputError as error:
             problems.extend(f"{place}: {line}" for line in job.masked(str(error)).splitlines())
 
-    def check_report(mining: _Mining) -> None:
+    def check_report(mining: _MineSection) -> None:
         if mining.report and not job.path(mining.report).parent.is_dir():
             raise InputError(f"The folder for the report {mining.report} does not exist.")
 
-    check("top level", job.settings, _Top)
+    check("top level", job.settings, _TopLevel)
     if "load" in job.settings:
-        check("[load]", job.settings["load"], _Load)
+        check("[load]", job.settings["load"], _LoadSection)
     for number, mining in enumerate(job.settings["mine"], 1):
-        check(f"[[mine]] {number}", mining, _Mining, check_report)
+        check(f"[[mine]] {number}", mining, _MineSection, check_report)
         if isinstance(mining, dict) and "publish" in mining:
             if isinstance(mining["publish"], str):
                 mining["publish"] = {"table": mining["publish"]}

@@ -37,6 +37,8 @@ class StagedColumn(NamedTuple):
 
 def columns_for_checks(raw: Raw) -> list[str]:
     """What staged lines must keep until they are checked."""
+    if all(source.is_numbered for source in raw.sources):
+        return []
     hints = dict.fromkeys(name for layout in raw.layouts for name in layout.hints)
     numbers = [f"{role}_value" for role in NUMBER_ROLES if role in raw.types]
     typed = [f"{name}_typed" for name in hints if f"{name}_typed" in raw.types]

@@ -30,7 +30,7 @@ class Batch:
         self.first_tid = base.transactions if base else 0
         own_unit = Decimal(1).scaleb(-staged.places)
         self.unit = min(own_unit, base.unit) if base else own_unit
-        self.factor, self.stored_factor = int(own_unit / self.unit), int(base.unit / self.unit) if base else 1
+        self.factor, self.base_factor = int(own_unit / self.unit), int(base.unit / self.unit) if base else 1
         self.items = session.temporary(
             session.sql("load/items", staged=staged.table),
             base=self.base_id, first=base.items if base else 0, merge_case=merge_case,
@@ -134,7 +134,7 @@ class Batch:
             return []
         query = self.session.sql(
             "load/changed_transactions", transactions=self.transactions, known_lines=self._lines("NOT t.new"),
-            stored_factor=self.stored_factor,
+            base_factor=self.base_factor,
         )  # fmt: skip
         return self.session.rows(query, base=self.base_id)
 

@@ -42,7 +42,7 @@ def mine(
 ) -> tuple[RunRow, bool]:
     """The run's row, and whether it is an earlier run, which `reuse` allows if nothing has changed since."""
     with reported(), database.workspace() as folder, executor_for(options, folder) as executor:
-        run = _Run(database, options, executor, folder, progress)
+        run = _Attempt(database, options, executor, folder, progress)
         try:
             with reported(), closing(run.spool):
                 with database.write(create=False) as session:
@@ -80,7 +80,7 @@ def _included(session: Session, scope: Scope, options: MineOptions) -> list[int]
     return include
 
 
-class _Run:
+class _Attempt:
     def __init__(
         self, database: Database, options: MineOptions, executor: Executor, folder: Path, progress: Progress
     ) -> None:

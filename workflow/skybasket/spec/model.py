@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import Any, Self, TypeVar, dataclass_transform
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.spec.values import Amount, Reader
+
+Model = TypeVar("Model")
 
 
 def option(read: Reader, default: Any = None) -> Any:
@@ -15,7 +17,13 @@ def option(read: Reader, default: Any = None) -> Any:
     return field(default=default, metadata={"read": read})
 
 
-@dataclass(frozen=True)
+@dataclass_transform(frozen_default=True)
+def model(cls: type[Model]) -> type[Model]:
+    """Each method that a dataclass generates adds to every command's start, so only the needed ones are."""
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+@model
 class Options:
     def __post_init__(self) -> None:
         mistakes = []
@@ -45,7 +53,7 @@ class Options:
     @classmethod
     def of(cls, given: Mapping[str, Any], *others: type[Options]) -> Self:
         """From keyword arguments, each of which must be this model's or one of the `others`'."""
-        known = [*cls.names(), *(name for model in others for name in model.names())]
+        known = [*cls.names(), *(name for other in others for name in other.names())]
         mistakes = [f"There is no option {name!r}.{near_matches(name, known)}" for name in given if name not in known]
         try:
             options = cls(**cls.among(given))

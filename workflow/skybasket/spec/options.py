@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from skybasket.common.errors import InputError
 from skybasket.common.wording import flag
-from skybasket.spec.model import Options, option
+from skybasket.spec.model import Options, model, option
 from skybasket.spec.values import (
     Amount,
     amount,
@@ -31,7 +30,7 @@ AUTO_ONLY = ("include", "closed", "maximal", "layers", "per_group", "scheduler")
 ALGORITHMS = {"": "auto", "auto": "auto"} | {name: name for name in PAPERS}
 
 
-@dataclass(frozen=True)
+@model
 class ConnectOptions(Options):
     """Which database, and how it may be used."""
 
@@ -40,7 +39,7 @@ class ConnectOptions(Options):
     lock_timeout: float = option(duration("seconds"), 60)
 
 
-@dataclass(frozen=True)
+@model
 class TableOptions(Options):
     """Where order lines are, if not in files or a frame."""
 
@@ -49,7 +48,7 @@ class TableOptions(Options):
     url: str | None = option(text)
 
 
-@dataclass(frozen=True)
+@model
 class ReadOptions(Options):
     """How order lines are read. A dataset keeps those that were given, and loads again when they change."""
 
@@ -75,7 +74,7 @@ class ReadOptions(Options):
     skip_bad_rows: bool = option(switch, False)
 
 
-@dataclass(frozen=True)
+@model
 class AnswerOptions(Options):
     """What decides a run's patterns. They are its stored `parameters`, and `reuse` compares them."""
 
@@ -130,7 +129,7 @@ class AnswerOptions(Options):
             raise InputError("--maximal needs --min-utility. With --top-k or --skyline, try --closed.")
 
 
-@dataclass(frozen=True)
+@model
 class SearchOptions(Options):
     """How a run is carried out. None of these changes its patterns."""
 
@@ -142,7 +141,7 @@ class SearchOptions(Options):
     search_memory: int | None = option(size)
 
 
-@dataclass(frozen=True)
+@model
 class MineOptions(SearchOptions, AnswerOptions):
     def check(self) -> None:
         super().check()
@@ -156,7 +155,7 @@ class MineOptions(SearchOptions, AnswerOptions):
             raise InputError(f"{self.algorithm} does not support {' or '.join(refused)}. Use --algorithm auto.")
 
 
-@dataclass(frozen=True)
+@model
 class Selection(Options):
     """Which rows of a result, in which order."""
 
@@ -166,7 +165,7 @@ class Selection(Options):
     group: str | None = option(text)
 
 
-@dataclass(frozen=True)
+@model
 class PublishOptions(Options):
     table: str = option(text, "")
     url: str | None = option(text)
@@ -177,7 +176,7 @@ class PublishOptions(Options):
             raise InputError('Name the table to publish to, as in table = "marts.bundles".')
 
 
-@dataclass(frozen=True)
+@model
 class PruneOptions(Options):
     keep: int | None = option(whole_number())
     older_than_days: float | None = option(duration("days"))

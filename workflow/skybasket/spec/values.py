@@ -1,7 +1,5 @@
 """The kinds of value that options take. A reader checks what was given for a name, and returns it in one exact form."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import operator

@@ -1,1 +1,1 @@
-"""A module for each command, or for a few of a kind. Each parses, calls the API and prints."""
+"""A module for each command. It parses, calls the API and prints."""

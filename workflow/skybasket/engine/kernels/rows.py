@@ -8,7 +8,6 @@ from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.records import (
     ABSORBED,
     ACTIVE,
-    DEALT,
     DROPPED,
     LOWEST,
     PASSED,
@@ -154,7 +153,7 @@ def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, ke
     Rows are sorted without comparisons: cells are dealt to their columns' lists, and then read back
     column by column. A large node is taken a block of rows at a time, which stays in the processor's cache.
     """
-    tallies, placings, keys, dealt = scratch.tallies, scratch.placings, scratch.keys, stack.entries.view(DEALT)
+    tallies, placings, keys, dealt = scratch.tallies, scratch.placings, scratch.keys, scratch.dealt
     for column in kept:
         placings[column].gains = 0
     for cell in stack.cells[node.cells : node.cells_end]:

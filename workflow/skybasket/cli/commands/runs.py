@@ -1,4 +1,4 @@
-"""`skybasket datasets` and `skybasket runs`."""
+"""`skybasket runs`."""
 
 from typing import Annotated
 
@@ -7,30 +7,6 @@ import typer
 from skybasket.cli import terminal
 from skybasket.cli.listing import options_text
 from skybasket.cli.params import Db, Json, Limit, opened
-
-
-def datasets(*, db: Db, as_json: Json = False) -> None:
-    """List the datasets."""
-    with opened(db) as warehouse:
-        found = warehouse.datasets()
-    if as_json:
-        terminal.print_json(found)
-        return
-    plain = ("dataset", "version", "transactions", "items", "lines")
-    terminal.table(
-        [
-            {name: row[name] for name in plain}
-            | {
-                "total utility": row["total_utility"],
-                "utility is": row["utility_meaning"],
-                "groups": ", ".join(row["group_columns"]) or None,
-                "loaded (UTC)": row["loaded_at"],
-            }
-            for row in found
-        ]
-    )
-    if not found:
-        terminal.notice(f"{db['db']} has no datasets. Add one with `skybasket load`.")
 
 
 def runs(
