@@ -3,6 +3,8 @@
 import os
 import sys
 import tempfile
+import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -13,6 +15,9 @@ import generate
 from measure import Rows, Timing, fresh, in_turns, skybasket, table, timed
 from reference import LOADED, SHARED, cases, check, loaded, stored_answer
 from skybasket import connect
+from skybasket.analysis.evaluate import Itemset, evaluate
+from skybasket.store.scope import Scope
+from skybasket.store.session import Session
 
 BASELINE = """
 import duckdb, numba, sqlalchemy, typer
@@ -186,6 +191,31 @@ checks.CHECKS, checks.rows_of_totals, checks.label_varies = (), lambda *_: None,
 layout._add_hints, staging.columns_for_checks = lambda *_: None, lambda _: []
 main()
 """
+
+
+def scoring() -> str:
+    """`evaluate` on the best patterns of the Complete Journey, beside the run that found them."""
+    lines, products = (SHARED / "data" / f"journey_{name}.parquet" for name in ("lines", "products"))
+    items = {"products": "product_id", "categories": "product_category"}
+
+    def rows() -> Rows:
+        for name, item in items.items():
+            with closing(duckdb.connect()) as connection:
+                warehouse, session = connect(connection), Session(connection)
+                query = (
+                    f"SELECT basket_id, {item} AS item, sales_value FROM '{lines}' LEFT JOIN '{products}' "
+                    "USING (product_id) WHERE item IS NOT NULL"
+                )
+                warehouse.load(query=query, name=name)
+                run = warehouse.mine(name, top_k=100_000, min_length=2, max_length=4, min_support=2, threads=2)
+                patterns, started = run.patterns(), time.perf_counter()
+                scores = evaluate(session, Scope.seen_by(session, run.metadata), [Itemset(p.items) for p in patterns])
+                seconds = time.perf_counter() - started
+            assert [score[:2] for score in scores] == [(pattern.support, pattern.utility) for pattern in patterns]
+            mined = (run.metadata["finished_at"] - run.metadata["started_at"]).total_seconds()
+            yield name, f"{len(scores):,}", f"{mined:.1f}", f"{seconds:.1f}", f"{seconds / mined:.1f}x"
+
+    return table("items | itemsets | mining, s | scoring, s | ratio", rows())
 
 
 def checks() -> str:

@@ -17,7 +17,7 @@ SECTIONS = {
     for section in (
         against_peers.speed, on_its_own.constraints, on_its_own.startup, on_its_own.threads, on_its_own.top_k,
         on_its_own.groups, on_a_cluster.cluster, on_its_own.scale, on_its_own.large_csv, on_its_own.checks,
-        against_peers.skylines, against_peers.fhm, against_peers.upgrowth, against_peers.pami,
+        on_its_own.scoring, against_peers.skylines, against_peers.fhm, against_peers.upgrowth, against_peers.pami,
     )
 }  # fmt: skip
 

@@ -1,5 +1,7 @@
--- The rows of delimited text that have the usual number of cells. DuckDB puts all others in the table `rejects`.
--- Nothing is sniffed, and no cell is NULL: otherwise an empty cell too many would be dropped in silence.
+-- The rows of delimited text. DuckDB puts those that do not fit in the table `rejects`.
+-- Nothing is sniffed, and only a missing cell is NULL: otherwise an empty cell too many would be dropped in silence.
+-- Only if all quotes are `paired` within their lines can threads start anywhere, and short rows be padded, which spares
+-- a reject for each missing cell.
 SELECT
     {wanted},
     CASE
@@ -13,7 +15,8 @@ SELECT
     CASE WHEN lines > 1 OR {is_odd} THEN true ELSE false END AS is_odd  -- Unlike OR alone, CASE stops early.
 FROM read_csv(
     {path}, columns = {columns}, delim = {delimiter}, new_line = {line_end}, quote = '"', escape = '"',
-    skip = {skip}, parallel = {parallel}, header = false, auto_detect = false, hive_partitioning = false, compression = 'none',
-    nullstr = chr(10), allow_quoted_nulls = false, max_line_size = {longest}, buffer_size = {buffer},
+    skip = {skip}, parallel = {paired}, header = false, auto_detect = false, hive_partitioning = false, compression = 'none',
+    nullstr = chr(10), allow_quoted_nulls = false, null_padding = {paired},
+    max_line_size = {longest}, buffer_size = {buffer},
     rejects_table = {rejects}, rejects_scan = {scans}, rejects_line_size_limit = {buffer}
 )

@@ -105,3 +105,21 @@ def test_a_number_and_its_spelling_as_text_may_differ(warehouse):
     for source in (workbook("d.xlsx", S=[header, *rows]), pd.DataFrame(rows, columns=header)):
         warehouse.load(source, "d", replace=True)
         assert [float(utility) for *_, utility in stored_lines(warehouse, "d")] == [1.234, 1234, 0.5]
+
+
+@pytest.mark.parametrize("ends", ENDS)
+def test_a_file_too_wide_for_duckdb_gives_the_same(warehouse, monkeypatch, ends):
+    monkeypatch.setattr(delimited, "WIDEST", 3)
+    text, lines, bad = untidy_file(random.Random(ends), ENDS[ends], 150)
+    assert load(warehouse, text, skip_bad_rows=True) == lines
+    assert [line for line, _ in rejects(warehouse)] == bad
+
+
+def test_a_sheet_saved_with_all_its_columns(on_disk):
+    text = "".join(row + "," * 16_381 + "\n" for row in ("tid,item,utility", "1,a,2", "1,b,3"))
+    assert load(on_disk, text) == [("1", "a", 2), ("1", "b", 3)]
+
+
+def test_a_backslash_in_a_name(warehouse):
+    Path("a\\b[1].csv").write_text("tid,item,utility\n1,a,2\n")
+    assert warehouse.load("a\\b[1].csv", "d").total_utility == 2

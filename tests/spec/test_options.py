@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import sqlalchemy
 import typer.main
 
 import skybasket
@@ -126,3 +127,15 @@ def test_a_model_reports_all_mistakes_and_cannot_be_changed():
     assert len(str(error.value).splitlines()) == 3
     with pytest.raises(dataclasses.FrozenInstanceError):
         MineOptions().top_k = 5
+
+
+def test_values_as_other_libraries_give_them(shop):
+    run = shop.mine("d", top_k=np.int32(2), closed=np.True_, reuse=None)
+    run.publish("best", sqlalchemy.make_url("sqlite:///out.db"))
+    back = shop.load(
+        name="back",
+        query="SELECT 1 AS tid, items AS item, utility FROM best",
+        url=sqlalchemy.make_url("sqlite:///out.db"),
+        item="item",
+    )
+    assert (run.metadata["parameters"], back.items) == ({"top_k": 2, "closed": True}, 2)

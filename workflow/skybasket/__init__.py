@@ -39,4 +39,6 @@ def connect(database: str | os.PathLike[str] | DuckDBPyConnection = "warehouse.d
     from skybasket.api.warehouse import Warehouse
     from skybasket.spec.options import ConnectOptions
 
+    if database is None:
+        raise InputError("The database must be a path or a DuckDB connection, not None.")
     return Warehouse(ConnectOptions.of({"db": database} | options))

@@ -67,7 +67,7 @@ class Warehouse:
         reading = ReadOptions.of(options, TableOptions)
         origin = Origin(source, TableOptions.of(options, ReadOptions))
         switches = {"replace": replace, "append": append, "refresh": refresh}
-        modes = [mode for mode, given in switches.items() if given is not None and switch(given, mode)]
+        modes = [mode for mode, given in switches.items() if switch(given, mode)]
         if len(modes) > 1:
             raise InputError(f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them.")
         return load(self._database, origin, name, cast(Mode, modes[0] if modes else "create"), reading, self.progress)

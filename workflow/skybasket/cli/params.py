@@ -52,7 +52,8 @@ def _parameters(marker: AllOf) -> list[inspect.Parameter]:
     for field in (one for one in dataclasses.fields(marker.model) if one.name not in marker.but):
         kind: Any = PARSED_AS.get(field.metadata["read"].__annotations__["return"], str)
         line, default = FLAGS[field.name], None if field.default == () else field.default
-        declared = option(line.help, line.metavar, line.panel, flag(field.name), envvar=line.envvar)
+        least = 0 if kind is float else None
+        declared = option(line.help, line.metavar, line.panel, flag(field.name), envvar=line.envvar, min=least)
         parameters.append(
             inspect.Parameter(
                 field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, declared]

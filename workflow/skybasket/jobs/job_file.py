@@ -25,7 +25,7 @@ Section = dict[str, Any]  # As it was written, so that it can be passed on to th
 class _TopLevel(ConnectOptions):
     db: str | None = option(text)
     dataset: str | None = option(text)
-    keep_runs: int | None = option(whole_number())
+    keep_runs: int | None = option(whole_number(spelled=str))
     load: Any = option(anything)
     mine: Any = option(anything)
 

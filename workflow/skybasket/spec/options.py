@@ -13,6 +13,7 @@ from skybasket.spec.values import (
     anything,
     duration,
     one_of,
+    server_url,
     size,
     switch,
     text,
@@ -45,7 +46,7 @@ class TableOptions(Options):
 
     table: str | None = option(text)
     query: str | None = option(text)
-    url: str | None = option(text)
+    url: str | None = option(server_url)
 
 
 @model
@@ -168,12 +169,12 @@ class Selection(Options):
 @model
 class PublishOptions(Options):
     table: str = option(text, "")
-    url: str | None = option(text)
+    url: str | None = option(server_url)
     overwrite: bool = option(switch, False)
 
     def check(self) -> None:
         if not self.table:
-            raise InputError('Name the table to publish to, as in table = "marts.bundles".')
+            raise InputError("Name the table to publish to, such as marts.bundles.")
 
 
 @model

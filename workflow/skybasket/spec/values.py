@@ -48,15 +48,21 @@ def anything(value: Any, name: str) -> Any:
 
 
 def switch(value: Any, name: str) -> bool:
-    if not isinstance(value, bool):
+    is_numpys = getattr(value, "shape", None) == () and value.dtype == bool
+    if not (value is None or isinstance(value, bool) or is_numpys):
         raise _wrong(name, "true or false", value)
-    return value
+    return bool(value)
 
 
 def text(value: Any, name: str) -> str:
     if not isinstance(value, str):
         raise _wrong(name, "text", value)
     return value
+
+
+def server_url(value: Any, name: str) -> str:
+    """As text, or as SQLAlchemy's own object."""
+    return value.render_as_string(hide_password=False) if hasattr(value, "render_as_string") else text(value, name)
 
 
 def texts(value: Any, name: str) -> tuple[str, ...]:
@@ -87,12 +93,12 @@ def one_of(wanted: str, meanings: Mapping[str, str]) -> Reader:
     return read
 
 
-def whole_number(least: int = 1, most: int = 2**31 - 1) -> Reader:
+def whole_number(least: int = 1, most: int = 2**31 - 1, spelled: Callable[[str], str] = flag) -> Reader:
     """Any larger number means the same as `most`."""
 
     def read(value: Any, name: str) -> int:
         if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-            raise _wrong(flag(name), f"a whole number of at least {least}", value)
+            raise _wrong(spelled(name), f"a whole number of at least {least}", value)
         return min(operator.index(value), most)
 
     return read

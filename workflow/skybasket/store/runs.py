@@ -93,7 +93,7 @@ def require(session: Session, which: int | str | None) -> RunRow:
     names = [name for (name,) in session.rows(f"SELECT DISTINCT dataset FROM {session.mining}.runs")]
     raise InputError(
         f"There is no run {which!r}, and no succeeded run of a dataset with that name."
-        f"{near_matches(str(which), set(names) - {which})} List runs with `skybasket runs`."
+        f"{near_matches(str(which), set(names) - {str(which)})} List runs with `skybasket runs`."
     )
 
 

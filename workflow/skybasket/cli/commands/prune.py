@@ -11,7 +11,7 @@ from skybasket.cli.params import Db, Json, opened, option
 def prune(
     dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="Only this dataset's runs.")] = None,
     keep: Annotated[int | None, option("Keep each dataset's N newest succeeded runs.", "N")] = None,
-    older_than: Annotated[float | None, option("Remove only runs older than this.", "DAYS")] = None,
+    older_than: Annotated[float | None, option("Remove only runs older than this.", "DAYS", min=0)] = None,
     *,
     db: Db,
     as_json: Json = False,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import itertools
 import json
 import os
@@ -61,6 +62,14 @@ class Reading:
 
     def new_path(self) -> Path:
         return self.folder / f"source-{os.urandom(6).hex()}"
+
+    def as_pattern(self, file: Path) -> str:
+        """DuckDB takes a path for a glob pattern, in which a backslash cannot be escaped."""
+        path = file.resolve()
+        if any("\\" in part for part in path.parts[1:]):
+            (link := self.new_path()).symlink_to(path)
+            path = link
+        return glob.escape(str(path))
 
 
 @dataclass

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import glob
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -12,8 +11,10 @@ from skybasket.common.sqltext import literal, trimmed
 from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, dated, row_batches, row_schema
 from skybasket.loading.sources.header import Header
 from skybasket.loading.sources.line_ends import with_one_line_end
-from skybasket.loading.sources.odd_rows import LONGEST_ROW, Judge, Spans, Walk
+from skybasket.loading.sources.odd_rows import LONGEST_ROW, Judge, OddRow, Spans, Walk, every_row
 from skybasket.store.session import Session
+
+WIDEST = 1000  # DuckDB takes about 100 KB a thread for each column, and a spreadsheet may save 16,384.
 
 
 class Delimited(Source):
@@ -34,6 +35,8 @@ class Delimited(Source):
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         self.reading.progress(f"Reading {self.name}", None)
+        if self.header.width > WIDEST:
+            return f"FROM {self._judged(session, wants, every_row(self.name, self.text.path, self.header))}"
         rejects = session.reserved_name()
         table = session.temporary(self._read_csv(session, wants, rejects))
         first, count, any_odd = session.row(f"SELECT coalesce(min(rowid), 0), count(*), bool_or(is_odd) FROM {table}")
@@ -47,11 +50,7 @@ class Delimited(Source):
         rejected = _spans(session, session.sql("load/delimited_rejects", rejects=f"temp.main.{rejects}"))
         odd = _spans(session, f"SELECT number, lines FROM {rows} WHERE is_odd ORDER BY number")
         walk = Walk(self.name, self.text.path, skip, count, rejected, odd)
-        judged = row_batches(Judge(self.name, self.header, wants).rows(walk), wants, typed=False)
-        odd_rows = session.temporary(
-            f"SELECT line, problem, excerpt, {_cleaned(wants, [f'c{index}' for index in range(len(wants))])} "
-            f"FROM {session.stream(row_schema(wants, typed=False), judged)}"
-        )
+        odd_rows = self._judged(session, wants, walk)
         numbers = arrays.batch(line=np.asarray(walk.lines))
         lines = session.temporary(f"SELECT line::BIGINT AS line FROM {session.stream(numbers.schema, [numbers])}")
         return (
@@ -59,21 +58,27 @@ class Delimited(Source):
             f"UNION ALL FROM {odd_rows}"
         )
 
+    def _judged(self, session: Session, wants: Sequence[Want], rows: Iterable[OddRow]) -> str:
+        batches = row_batches(Judge(self.name, self.header, wants).rows(rows), wants, typed=False)
+        return session.temporary(
+            f"SELECT line, problem, excerpt, {_cleaned(wants, [f'c{index}' for index in range(len(wants))])} "
+            f"FROM {session.stream(row_schema(wants, typed=False), batches)}"
+        )
+
     def _read_csv(self, session: Session, wants: Sequence[Want], rejects: str) -> str:
-        """A thread that starts within an open quote may give rows twice, so such a file is read on one."""
         fields = [f"field_{at}" for at in range(self.header.width)]
         wanted, breaks = [fields[want.position] for want in wants], []
-        odd = [f"{field} <> ''" for field in fields[len(self.columns) :]]
+        odd = [f"{fields[-1]} IS NULL", *(f"{field} <> ''" for field in fields[len(self.columns) :])]
         if self.text.has_quotes:  # DuckDB sees a quote after one space, but not after two.
             odd += [f"""(prefix({field}, '  ') AND prefix(ltrim({field}, ' '), '"'))""" for field in wanted]
             breaks = [f"contains({field}, {literal(mark)})" for field in fields for mark in self.text.breaks]
         return session.sql(
-            "load/delimited_rows", path=literal(glob.escape(str(self.text.path.resolve()))),
+            "load/delimited_rows", path=literal(self.reading.as_pattern(self.text.path)),
             columns=dict.fromkeys(fields, "VARCHAR"), delimiter=literal(self.header.delimiter),
             line_end=repr(self.text.line_end), longest=LONGEST_ROW + 1024, buffer=2 * LONGEST_ROW,
             rejects=literal(rejects), scans=literal(session.reserved_name()), fields=", ".join(fields),
-            wanted=_cleaned(wants, wanted), skip=self.header.records, parallel=not self.text.has_open_quotes,
-            has_breaks=" OR ".join(breaks) or "false", is_odd=" OR ".join(odd) or "false",
+            wanted=_cleaned(wants, wanted), skip=self.header.records, paired=not self.text.has_open_quotes,
+            has_breaks=" OR ".join(breaks) or "false", is_odd=" OR ".join(odd),
         )  # fmt: skip
 
 

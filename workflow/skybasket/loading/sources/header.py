@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,7 +42,7 @@ class Header:
         return self.usual_width if len(self.columns) <= self.usual_width <= len(self.names) + 1 else len(self.names)
 
 
-def split_rows(lines: Sequence[str], delimiter: str, strict: bool = False) -> Iterator[tuple[list[str], int]]:
+def split_rows(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[tuple[list[str], int]]:
     """Rows, each with the number of its last line, up to the first that is malformed or has a huge cell."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict)
     with suppress(csv.Error):

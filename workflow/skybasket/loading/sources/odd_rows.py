@@ -6,7 +6,7 @@ import re
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 
 from skybasket.common.errors import InputError
@@ -66,6 +66,20 @@ class Walk:
                     yield line, _decoded(rest)
         if len(self.lines) < self.rows:
             raise InputError(f"The rows of {self.name} cannot be told apart. Look for a quote that is never closed.")
+
+
+def every_row(name: str, path: Path, header: Header) -> Iterator[OddRow]:
+    """For a file that DuckDB cannot read at all."""
+    with path.open(encoding="utf-8", newline="") as file:
+        ahead, texts = tee(islice(file, header.lines, None))
+        done = 0
+        for _, end in split_rows(ahead, header.delimiter):
+            yield header.lines + done + 1, list(islice(texts, end - done))
+            done = end
+        if next(texts, None) is not None:
+            raise InputError(
+                f"A cell on line {header.lines + done + 1} of {name} is too long. Is a quote never closed?"
+            )
 
 
 def _decoded(texts: list[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -93,7 +92,7 @@ class Parquet(Typed):
                 self.paths[index] = copy
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        paths = ", ".join(literal(glob.escape(path)) for path in self.paths)
+        paths = ", ".join(literal(self.reading.as_pattern(Path(path))) for path in self.paths)
         scan = f"read_parquet([{paths}], hive_partitioning = false, union_by_name = true)"
         extra = [f"{self.first_lines}[file_index::BIGINT + 1] + file_row_number AS skybasket_line"]
         for key in self.keys:
