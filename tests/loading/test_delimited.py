@@ -123,3 +123,12 @@ def test_a_sheet_saved_with_all_its_columns(on_disk):
 def test_a_backslash_in_a_name(warehouse):
     Path("a\\b[1].csv").write_text("tid,item,utility\n1,a,2\n")
     assert warehouse.load("a\\b[1].csv", "d").total_utility == 2
+
+
+def test_a_padded_quote_in_a_column_that_is_not_read(warehouse):
+    assert load(warehouse, 'tid,item,utility,note\n1,a,1, "rush\n2,b,2,x\n') == [("1", "a", 1), ("2", "b", 2)]
+
+
+def test_stray_quotes_that_pass_for_pairs_are_named(warehouse):
+    with pytest.raises(InputError, match="never closed"):
+        load(warehouse, 'tid,item,utility,note\n1,7",1,"\n2,b,2,"x"\n')

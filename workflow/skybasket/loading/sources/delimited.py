@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+import duckdb
 import numpy as np
 
 from skybasket.common import arrays
@@ -11,7 +12,7 @@ from skybasket.common.sqltext import literal, trimmed
 from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, dated, row_batches, row_schema
 from skybasket.loading.sources.header import Header
 from skybasket.loading.sources.line_ends import with_one_line_end
-from skybasket.loading.sources.odd_rows import LONGEST_ROW, Judge, OddRow, Spans, Walk, every_row
+from skybasket.loading.sources.odd_rows import LONGEST_ROW, Judge, OddRow, Spans, Walk, every_row, stray_quotes
 from skybasket.store.session import Session
 
 WIDEST = 1000  # DuckDB takes about 100 KB a thread for each column, and a spreadsheet may save 16,384.
@@ -38,7 +39,12 @@ class Delimited(Source):
         if self.header.width > WIDEST:
             return f"FROM {self._judged(session, wants, every_row(self.name, self.text.path, self.header))}"
         rejects = session.reserved_name()
-        table = session.temporary(self._read_csv(session, wants, rejects))
+        try:
+            table = session.temporary(self._read_csv(session, wants, rejects))
+        except duckdb.Error as error:
+            if "CSV" not in str(error).partition("\n")[0]:
+                raise
+            raise stray_quotes(self.name) from None
         first, count, any_odd = session.row(f"SELECT coalesce(min(rowid), 0), count(*), bool_or(is_odd) FROM {table}")
         rows = f"(SELECT *, rowid - {first} + 1 AS number FROM {table})"
         cells, skip = ", ".join(f"c{index}" for index in range(len(wants))), self.header.lines

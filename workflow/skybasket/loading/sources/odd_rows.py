@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import csv
 import re
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, tee
 from pathlib import Path
 
@@ -65,7 +67,11 @@ class Walk:
                         raise too_long(self.name)
                     yield line, _decoded(rest)
         if len(self.lines) < self.rows:
-            raise InputError(f"The rows of {self.name} cannot be told apart. Look for a quote that is never closed.")
+            raise stray_quotes(self.name)
+
+
+def stray_quotes(name: str) -> InputError:
+    return InputError(f"The rows of {name} cannot be told apart. Look for a quote that is never closed.")
 
 
 def every_row(name: str, path: Path, header: Header) -> Iterator[OddRow]:
@@ -89,6 +95,7 @@ def _decoded(texts: list[str]) -> list[str]:
 class Judge:
     def __init__(self, name: str, header: Header, wants: Sequence[Want]) -> None:
         self.name, self.header, self.named = name, header, len(header.columns)
+        self.wanted = [want.position for want in wants]
         self.numbers = [want.position for want in wants if want.use == "number"]
         self.ragged, self.first_ragged = 0, ""
 
@@ -109,8 +116,18 @@ class Judge:
             for number, text in enumerate(texts, line):
                 if row := next(split_rows([text], delimiter, strict=True), None):
                     yield from self._judged(number, row[0])
+                elif plain := self._with_plain_quote(text):
+                    yield from self._judged(number, plain)
                 else:
                     yield number, Flaw("has a quote that is never closed", text.strip()[:200]), [None] * self.named
+
+    def _with_plain_quote(self, text: str) -> list[str] | None:
+        """A line's cells, if its open quote comes after a space, in a column that is not wanted."""
+        with suppress(csv.Error):
+            cells = next(csv.reader([text], delimiter=self.header.delimiter, strict=True))
+            if len(cells) == self.header.width and not any(re.match(' +"', cells[at]) for at in self.wanted):
+                return cells
+        return None
 
     def _joined_by_accident(self, texts: Sequence[str]) -> bool:
         """Whether the quotes are malformed, or every line looks like a whole row, numbers and all."""
