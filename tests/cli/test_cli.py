@@ -50,6 +50,9 @@ def test_from_a_file_to_patterns_to_sql(on_disk):
         ("load paper.csv --name x --where 1=1 --where 2=2", "--where is given 2 times"),
         ("export -o a.csv --output b.csv", "--output is given 2 times"),
         ("show 7", "no run"),
+        ("mine paper --top-k many", "Invalid value for"),
+        ("export --limit 0", "--limit"),
+        ("mine", "Missing argument"),
         ("sql SELEKT", "syntax"),
     ],
 )
@@ -105,6 +108,7 @@ def test_only_what_is_needed_is_imported(on_disk):
             "alembic",
             "pandas",
             "plotly",
+            "pydantic",
             "distributed",
         }
 

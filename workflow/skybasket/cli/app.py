@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from skybasket.cli.params import expanded
-from skybasket.common.errors import InputError
+from skybasket.cli.parsing import Command, Commands
 from skybasket.common.version import __version__
 
 # Each is a function of that name, in a module of that name.
@@ -21,15 +19,6 @@ PANELS = {
     "Pass results on": ["report", "export", "publish"],
     "Manage the database": ["datasets", "runs", "drop", "prune", "migrate"],
 }
-
-
-class Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuse a repeated option, of which the parser would keep the last in silence."""
-        for parameter, uses in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
-            if uses > 1 and not parameter.multiple and not getattr(parameter, "is_flag", False):
-                raise InputError(f"{parameter.opts[0]} is given {uses} times, and takes one value. Give it once.")
-        return super().parse_args(ctx, args)
 
 
 def _print_version(wanted: bool) -> None:
@@ -52,6 +41,7 @@ def skybasket(
 def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
     """With only the command that the arguments start with, if they do: setting up all would slow each."""
     app = typer.Typer(
+        cls=Commands,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
