@@ -11,12 +11,26 @@ CREATE TABLE {mining}.stored_datasets (
     dataset_id INTEGER, dataset VARCHAR, version INTEGER, source VARCHAR, loaded_at TIMESTAMP, unit DECIMAL(7, 6),
     group_columns VARCHAR[], transactions BIGINT, items BIGINT, lines BIGINT, total_utility DECIMAL(38, 6),
     positive_utility DECIMAL(38, 6), fingerprint VARCHAR, batches VARCHAR[], utility_meaning VARCHAR, options VARCHAR,
-    command VARCHAR, refused_label VARCHAR
+    command VARCHAR, refused_label VARCHAR, time_column VARCHAR, time_format VARCHAR, time_note VARCHAR,
+    customer_column VARCHAR, first_time TIMESTAMP, last_time TIMESTAMP, untimed BIGINT, customers BIGINT,
+    levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, levels_revised INTEGER
 );
 CREATE TABLE {mining}.stored_files (dataset VARCHAR, path VARCHAR);
 CREATE TABLE {mining}.stored_groups (dataset_id INTEGER, group_id INTEGER, group_values VARCHAR);
-CREATE TABLE {mining}.stored_transactions (dataset_id INTEGER, tid INTEGER, transaction VARCHAR, group_id INTEGER);
-CREATE TABLE {mining}.stored_items (dataset_id INTEGER, item_id INTEGER, item VARCHAR, label VARCHAR);
+CREATE TABLE {mining}.stored_transactions (
+    dataset_id INTEGER, tid INTEGER, transaction VARCHAR, group_id INTEGER, time TIMESTAMP, customer VARCHAR
+);
+-- `categories` has the number of an item's category at each level, or NULL. Categories are numbered after the items.
+CREATE TABLE {mining}.stored_items (
+    dataset_id INTEGER, item_id INTEGER, item VARCHAR, label VARCHAR, categories INTEGER[]
+);
+CREATE TABLE {mining}.stored_categories (
+    dataset_id INTEGER, item_id INTEGER, item VARCHAR, name VARCHAR, level INTEGER, parent_id INTEGER
+);
+-- Categories follow from these two: what catalogs list, also for items not yet sold, with a label as level 0;
+-- and how many of an item's lines gave each path of names.
+CREATE TABLE {mining}.stored_catalog (dataset_id INTEGER, item VARCHAR, level INTEGER, name VARCHAR);
+CREATE TABLE {mining}.stored_paths (dataset_id INTEGER, item_id INTEGER, path VARCHAR[], uses BIGINT);
 CREATE TABLE {mining}.stored_labels (dataset_id INTEGER, item_id INTEGER, label VARCHAR, uses BIGINT);
 CREATE TABLE {mining}.stored_lines (dataset_id INTEGER, item_id INTEGER, tid INTEGER, amount BIGINT);
 CREATE TABLE {mining}.rejects (

@@ -24,15 +24,38 @@ def every_pattern(transactions, exclude=()):
     return {itemset: (utilities[itemset], supports[itemset]) for itemset in supports}
 
 
+def above(node, parents):
+    return [parents[node], *above(parents[node], parents)] if node in parents else []
+
+
+def every_mixed_pattern(transactions, parents, exclude=()):
+    """A category is in a transaction if anything below it is, and no pattern holds both."""
+    utilities, supports = Counter(), Counter()
+    for transaction in transactions.values():
+        earned = defaultdict(Decimal)
+        for item, utility in transaction.items():
+            if not {item, *above(item, parents)} & set(exclude):
+                for node in (item, *above(item, parents)):
+                    earned[node] += utility
+        itemsets = [()]
+        for node in sorted(earned):
+            relatives = {*above(node, parents), *(other for other in earned if node in above(other, parents))}
+            itemsets += [(*itemset, node) for itemset in itemsets if relatives.isdisjoint(itemset)]
+        for itemset in itemsets[1:]:
+            utilities[itemset] += sum(earned[node] for node in itemset)
+            supports[itemset] += 1
+    return {itemset: (utilities[itemset], supports[itemset]) for itemset in supports}
+
+
 def amount(value, whole):
     text = str(value)
     return Fraction(text[:-1]) * Fraction(whole) / 100 if text.endswith("%") else Fraction(text)
 
 
-def answer(lines, **options):
-    """The set of (items, utility, support, layer) that mining must give."""
-    transactions = merged(lines)
-    patterns = every_pattern(transactions, options.get("exclude", ()))
+def answer(lines, parents=None, **options):
+    """The set of (items, utility, support, layer) that mining must give; with `parents`, across levels."""
+    transactions, exclude = merged(lines), options.get("exclude", ())
+    patterns = every_mixed_pattern(transactions, parents, exclude) if parents else every_pattern(transactions, exclude)
 
     def allowed(itemset):
         support = patterns[itemset][1]
@@ -130,3 +153,26 @@ def random_constraints(rng, lines, options, names=None):
     if names is None and rng.random() < 0.5:
         options["maximal" if "min_utility" in options and rng.random() < 0.6 else "closed"] = True
     return options
+
+
+def random_taxonomy(rng, lines):
+    """Each node's parent: of uneven depth, with chains of only children, and with some items outside it."""
+    items = sorted({line[1] for line in lines})
+    names = rng.sample(["0", "8", "A", "C", "aa", "c", "y", "ü"], rng.randint(1, 6))
+    parents = {name: rng.choice(names[:at]) for at, name in enumerate(names) if at and rng.random() < 0.7}
+    parents |= {item: rng.choice(names) for item in items if item == items[0] or rng.random() < 0.85}
+    used = {node for item in items for node in (item, *above(item, parents))}
+    return {child: parent for child, parent in parents.items() if child in used}
+
+
+def random_mixed_options(rng, lines, parents, mode, constrained):
+    options = random_mode(rng, lines, mode)
+    if not constrained:
+        return options
+    nodes = [(None, node) for node in {*parents, *parents.values()} | {line[1] for line in lines}]
+    while True:
+        asked = random_constraints(rng, nodes, dict(options))
+        asked = {name: value for name, value in asked.items() if name not in ("closed", "maximal")}
+        included, named = asked.get("include", []), {*asked.get("include", ()), *asked.get("exclude", ())}
+        if not any(named & set(above(node, parents)) for node in included):
+            return asked

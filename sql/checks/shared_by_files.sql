@@ -1,18 +1,4 @@
--- The transactions that are in several files. An export that was cut into parts may continue a file's last transaction
--- at the top of the next file, with other items; that one does not count.
-WITH shared AS (SELECT transaction FROM {staged} GROUP BY transaction HAVING min(source) < max(source)),
-ends AS (SELECT source, arg_min(transaction, line) AS top, arg_max(transaction, line) AS bottom FROM {staged} GROUP BY source),
-continued AS (
-    SELECT a.bottom AS transaction
-    FROM ends AS a
-    JOIN ends AS b ON b.source = a.source + 1 AND b.top = a.bottom AND a.top <> a.bottom
-)
+-- The transactions that are in several files, and were not just cut in two.
 SELECT count(*) AS shared
-FROM shared
-WHERE transaction NOT IN (
-    SELECT transaction
-    FROM {staged}
-    WHERE transaction IN (FROM continued)
-    GROUP BY transaction
-    HAVING count(DISTINCT source) = 2 AND count(DISTINCT item) = count(DISTINCT (source, item))
-)
+FROM (SELECT transaction FROM {staged} GROUP BY transaction HAVING min(source) < max(source))
+WHERE transaction NOT IN ({load/cut_transactions})

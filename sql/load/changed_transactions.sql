@@ -1,4 +1,4 @@
--- Staged transactions that the dataset already has, but with other lines or in another group.
+-- Staged transactions that the dataset already has, but with other lines, in another group, or with another time or customer.
 WITH stored AS (
     SELECT item_id, tid, amount * {base_factor} AS amount
     FROM {mining}.stored_lines
@@ -10,8 +10,11 @@ different AS (
     FULL JOIN stored USING (item_id, tid)
     WHERE staged.amount IS DISTINCT FROM stored.amount
 )
-SELECT transaction, count(*) OVER ()
+SELECT
+    tid,
+    transaction,
+    tid IN (SELECT tid FROM different) OR group_values <> stored_group AS other_lines,
+    time IS DISTINCT FROM stored_time OR customer IS DISTINCT FROM stored_customer AS other_context,
+    coalesce(time::DATE <> stored_time::DATE, false) OR group_values <> stored_group AS elsewhere
 FROM {transactions}
-WHERE tid IN (SELECT tid FROM different) OR group_values <> stored_group
-ORDER BY tid
-LIMIT 3
+WHERE NOT new AND (other_lines OR other_context)

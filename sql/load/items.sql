@@ -17,6 +17,9 @@ SELECT
     spelling,
     item,
     item_id IS NULL AS new,
-    coalesce(item_id, $first + dense_rank() OVER (PARTITION BY item_id IS NULL ORDER BY item) - 1)::INTEGER AS item_id
+    coalesce(
+        item_id,
+        (SELECT coalesce(max(item_id), -1) FROM known) + dense_rank() OVER (PARTITION BY item_id IS NULL ORDER BY item)
+    )::INTEGER AS item_id
 FROM merged
 LEFT JOIN known USING (item)

@@ -2,5 +2,5 @@
 CREATE VIEW {mining}.datasets AS
 SELECT
     dataset, version, transactions, items, lines, total_utility, positive_utility, group_columns, source,
-    loaded_at, utility_meaning
+    loaded_at, utility_meaning, first_time, last_time, customers, levels
 FROM stored_datasets

@@ -1,6 +1,8 @@
 -- The order lines, after repeated lines were merged.
 CREATE VIEW {mining}.lines AS
-SELECT dataset, transaction, item, label, amount::DECIMAL(31, 0) * unit AS utility, group_values::JSON AS group_values
+SELECT
+    dataset, transaction, item, label, amount::DECIMAL(31, 0) * unit AS utility, group_values::JSON AS group_values,
+    time, customer
 FROM stored_lines
 JOIN stored_datasets USING (dataset_id)
 JOIN stored_items USING (dataset_id, item_id)

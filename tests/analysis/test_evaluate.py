@@ -11,6 +11,7 @@ import pytest
 import oracle
 from helpers import SHARED, need, write_csv
 from skybasket.analysis.evaluate import Itemset, evaluate
+from skybasket.spec.options import ScopeOptions
 from skybasket.store import datasets
 from skybasket.store.scope import Scope
 from skybasket.store.session import Session
@@ -40,11 +41,10 @@ def test_scores_match_brute_force_in_every_scope(warehouse, connection, kind):
     for _ in range(12):
         first, only = rng.choice((None, rng.randint(1, len(order)))), rng.choice((None, None, *SHOPS))
         excluded, per_group = rng.sample(known, rng.randint(0, 1)), rng.random() < 0.5
-        scope = Scope(
-            dataset, first, only and datasets.group_number(session, dataset, only),
-            tuple(datasets.item_numbers(session, dataset, excluded)), per_group,
-        )  # fmt: skip
         seen = [line for line in lines if line[0] in order[:first] and only in (None, line[3])]
+        if not seen:
+            continue
+        scope = Scope.asked(session, dataset, ScopeOptions(exclude=excluded, per_group=per_group), first, only)
         asked = [
             (rng.sample([*known, "unsold"], rng.randint(1, min(4, len(known)))), rng.choice((*SHOPS, "north")))
             for _ in range(40)

@@ -136,5 +136,7 @@ def test_a_database_in_memory_downloads_nothing():
 
 
 def test_rows_in_a_list_are_refused_plainly(warehouse):
-    with pytest.raises(InputError, match="not a tuple"):
+    with pytest.raises(InputError, match="may be a table"):
         warehouse.load(PAPER_LINES, "d")
+    with pytest.raises(InputError, match="not a dict"):
+        warehouse.load([{"item": "tea"}], "d")

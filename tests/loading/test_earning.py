@@ -155,7 +155,8 @@ def test_files_of_different_kinds_are_not_added_up(warehouse, header):
 
 
 def test_count(warehouse):
-    assert offers(warehouse, write_text("order id,item / 1,tea / 1,tea / 1,jam / 2,tea"))[-1][0] == {"count": True}
+    write_text("order id,item,qty / 1,tea,2 / 1,tea,1 / 1,jam,3 / 2,tea,1")
+    assert offers(warehouse, "d.csv")[-1][0] == {"count": True}
     assert warehouse.load("d.csv", count=True).utility_meaning.startswith("count")
     assert stored_lines(warehouse, "d") == [("1", "jam", 1), ("1", "tea", 1), ("2", "tea", 1)]
     assert not warehouse.load("d.csv", count=True, append=True).changed

@@ -85,6 +85,26 @@ def test_groups(warehouse, client, tiny_slices, monkeypatch, small):
         )
 
 
+@pytest.mark.parametrize("kind", ["mixed", "ties", "zeros"])
+def test_levels_and_scopes(warehouse, client, tiny_slices, monkeypatch, kind):
+    rng = random.Random(f"cluster levels {kind}")
+    months = {month: oracle.random_lines(rng, kind, month) for month in ("2025-01", "2025-02", "2025-03")}
+    lines = [(*line, f"{month}-15") for month, own in months.items() for line in own]
+    parents = oracle.random_taxonomy(rng, lines)
+    file = write_csv("d.csv", lines, ("transaction", "item", "utility", "date"))
+    warehouse.load(file, taxonomy=write_csv("t.csv", parents.items(), ("child", "parent")))
+    for round, mode in enumerate(MODES * 2):
+        options = oracle.random_mixed_options(rng, lines, parents, mode, constrained=round > 2)
+        run = warehouse.mine("d", scheduler=client, level="mixed", until="2025-01", **options)
+        assert oracle.found(run) == oracle.answer(months["2025-01"], parents, **options), options
+        monkeypatch.setattr(cuts, "SMALL_GROUPS", rng.choice((0, 50_000)))
+        run = warehouse.mine("d", scheduler=client, level="mixed", since="2025-02", by="month", **options)
+        for month in ("2025-02", "2025-03"):
+            assert oracle.found(run, month) == oracle.answer(months[month], parents, **options), options
+    asked = {"level": "1", "last": "40d", "by": "week", "closed": True}
+    assert summary(warehouse.mine("d", scheduler=client, **asked)) == summary(warehouse.mine("d", **asked))
+
+
 def test_floors_are_passed_on_and_the_run_is_described(on_disk, client):
     on_disk.load(write_csv("d.csv", dense_lines(1500, 22)))
     for mode in (["--top-k", 50], ["--skyline"]):

@@ -123,3 +123,16 @@ def test_threads_and_row_order_change_nothing(warehouse):
 def test_a_search_that_cannot_fit_is_refused(warehouse):
     with pytest.raises(SkybasketError, match="MB of memory"):
         mine(warehouse, dense_lines(3000, 20), search_memory="1MB")
+
+
+@pytest.mark.parametrize("options", [{}, {"max_length": 4}, {"min_length": 40}])
+def test_top_k_among_categories_that_tie_with_their_only_items(warehouse, options):
+    """Each of 40 items earns the same as its two categories, so 3^40 patterns share the best utility."""
+    names = [f"{number:02}" for number in range(40)]
+    pairs = [pair for name in names for pair in ((f"{name}b", f"{name}a"), (f"{name}a", f"{name}c"))]
+    file = write_csv("d.csv", [(1, f"{name}b", 1 + int(name)) for name in names])
+    run = warehouse.mine(
+        file, taxonomy=write_csv("t.csv", pairs, ("child", "parent")), level="mixed", top_k=3, **options
+    )
+    first = [f"{name}a" for name in names[-options.get("max_length", 40) :]]
+    assert [one.items for one in run.patterns()] == [[*first[:-1], f"39{letter}"] for letter in "abc"]

@@ -34,8 +34,8 @@ def cramp(patch):
     patch.setattr(pairs, "SLICE_PAIRS", 1)
 
 
-def check(warehouse, lines, options, monkeypatch, rng, **how):
-    expected = oracle.answer(lines, **options)
+def check(warehouse, lines, options, monkeypatch, rng, parents=None, **how):
+    expected = oracle.answer(lines, parents, **options)
     for threads, sparse in ((1, False), (3, False), (rng.choice((1, 2, 3)), True)):
         with monkeypatch.context() as patch:
             if threads > 1:
@@ -84,6 +84,18 @@ def test_skyline_in_several_passes(warehouse, monkeypatch, kind, seed):
 
 
 @each_dataset
+def test_patterns_across_levels(warehouse, monkeypatch, kind, seed):
+    rng = random.Random(f"levels {kind} {seed}")
+    lines = oracle.random_lines(rng, kind)
+    parents = oracle.random_taxonomy(rng, lines)
+    warehouse.load(write_csv("d.csv", lines), taxonomy=write_csv("t.csv", parents.items(), ("child", "parent")))
+    for round, mode in enumerate(MODES * 3):
+        options = oracle.random_mixed_options(rng, lines, parents, mode, constrained=round > 2)
+        monkeypatch.setattr(goals, "HELD_BYTES", 0 if round > 5 else goals.HELD_BYTES)
+        check(warehouse, lines, options, monkeypatch, rng, parents, level="mixed")
+
+
+@each_dataset
 def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
     rng = random.Random(f"groups {kind} {seed}")
     groups = {name: oracle.random_lines(rng, kind, name) for name in ("east", "north", "west")}
@@ -99,8 +111,11 @@ def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
 @pytest.mark.parametrize(
     ("variable", "chosen"),
     [
-        ("NUMBA_BOUNDSCHECK", "(every_mode or mixes) and (mixed or ties or zeros)"),
-        ("NUMBA_DISABLE_JIT", "(every_mode or mixes or several_passes) and (mixed or ties or zeros) and 0"),
+        ("NUMBA_BOUNDSCHECK", "(every_mode or mixes or across_levels) and (mixed or ties or zeros)"),
+        (
+            "NUMBA_DISABLE_JIT",
+            "(every_mode or mixes or several_passes or across_levels) and (mixed or ties or zeros) and 0",
+        ),
     ],
     ids=["with bounds checks", "as plain Python"],
 )

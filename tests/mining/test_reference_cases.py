@@ -1,4 +1,4 @@
-"""Public datasets with known answers, from cases.toml in the folder of reference data."""
+"""Public datasets with known answers, from the folder of reference data."""
 
 import tomllib
 from decimal import Decimal
@@ -7,16 +7,21 @@ import pytest
 
 from helpers import SHARED, cli, cli_json, need, query
 
-CASES = SHARED / "cases.toml"
-REFERENCE = tomllib.loads(CASES.read_text()) if CASES.exists() else {"datasets": {"missing": {}}}
+FILES = [SHARED / name for name in ("cases.toml", "analysis_cases.toml")]
+DATASETS = {
+    name: (reference["datasets"][name], own)
+    for reference in (tomllib.loads(file.read_text()) for file in FILES if file.exists())
+    for name in reference["datasets"]
+    if (own := [case for case in reference["cases"] if case["dataset"] == name and "mine" in case])
+}
 
 
-@pytest.mark.parametrize("name", REFERENCE["datasets"])
+@pytest.mark.parametrize("name", DATASETS or ["missing"])
 def test_cases_of_dataset(name, tmp_path):
-    need(CASES.exists(), CASES)
-    dataset, db = REFERENCE["datasets"][name], tmp_path / "cases.duckdb"
+    need(all(file.exists() for file in FILES), FILES)
+    (dataset, cases), db = DATASETS[name], tmp_path / "cases.duckdb"
     cli("load", dataset["file"], *dataset.get("load", []), "--name", name, "--db", db, cwd=SHARED / "data")
-    for case in (case for case in REFERENCE["cases"] if case["dataset"] == name):
+    for case in cases:
         run = cli_json("mine", name, *case["mine"], "--db", db)
         totals = f"SELECT count(*), sum(utility), sum(support) FROM mining.patterns WHERE run_id = {run['run_id']}"
         [(count, utility, support)] = query(db, totals)

@@ -25,7 +25,7 @@ from skybasket.spec.options import (
 
 pytestmark = pytest.mark.quick
 
-CHECKED_BY_THEIR_USERS = {"profits", "scheduler"}
+CHECKED_BY_THEIR_USERS = {"profits", "catalog", "scheduler"}
 # A value for each option that decides the answer, with any that it needs.
 ANSWERS = {
     "min_utility": {"min_utility": 30},
@@ -37,16 +37,24 @@ ANSWERS = {
     "min_support": {"min_support": "30%"},
     "min_all_confidence": {"min_all_confidence": 0.5},
     "include": {"include": "a"},
-    "exclude": {"exclude": "a"},
     "closed": {"closed": True},
     "maximal": {"min_utility": 30, "maximal": True},
+    "exclude": {"exclude": "a"},
+    "since": {"since": "2025-03-02"},
+    "until": {"until": "2025-03-06"},
+    "last": {"last": "3d"},
+    "only": {"only": "early=true"},
+    "level": {"level": "kind"},
+    "by": {"by": "week"},
     "per_group": {"per_group": True},
 }
 
 
 @pytest.fixture
 def shop(warehouse):
-    warehouse.load(write_csv("d.csv", PAPER_LINES), group="transaction < 'T4' AS early")
+    lines = [(*line, f"2025-03-0{line[0][1]}", "vowel" if line[1] in "ae" else "") for line in PAPER_LINES]
+    file = write_csv("d.csv", lines, ("transaction", "item", "utility", "date", "kind"))
+    warehouse.load(file, levels="kind", group="transaction < 'T4' AS early")
     return warehouse
 
 
@@ -86,9 +94,9 @@ def test_reuse_sees_through_spellings_and_how_the_search_is_run(shop):
 def test_a_wrong_type_is_named_by_the_api_and_in_a_job(warehouse, name):
     spelled = f"({name}|--{name.replace('_', '-')}) must be"
     with pytest.raises(InputError, match=spelled):
-        warehouse.mine("d.csv", **{name: {"a": 1}})
+        warehouse.mine("d.csv", **{name: {"a": 1.5}})
     section = "[[mine]]" if name in MineOptions.names() else "[load]\nfile = 'd.csv'"
-    Path("job.toml").write_text(f"dataset = 'd'\n{section}\n{name} = {{ a = 1 }}\n")
+    Path("job.toml").write_text(f"dataset = 'd'\n{section}\n{name} = {{ a = 1.5 }}\n")
     with pytest.raises(InputError, match=spelled):
         read_job("job.toml")
 

@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,10 +18,12 @@ import skybasket
 from helpers import (
     COMMAND,
     PAPER_LINES,
+    ROOT,
     WITHOUT_PRIVILEGE,
     cli,
     cli_json,
     dense_lines,
+    plain_duckdb,
     query,
     start,
     stored_lines,
@@ -281,3 +284,45 @@ def test_kills_at_random_moments(on_disk, step):
         on_disk.prune(keep=9)
         assert (query(DB, "FROM mining.runs WHERE status = 'running'"), workspaces()) == ([], [])
     assert kills
+
+
+UPGRADER = """
+import skybasket, skybasket.store.upgrade
+warehouse = skybasket.connect("warehouse.duckdb")
+print(flush=True)
+warehouse.migrate()
+print("done", flush=True)
+"""
+
+
+def test_an_upgrade_that_is_killed_leaves_the_old_format_or_the_new():
+    with plain_duckdb("pristine") as connection:
+        connection.execute((ROOT / "tests/fixtures/store_0001.sql").read_text())
+        connection.execute("INSERT INTO mining.stored_transactions SELECT 9, range, range, 0 FROM range(300000)")
+
+    def state():
+        with plain_duckdb(DB) as connection:  # As any DuckDB client would find it.
+            columns = "SELECT table_name, column_name FROM duckdb_columns() WHERE schema_name = 'mining' ORDER BY ALL"
+            rows = ("FROM mining.alembic_version", "FROM mining.patterns", "FROM mining.runs", "FROM mining.lines")
+            return [connection.sql(sql).fetchall() for sql in (columns, *(f"{sql} ORDER BY ALL" for sql in rows))]
+
+    shutil.copy("pristine", DB)
+    old, rng, new, seen = state(), random.Random(1), None, Counter()
+    for _ in range(31):
+        shutil.copy("pristine", DB)
+        with subprocess.Popen([sys.executable, "-c", UPGRADER], stdout=subprocess.PIPE) as victim:
+            victim.stdout.readline()
+            started = time.monotonic()
+            if new is None:
+                victim.stdout.readline()
+                duration = time.monotonic() - started
+            else:
+                time.sleep(rng.uniform(0, 1.2 * duration))
+                victim.kill()
+        found = state()
+        new = new or found
+        assert found in (old, new)
+        seen[found == old] += 1
+        skybasket.connect(DB).migrate()
+        assert state() == new != old
+    assert seen[True]

@@ -121,6 +121,26 @@ def test_a_servers_lines_are_checked_too(warehouse, url):
     assert warehouse.load(table="t", url=url, **rate).total_utility == 15
 
 
+def test_context_from_a_server(warehouse, url):
+    execute(
+        url,
+        "CREATE TABLE sold (tid INTEGER, sku INTEGER, profit INTEGER, sold_at TIMESTAMP, customer_id NUMERIC(9, 1))",
+        "INSERT INTO sold VALUES (1, 7, 2, '2024-01-31 23:05:00', 41)",
+        "CREATE TABLE products (sku INTEGER, aisle VARCHAR(9))",
+        "INSERT INTO products VALUES (7, 'Tins')",
+    )
+    warehouse.load(table="sold", url=url, catalog="products", levels="aisle")
+    [line] = warehouse.sql("SELECT time, customer, category FROM mining.lines, mining.item_categories")
+    assert list(map(str, line.values())) == ["2024-01-31 23:05:00", "41", "Tins"]
+
+
+def test_postgres_zoned_times_and_arrays(warehouse, postgres_url):
+    execute(postgres_url, f"ALTER DATABASE {postgres_url.rpartition('/')[2]} SET TimeZone = 'Asia/Tokyo'")
+    rows = "SELECT 1 AS tid, ARRAY['tea', 'milk, whole'] AS items, '2024-01-31 23:05+00'::timestamptz AS sold_at"
+    summary = warehouse.load(name="d", query=rows, url=postgres_url, split=",")
+    assert (str(summary.last_time), stored_lines(warehouse, "d")[0]) == ("2024-01-31 23:05:00", ("1", "milk, whole", 1))
+
+
 def test_only_secrets_are_masked(postgres):
     url = postgres.removesuffix("postgres") + "db1?connect_timeout=1"
     assert '"db1" does not exist' in cli("load", "--table", "t", "--url", url, code=1).stderr

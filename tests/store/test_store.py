@@ -111,6 +111,26 @@ def test_a_first_release_dataset_keeps_its_file_and_its_options(first_release):
     assert [warehouse.mine("shop.csv", **given).pattern_count for given in ({"where": "item = 'a'"}, {})] == [1, 1]
 
 
+def test_a_first_release_dataset_goes_on_without_times_until_it_is_given_them(first_release):
+    warehouse, header = (
+        skybasket.connect(first_release),
+        ("transaction", "item", "utility", "parity", "date", "customer"),
+    )
+    [group] = warehouse.datasets()[0]["group_columns"]
+    options = {"name": "shop", "group": f"parity AS {group}"}
+    night = write_csv("night.csv", [("T20", "a", 1, "odd", "2025-01-31", "Ann")], header)
+    summary = warehouse.load(night, append=True, **options)
+    assert (summary.version, summary.last_time, summary.customers) == (3, None, 0)
+    for scope, fix in (({"last": "7d"}, "--replace.*--time COLUMN"), ({"level": "mixed"}, "--replace and --levels")):
+        with pytest.raises(InputError, match=fix):
+            warehouse.mine("shop", **scope)
+    with pytest.raises(InputError, match="Nothing was appended"):
+        warehouse.load(write_csv("bare.csv", [("T21", "a", "odd")], (*header[:2], "parity")), append=True, **options)
+    assert {one.value for one in warehouse.track(1, by=group)} == {"odd", "even"}
+    summary = warehouse.load(night, upsert=True, time="date", **options)
+    assert summary.transactions - summary.transactions_without_time == 1
+
+
 def test_a_first_release_database_can_be_read_without_writing_to_it(first_release):
     before = first_release.read_bytes()
     with plain_duckdb(first_release, read_only=True) as connection:

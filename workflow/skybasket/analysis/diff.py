@@ -11,9 +11,10 @@ import numpy as np
 from skybasket.analysis.evaluate import Itemset, evaluate
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
+from skybasket.common.wording import plain
 from skybasket.store.results import names_apart
 from skybasket.store.runs import RunRow, require_succeeded
-from skybasket.store.scope import Scope
+from skybasket.store.scope import Scope, lines_asked
 from skybasket.store.session import Session
 
 LEFT = "left the list"
@@ -43,8 +44,13 @@ def _same_bar(before: RunRow, after: RunRow) -> bool:
 def compare(session: Session, before: RunRow, after: RunRow, limit: int | None) -> Difference:
     for run in (before, after):
         require_succeeded(run)
-    if before["parameters"].get("per_group") != after["parameters"].get("per_group"):
+    first, second = lines_asked(before), lines_asked(after)
+    if first.per_group != second.per_group:
         raise InputError("Only one of these runs is --per-group, so none of their patterns correspond.")
+    if list(map(plain, first.by)) != list(map(plain, second.by)):
+        raise InputError("These runs differ in --by, so none of their patterns correspond.")
+    if plain(first.level or "") != plain(second.level or ""):
+        raise InputError("These runs differ in --level, so their items are not the same.")
     table = session.temporary(session.sql("results/diff", before=before["run_id"], after=after["run_id"]))
     if not _same_bar(before, after):
         _add_figures(session, table, before, after)
@@ -68,7 +74,10 @@ def compare(session: Session, before: RunRow, after: RunRow, limit: int | None) 
 
 def _add_figures(session: Session, table: str, before: RunRow, after: RunRow) -> None:
     """Give each pattern that is in one run only its figures in the other's data."""
-    same_lines = all(before[name] == after[name] for name in ("dataset_id", "dataset_transactions"))
+    first, second = lines_asked(before), lines_asked(after)
+    same_lines = first.given() == second.given() and all(
+        before[name] == after[name] for name in ("dataset_id", "dataset_version")
+    )
     for side, other, run in (("before", "after", before), ("after", "before", after)):
         if same_lines:
             session.execute(

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
 from skybasket.analysis.evaluate import Itemset, Score, evaluate
 from skybasket.common.errors import InputError
 from skybasket.spec.columns import Contribution
-from skybasket.store import datasets
 from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session
 
@@ -24,6 +24,8 @@ class Explanation:
     all_confidence: float | None
     items: list[Contribution]
     transactions: list[dict]  # The best of those that have the whole itemset, with its utility in each.
+    group_key: str | None = None
+    groups: list[Explanation] = field(default_factory=list)  # The same for each period or group, if there are any.
 
 
 def _ratio(part: float | Decimal, whole: float | Decimal) -> float | None:
@@ -33,34 +35,40 @@ def _ratio(part: float | Decimal, whole: float | Decimal) -> float | None:
 def explain(session: Session, scope: Scope, names: Sequence[str], limit: int | None) -> Explanation:
     if not names:
         raise InputError("Name at least one item, by its id or label.")
-    dataset, [totals] = scope.dataset, scope.totals(session)
-    item_ids = datasets.item_numbers(session, dataset, names)
-    named = f"FROM {datasets.item_rows(session, dataset)} WHERE list_contains({item_ids}, item_id) ORDER BY item"
-    items, labels = zip(*session.rows(f"SELECT item, coalesce(label, item) {named}"), strict=True)
-    rests = [Itemset(items[:at] + items[at + 1 :]) for at in range(len(items)) if len(items) > 1]
-    whole, *scores = evaluate(session, scope, [Itemset(items), *(Itemset([item]) for item in items), *rests])
-    supports = [score.support for score in scores[: len(items)]]
-    rest_supports = [score.support for score in scores[len(items) :]] or [totals.transactions]
+    item_ids = scope.itemset(session, names)
+    [whole] = _explained(session, scope.ungrouped, item_ids, limit)
+    return replace(whole, groups=list(_explained(session, scope, item_ids, limit))) if scope.is_grouped else whole
 
-    contributions = []
-    for item, label, earned, own, rest in zip(items, labels, whole.parts, supports, rest_supports, strict=True):
-        confidence = _ratio(whole.support, rest)
-        lift = None if confidence is None else _ratio(confidence * totals.transactions, own)
-        contributions.append(Contribution(item, label, earned, _ratio(earned, whole.utility), own, confidence, lift))
-    measures = _measures(session, whole, supports, totals, dataset.unit)
-    behind = session.records(
+
+def _explained(session: Session, scope: Scope, item_ids: list[int], limit: int | None) -> Iterator[Explanation]:
+    """One for each group."""
+    dataset, groups = scope.dataset, scope.totals(session)
+    named = f"FROM {scope.items(session)} WHERE list_contains({item_ids}, item_id) ORDER BY item"
+    items, labels = zip(*session.rows(f"SELECT item, coalesce(label, item) {named}"), strict=True)
+    rests = [items[:at] + items[at + 1 :] for at in range(len(items)) if len(items) > 1]
+    asked = [items, *([item] for item in items), *rests]
+    all_scores = evaluate(session, scope, [Itemset(one, group.values) for group in groups for one in asked])
+    behind = defaultdict(list)
+    for row in session.records(
         session.sql("results/transactions_behind", lines=scope.lines(session, item_ids)),
         length=len(items), dataset_id=dataset.dataset_id, unit=dataset.unit, limit=limit,
-    )  # fmt: skip
-    return Explanation(
-        dataset.dataset,
-        whole.utility,
-        whole.support,
-        measures["lift"],
-        measures["all_confidence"],
-        contributions,
-        behind,
-    )
+    ):  # fmt: skip
+        behind[row.pop("group_id")].append(row)
+
+    for at, totals in enumerate(groups):
+        whole, *scores = all_scores[at * len(asked) : (at + 1) * len(asked)]
+        supports = [score.support for score in scores[: len(items)]]
+        rest_supports = [score.support for score in scores[len(items) :]] or [totals.transactions]
+        parts = []
+        for item, label, earned, own, rest in zip(items, labels, whole.parts, supports, rest_supports, strict=True):
+            confidence = _ratio(whole.support, rest)
+            lift = None if confidence is None else _ratio(confidence * totals.transactions, own)
+            parts.append(Contribution(item, label, earned, _ratio(earned, whole.utility), own, confidence, lift))
+        measures = _measures(session, whole, supports, totals, dataset.unit)
+        yield Explanation(
+            dataset.dataset, whole.utility, whole.support, measures["lift"], measures["all_confidence"], parts,
+            behind[totals.group_id], totals.key,
+        )  # fmt: skip
 
 
 def _measures(

@@ -5,18 +5,37 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
 from skybasket.analysis.advice import advise
 from skybasket.spec.columns import KINDS, Pattern
-from skybasket.spec.options import PublishOptions, Selection
+from skybasket.spec.options import PublishOptions, Selection, TrackOptions
 from skybasket.spec.values import file_path
 from skybasket.store import datasets, results, runs
 from skybasket.store.database import Database, reported
 from skybasket.store.runs import RunRow
 from skybasket.store.session import Session
+
+if TYPE_CHECKING:
+    from skybasket.analysis.listings import Listing
+    from skybasket.analysis.track import Track
+
+Rows = TypeVar("Rows", bound="Listing[Any]")
+
+
+def written(session: Session, rows: Rows, output: str | os.PathLike[str] | None) -> Rows:
+    """The same rows, after writing them in the format that a file's ending names."""
+    if output is not None:
+        from skybasket.output import export
+        from skybasket.output.target import replacing
+
+        target = file_path(output, "output")
+        format = export.table_format(target)
+        with replacing(target, datasets.input_files(session)) as draft:
+            export.write_table(session, f"FROM {session.held(rows.to_arrow())}", draft, format)
+    return rows
 
 
 class Run:
@@ -56,6 +75,17 @@ class Run:
         """What to try if the answer is empty, or dominated by very few transactions."""
         with self._session() as session:
             return advise(session, self.metadata)
+
+    def track(self, *, output: str | os.PathLike[str] | None = None, **options: Any) -> Track:
+        """Score the patterns in every month, or as `by` says. The `options` are those of `TrackOptions`.
+
+        `output` is a file to write the rows to as well.
+        """
+        from skybasket.analysis.track import track
+
+        asked = TrackOptions.of(options)
+        with self._session() as session:
+            return written(session, track(session, self.metadata, asked), output)
 
     def to_arrow(self) -> Any:
         with self._session() as session:

@@ -5,18 +5,26 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import duckdb
 
-from skybasket.api.run import Run
+from skybasket.api.run import Run, written
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress, silent
 from skybasket.common.wording import flag
 from skybasket.mining import runner
 from skybasket.mining.executors.threads import prepare_meanwhile
-from skybasket.spec.options import ConnectOptions, MineOptions, PruneOptions, ReadOptions, Selection, TableOptions
+from skybasket.spec.options import (
+    ConnectOptions,
+    ItemsOptions,
+    MineOptions,
+    PruneOptions,
+    ReadOptions,
+    ScopeOptions,
+    Selection,
+    TableOptions,
+)
 from skybasket.spec.values import file_path, ids, switch, text, texts
 from skybasket.store import datasets, runs, schema
 from skybasket.store.database import Database
@@ -25,7 +33,10 @@ from skybasket.store.scope import Scope
 if TYPE_CHECKING:
     from skybasket.analysis.diff import Difference
     from skybasket.analysis.explain import Explanation
+    from skybasket.analysis.listings import Listing
+    from skybasket.analysis.track import Track
     from skybasket.loading.summary import LoadSummary
+    from skybasket.spec.columns import ItemFigures
 
 log = logging.getLogger(__name__)
 
@@ -53,20 +64,21 @@ class Warehouse:
 
     def load(
         self, source: Any = None, name: str | None = None, *, replace: bool = False, append: bool = False,
-        refresh: bool = False, **options: Any,
+        upsert: bool = False, refresh: bool = False, **options: Any,
     ) -> LoadSummary:  # fmt: skip
         """Store order lines as a dataset. The `options` are those of `TableOptions` and `ReadOptions`.
 
-        `source` is a path, several paths, a pandas or Polars frame, an Arrow table or a DuckDB relation.
-        Or give `table` or `query`, with `url` if they are in another database. `refresh` replaces the
-        dataset only if the data has changed, so that its version stays and runs can be reused.
+        `source` is a path, several paths, a pandas or Polars frame, an Arrow table, a DuckDB relation, or a list of
+        baskets. Or give `table` or `query`, with `url` if they are in another database. `upsert` appends, and replaces
+        the transactions that have changed. `refresh` replaces the dataset only if the data has changed, so that its
+        version stays and runs can be reused.
         """
         from skybasket.loading.loader import Mode, load
         from skybasket.loading.origin import Origin
 
         reading = ReadOptions.of(options, TableOptions)
         origin = Origin(source, TableOptions.of(options, ReadOptions))
-        switches = {"replace": replace, "append": append, "refresh": refresh}
+        switches = {"replace": replace, "append": append, "upsert": upsert, "refresh": refresh}
         modes = [mode for mode, given in switches.items() if switch(given, mode)]
         if len(modes) > 1:
             raise InputError(f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them.")
@@ -142,17 +154,35 @@ class Warehouse:
             return Run(self._database, runs.require(session, which))
 
     def explain(
-        self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int | None = 10
-    ) -> Explanation:
-        """What an itemset earns and why, with the `limit` transactions in which it earns most."""
+        self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int | None = 10,
+        **options: Any,
+    ) -> Explanation:  # fmt: skip
+        """What an itemset earns and why, with the `limit` transactions in which it earns most.
+
+        The `options` are those of `ScopeOptions`.
+        """
         from skybasket.analysis.explain import explain
 
-        names, selection = texts(items, "items"), Selection(limit, group=group)
+        names, selection, asked = texts(items, "items"), Selection(limit, group=group), ScopeOptions.of(options)
         with self._database.read() as session:
-            scope = Scope(datasets.require(session, dataset))
-            if group is not None:
-                scope = replace(scope, only_group=datasets.group_number(session, scope.dataset, group))
+            scope = Scope.asked(session, datasets.require(session, dataset), asked, group=selection.group)
             return explain(session, scope, names, selection.limit)
+
+    def items(self, dataset: str, *, output: Named | None = None, **options: Any) -> Listing[ItemFigures]:
+        """What each item earns, and what the rest of its transactions earn. The `options` are those of `ItemsOptions`.
+
+        `output` is a file to write the rows to as well.
+        """
+        from skybasket.analysis.item_figures import item_figures
+
+        asked = ItemsOptions.of(options)
+        with self._database.read() as session:
+            found = item_figures(session, Scope.asked(session, datasets.require(session, dataset), asked), asked)
+            return written(session, found, output)
+
+    def track(self, run: Run | int | str | None = None, **options: Any) -> Track:
+        """`Run.track`, for a run's id, or the newest run of a dataset or of all."""
+        return (run if isinstance(run, Run) else self.run(run)).track(**options)
 
     def diff(self, before: int | str, after: int | str, limit: int | None = None) -> Difference:
         """The patterns that are new, gone, changed or off the list from one run to another."""

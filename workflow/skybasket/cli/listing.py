@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from skybasket.cli import terminal
@@ -35,9 +36,15 @@ def print_records(
         if column.ids:
             own = getattr(record, column.ids)
             return " + ".join(own) if ids else terminal.bundle(list(map((apart or {}).get, own, value)))
-        return terminal.percent(value) if column.format == "percent" else value
+        formats: dict[Any, Callable[[Any], Any]] = {"percent": terminal.percent, "cents": terminal.cents}
+        return formats[column.format](value) if column.format in formats else value
 
     terminal.table([{column.short: cell(record, column) for column in columns if column.short} for record in records])
+
+
+def print_items(columns: Sequence[Column], records: Sequence[Any]) -> None:
+    """Records with an `item` and its `label`, which is shown only where it says more."""
+    print_records(columns, [replace(one, label=None) if one.label == one.item else one for one in records])
 
 
 def print_run(run: Run, records: Sequence[Any], ids: bool = False, complete: bool = False) -> None:

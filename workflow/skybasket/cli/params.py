@@ -7,6 +7,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
 
 import typer
@@ -15,7 +16,7 @@ from skybasket.cli import terminal
 from skybasket.cli.flags import FLAGS
 from skybasket.common.wording import flag
 from skybasket.spec.model import Options
-from skybasket.spec.options import ConnectOptions
+from skybasket.spec.options import ConnectOptions, ScopeOptions
 
 if TYPE_CHECKING:
     from skybasket.api.warehouse import Warehouse
@@ -40,6 +41,10 @@ Db = Annotated[Given, AllOf(ConnectOptions, but=("memory_limit",))]
 DbWithMemory = Annotated[Given, AllOf(ConnectOptions)]
 Json = Annotated[bool, option("Print the result as JSON.", None, None, "--json")]
 Limit = Annotated[int, option("Show this many, or with 0 all.", "N", min=0)]
+Within = Annotated[Given, AllOf(ScopeOptions)]
+Output = Annotated[
+    Path | None, option("Write the rows to this csv, xlsx, json or parquet file.", "FILE", None, "--output", "-o")
+]
 WhichRun = Annotated[
     str | None,
     typer.Argument(metavar="[RUN]", help="A run's id, or a dataset for its newest run. By default, the newest of all."),

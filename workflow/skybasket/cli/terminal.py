@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any, NamedTuple
 
 from skybasket.common.jsontext import plain_decimal, to_json
@@ -70,6 +70,10 @@ def _cells(values: Sequence[Any], exact: bool) -> list[str]:
     return [cell(value) for value in values]
 
 
+class Drawing(str):
+    """A cell that must not be broken over lines."""
+
+
 class _Cells(NamedTuple):
     title: str
     cells: list[str]
@@ -82,7 +86,7 @@ def table(rows: Sequence[Mapping[str, Any]], exact: bool = False) -> None:
     for name in rows[0] if rows else ():
         values = [row[name] for row in rows]
         if exact or any(value is not None for value in values):
-            figures = all(isinstance(v, int | float | Decimal | None) or str(v).endswith("%") for v in values)
+            figures = all(isinstance(v, int | float | Decimal | Drawing | None) or str(v).endswith("%") for v in values)
             columns.append(_Cells(printable(name), _cells(values, exact), figures))
     if len(rows) > FITTED_ROWS:
         _print_unfitted(columns)
@@ -126,6 +130,11 @@ def _print_unfitted(columns: Sequence[_Cells]) -> None:
 
 def percent(share: float | None) -> str | None:
     return None if share is None else f"{share:.1%}"
+
+
+def cents(amount: Decimal) -> Decimal:
+    """A long sum, for reading. A whole one may be a count, and stays as it is."""
+    return amount if amount == int(amount) else amount.quantize(Decimal("0.01"), ROUND_HALF_UP, Context(60))
 
 
 def bundle(names: Sequence[str], most: int = 5) -> str:

@@ -1,6 +1,9 @@
-"""Counts and options' names in messages."""
+"""Counts and options' names in messages, and names as people type them."""
 
 from __future__ import annotations
+
+import re
+import unicodedata
 
 
 def counted(number: int | None, noun: str) -> str:
@@ -9,3 +12,8 @@ def counted(number: int | None, noun: str) -> str:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def plain(name: str) -> str:
+    """A column's name, as it compares with others."""
+    return re.sub(r"[\s_.\-\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())

@@ -40,6 +40,10 @@ class MergingWorker(Worker):
         problem.goal.catch_up()
         return task
 
+    def attach(self, problem: Problem, task: tasks.Task) -> None:
+        super().attach(problem, task)
+        self.forest = None if problem.forest is None else problem.forest.copy()  # Kernels keep a row's gains in it.
+
     def _widen(self, width: int) -> None:
         self.stack = self.stack._replace(nodes=np.zeros(width, NODE))
         self.unsafe = np.zeros(width, np.bool_)
@@ -58,7 +62,7 @@ class MergingWorker(Worker):
         closure = Closure(problem.closure == "maximal", self.unsafe) if problem.closure else None
         scratch = self.scratch._replace(dealt=self.stack.entries.view(DEALT))
         context = Context(self.stack, scratch, self.output, problem.goal.floor, problem.constraints)
-        return search(context, task.nodes, task.cursor, closure)
+        return search(context, task.nodes, task.cursor, closure, self.forest)
 
     def _grow(self) -> None:
         state, stack = self.state, self.stack

@@ -26,6 +26,7 @@ class Problem:
     pairs: PairMap | None = None
     utilities: Array = None  # Each item's utility and support, as SQL counted them.
     supports: Array = None
+    forest: Array = None  # In a cross-level search, which has no closure.
 
     def offer_singles(self) -> None:
         """For a search that starts below the single items, and so emits none unless it tests closure."""

@@ -47,6 +47,10 @@ def blank(dtype: np.dtype, /, **values: int) -> Record:
 # `ceiling` is the item's best pair TWU, which no pattern of it and other items can exceed.
 ITEM = record_type(need="i8", ceiling="i8")
 
+# An item or category of a cross-level search. Those below it have their `start`s within its `start:stop`.
+# While a row is read, `own` is its cell's gain there, and `below` the most that unrelated cells below it gain.
+TWIG = record_type(parent="i4", start="i4", stop="i4", padding="i4", own="i8", below="i8")
+
 # A node is an itemset, its prefix, with the transactions that contain it cut down to the items that may
 # still extend it. Its columns, rows and cells are ranges of the arrays in `Nodes`. `todo[next:stop]`
 # lists the columns not yet searched. A node with `one_row` lists subsets instead, with the last three fields.

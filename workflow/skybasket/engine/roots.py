@@ -103,7 +103,7 @@ def sparse(problem: Problem, lines: Lines, threads: int) -> Task | None:
     and save nothing. So here rows stay as they are, items keep SQL's TWU order, and each thread builds a band of rows.
     """
     size, order = len(lines.tids), problem.order
-    if len(problem.required) or size < FEWEST_LINES:
+    if len(problem.required) or problem.forest is not None or size < FEWEST_LINES:
         return None
     count = int(lines.tids.max()) + 1
     if not count <= size <= LONGEST_ROWS * count:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from skybasket.engine import forests
 from skybasket.engine.goals import Threshold
 from skybasket.engine.memory import Budget
 from skybasket.engine.patterns import Patterns
@@ -46,13 +47,14 @@ class Worker(ABC):
         )
 
     @classmethod
-    def load_kernels(cls, closure: Literal["closed", "maximal"] | None) -> None:
+    def load_kernels(cls, closure: Literal["closed", "maximal"] | None, mixed: bool) -> None:
         """Search a dataset of one line, which takes exactly the kernels that a real one needs."""
         zero, one = np.zeros(1, np.int32), np.ones(1, np.int64)
         constraints = Constraints(blank(LIMITS, min_length=1, max_length=1), np.zeros(1, ITEM))
         problem = Problem(
             Threshold(2, lambda *_: None, lambda _: None), constraints, zero[:0], closure, zero,
             lambda: Lines(zero, zero, one), PairMap(np.zeros(2, np.int64), zero, zero, one), one, one,
+            forests.grown(zero, zero - 1) if mixed else None,
         )  # fmt: skip
         worker = cls(np.zeros(1, np.int64), Budget(1 << 20))
         worker.attach(problem, worker.plant(problem))

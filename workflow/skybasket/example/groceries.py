@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import csv
 import datetime
+import itertools
 import random
 from collections.abc import Iterator
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 
 class Product(NamedTuple):
@@ -52,6 +53,39 @@ PRODUCTS = {
     for shelf, products in SHELVES.items()
     for number, product in enumerate(products, 1)
 }
+CATEGORIES: dict[str, dict[str, tuple[str, ...]]] = {
+    "Dairy": {
+        "Milk and cream": ("Whole milk", "Cream", "Yogurt"), "Cheese": ("Cheddar", "Parmesan", "Brie"),
+        "Eggs and butter": ("Eggs", "Butter"),
+    },
+    "Bakery": {
+        "Bread": ("Sliced bread", "Baguette", "Burger buns", "Tortillas"), "Pastries": ("Croissants",),
+        "Biscuits": ("Crackers",),
+    },
+    "Produce": {
+        "Fruit": ("Bananas", "Apples", "Avocados", "Lemons", "Grapes"),
+        "Vegetables": ("Onions", "Potatoes", "Asparagus", "Carrots"), "Salad": ("Tomatoes", "Basil", "Lettuce"),
+    },
+    "Meat and fish": {
+        "Beef": ("Ground beef", "Ribeye steak"), "Pork": ("Bacon", "Sausages"), "Poultry": ("Chicken breast",),
+        "Fish": ("Salmon fillets",),
+    },
+    "Pantry": {
+        "Pasta and rice": ("Spaghetti", "Rice"), "Sauces and oils": ("Tomato sauce", "Olive oil", "Salsa"),
+        "Breakfast": ("Cereal", "Jam"), "Coffee and tea": ("Coffee beans", "Tea"), "Snacks": ("Chocolate", "Crisps"),
+    },
+    "Drinks": {
+        "Soft drinks": ("Orange juice", "Sparkling water", "Cola"), "Beer": ("Lager",),
+        "Wine": ("Red wine", "White wine", "Champagne"),
+    },
+    "Household": {
+        "Barbecue": ("Charcoal",), "Baby care": ("Nappies", "Baby wipes"),
+        "Cleaning": ("Toilet paper", "Washing-up liquid"),
+    },
+    "Services": {"Fees": ("Delivery",)},
+}  # fmt: skip
+REGULARS = 400  # A store's customers with a loyalty card.
+GUESTS = 0.15  # The share of orders without one.
 STORES = ("Harbour", "Hillside", "Station")
 # What shoppers come for, and its share of the orders at each store.
 BUNDLES = {
@@ -63,7 +97,18 @@ BUNDLES = {
     ("Nappies", "Baby wipes"): (0.02, 0.05, 0.01),
 }
 DELIVERY = ("FEE-001", "Delivery", 1, "5.95")
-HEADER = ("Order ID", "Date", "Store", "SKU", "Description", "Quantity", "Unit Price")
+HEADER = (
+    "Order ID",
+    "Date",
+    "Store",
+    "SKU",
+    "Description",
+    "Quantity",
+    "Unit Price",
+    "Customer ID",
+    "Department",
+    "Category",
+)
 
 
 def _orders(count: int, seed: int) -> Iterator[tuple[object, ...]]:
@@ -91,8 +136,22 @@ def _orders(count: int, seed: int) -> Iterator[tuple[object, ...]]:
             yield *order, *DELIVERY
 
 
+def _with_context(lines: Iterator[tuple[Any, ...]], seed: int) -> Iterator[tuple[object, ...]]:
+    rng = random.Random(f"customers {seed}")
+    paths = {
+        name: (department, category)
+        for department, categories in CATEGORIES.items()
+        for category, names in categories.items()
+        for name in names
+    }
+    for (_, _, store), order in itertools.groupby(lines, key=lambda line: line[:3]):
+        card = 1001 + STORES.index(store) * REGULARS + int(REGULARS * rng.random() ** 2)  # Some come far more often.
+        customer = "" if rng.random() < GUESTS else f"C{card}"
+        yield from ((*line, customer, *paths[line[4]]) for line in order)
+
+
 def write_example(file: TextIO, orders: int = 8000, seed: int = 7) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(["Synthetic grocery orders made by `skybasket example`. No real shop or shopper is in them."])
     writer.writerow(HEADER)
-    writer.writerows(_orders(orders, seed))
+    writer.writerows(_with_context(_orders(orders, seed), seed))

@@ -14,8 +14,17 @@ from typing import Any
 from skybasket.common.errors import InputError
 from skybasket.loading.layout import line_chooser
 from skybasket.loading.origin import Origin
+from skybasket.output.export import table_format
 from skybasket.spec.model import Options, model, option
-from skybasket.spec.options import ConnectOptions, MineOptions, PublishOptions, ReadOptions, TableOptions
+from skybasket.spec.options import (
+    ConnectOptions,
+    ItemsOptions,
+    MineOptions,
+    PublishOptions,
+    ReadOptions,
+    TableOptions,
+    TrackOptions,
+)
 from skybasket.spec.values import anything, switch, text, texts, whole_number
 
 Section = dict[str, Any]  # As it was written, so that it can be passed on to the API.
@@ -28,13 +37,14 @@ class _TopLevel(ConnectOptions):
     keep_runs: int | None = option(whole_number(spelled=str))
     load: Any = option(anything)
     mine: Any = option(anything)
+    items: Any = option(anything)
 
     def check(self) -> None:
         if not self.dataset:
             raise InputError('Name the dataset, as in dataset = "orders".')
         if "://" in (self.db or ""):
             raise InputError("db is the path of a DuckDB file. A server's URL goes in [load] or publish, as url.")
-        if self.load is None and not self.mine:
+        if self.load is None and not self.mine and not self.items:
             raise InputError("There is nothing to do. Add a [load] or a [[mine]] section.")
 
 
@@ -42,8 +52,12 @@ class _TopLevel(ConnectOptions):
 class _LoadSection(ReadOptions, TableOptions):
     file: tuple[str, ...] = option(texts, ())
     append: bool = option(switch, False)
+    upsert: bool = option(switch, False)
 
     def check(self) -> None:
+        super().check()
+        if self.append and self.upsert:
+            raise InputError("append and upsert contradict each other. Give only one of them.")
         line_chooser(self)
         Origin(self.file, self)
 
@@ -53,6 +67,22 @@ class _MineSection(MineOptions):
     name: str | None = option(text)
     report: str | None = option(text)
     publish: Any = option(anything)
+    track: Any = option(anything)
+
+
+@model
+class _Written(Options):
+    output: str | None = option(text)
+
+
+@model
+class _TrackSection(TrackOptions, _Written):
+    pass
+
+
+@model
+class _ItemsSection(ItemsOptions, _Written):
+    pass
 
 
 @dataclass
@@ -74,10 +104,15 @@ class Job:
         return self.folder / os.path.expanduser(text)
 
     def located(self, options: Mapping[str, Any]) -> Section:
-        """The options, with a relative SQLite file in their `url` made absolute."""
+        """The options, with their relative paths made absolute, also that of a SQLite file in a `url`."""
+        options = dict(options)
+        for name in (name for name in ("profits", "catalog", "taxonomy", "output") if name in options):
+            may_be_table = name in ("profits", "catalog")
+            if isinstance(options[name], str) and (not may_be_table or self.path(options[name]).exists()):
+                options[name] = self.path(options[name])
         if found := re.fullmatch(r"(sqlite(?:\+\w+)?:///)(?!file:)(.+)", options.get("url") or ""):
-            return {**options, "url": f"{found[1]}{self.path(found[2])}"}
-        return dict(options)
+            options["url"] = f"{found[1]}{self.path(found[2])}"
+        return options
 
     def masked(self, message: str) -> str:
         for secret in self.secrets:
@@ -110,8 +145,9 @@ def read_job(path: str | os.PathLike[str]) -> Job:
         return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
 
     job = Job(Path(path).resolve().parent, expanded(document), secrets)
-    if not isinstance(job.settings.setdefault("mine", []), list):
-        job.settings["mine"] = [job.settings["mine"]]
+    for name in ("mine", "items"):
+        if not isinstance(job.settings.setdefault(name, []), list):
+            job.settings[name] = [job.settings[name]]
     problems += _problems(job)
     if problems:
         raise InputError(
@@ -138,6 +174,11 @@ def _problems(job: Job) -> list[str]:
         if mining.report and not job.path(mining.report).parent.is_dir():
             raise InputError(f"The folder for the report {mining.report} does not exist.")
 
+    def check_output(section: _Written) -> None:
+        if not section.output or not job.path(section.output).parent.is_dir():
+            raise InputError('Name a file in a folder that exists, as in output = "figures.csv".')
+        table_format(Path(section.output))
+
     check("top level", job.settings, _TopLevel)
     if "load" in job.settings:
         check("[load]", job.settings["load"], _LoadSection)
@@ -147,4 +188,8 @@ def _problems(job: Job) -> list[str]:
             if isinstance(mining["publish"], str):
                 mining["publish"] = {"table": mining["publish"]}
             check(f"[[mine]] {number}, publish", mining["publish"], PublishOptions)
+        if isinstance(mining, dict) and "track" in mining:
+            check(f"[[mine]] {number}, track", mining["track"], _TrackSection, check_output)
+    for number, listing in enumerate(job.settings["items"], 1):
+        check(f"[[items]] {number}", listing, _ItemsSection, check_output)
     return problems

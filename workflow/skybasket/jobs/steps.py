@@ -19,10 +19,16 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
     try:
         summary = _load(job, warehouse) if "load" in job.settings else None
         runs = [_mine(job, warehouse, mining) for mining in job.settings["mine"]]
+        listings = [job.located(listing) for listing in job.settings["items"]]
+        for listing in listings:
+            warehouse.items(dataset, **listing)
         pruned = warehouse.prune(keep=keep, dataset=dataset, spare=[run["run_id"] for run in runs]) if keep else []
     except SkybasketError as error:
         raise type(error)(job.masked(str(error))) from None
-    return {"status": "succeeded", "dataset": dataset, "load": summary, "runs": runs, "pruned_runs": pruned}
+    return {
+        "status": "succeeded", "dataset": dataset, "load": summary, "runs": runs,
+        "items": [listing["output"] for listing in listings], "pruned_runs": pruned,
+    }  # fmt: skip
 
 
 def _load(job: Job, warehouse: Warehouse) -> LoadSummary:
@@ -31,9 +37,8 @@ def _load(job: Job, warehouse: Warehouse) -> LoadSummary:
     for pattern in texts(options.pop("file", ()), "file"):
         matches = [] if job.path(pattern).exists() else sorted(glob.glob(pattern, root_dir=job.folder))
         files += [job.path(match) for match in matches or [pattern]]
-    if isinstance(profits := options.get("profits"), str) and job.path(profits).exists():
-        options["profits"] = job.path(profits)
-    return warehouse.load(files, job.settings["dataset"], refresh=not options.get("append"), **options)
+    refresh = not (options.get("append") or options.get("upsert"))
+    return warehouse.load(files, job.settings["dataset"], refresh=refresh, **options)
 
 
 def _mine(job: Job, warehouse: Warehouse, mining: Section) -> dict[str, Any]:
@@ -43,6 +48,8 @@ def _mine(job: Job, warehouse: Warehouse, mining: Section) -> dict[str, Any]:
         run.publish(**job.located(publish))
     if report:
         run.report(report)
+    if tracking := job.located(mining.get("track", {})):
+        run.track(**tracking)
     return {
         "name": mining.get("name"),
         "run_id": run.run_id,
@@ -51,4 +58,5 @@ def _mine(job: Job, warehouse: Warehouse, mining: Section) -> dict[str, Any]:
         "reused": run.reused,
         "published": publish and publish["table"],
         "report": report,
+        "track": tracking.get("output"),
     }

@@ -187,6 +187,13 @@ class Calculator:
         members = (f"{literal(name)}, {text}" for name, text in zip(self.layout.groups, texts, strict=True))
         return f"SELECT *, json_object({', '.join(members)})::VARCHAR AS group_values FROM ({rows})"
 
+    def timed(self, rows: str) -> str:
+        """The rows with a `time`, if an expression gives it."""
+        if not self.layout.time:
+            return rows
+        rows, [text] = self._with_texts(rows, [self.layout.time], "time")
+        return f"SELECT *, {text} AS time FROM ({rows})"
+
     def earned(self, rows: str) -> tuple[str, str, int]:
         """The rows with the utility expression's value, `earned`; the SQL of its amount; and that amount's places."""
         assert self.utility

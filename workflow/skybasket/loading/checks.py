@@ -8,18 +8,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from skybasket.common.sqltext import literal
-from skybasket.common.wording import counted
+from skybasket.common.wording import counted, plain
 from skybasket.loading import receipts
 from skybasket.loading.earning import money_options
 from skybasket.loading.evidence import Evidence, StagedColumn
 from skybasket.loading.faults import Fault, by_source
-from skybasket.loading.names import ITEM_NAMES, hints_at, plain, plain_names
+from skybasket.loading.names import ITEM_NAMES, NO_IDS, hints_at, plain_names
+from skybasket.loading.numbers import CURRENCY as CURRENCY_SIGNS
 from skybasket.loading.questions import Doubt, Offer, ask, pasted
 from skybasket.loading.syntax import as_column
 
 EARNING, ORDER, PRODUCT = "what a line earns", "what one order is", "what an item is"
 CURRENCY = "which currency counts"
-NO_IDS = ("N/A", "n/a", "NA", "#N/A", "NULL", "null", "NaN", "nan", "None", "\\N", "-")
+LIST_MARKS = ",;|"
 GROSS = "{quantity} * {price}"
 MANY_LINES = 20  # Enough that a pattern in them is no accident.
 TOTAL = (
@@ -198,6 +199,37 @@ def cost_is_unused_or_the_lines(evidence: Evidence) -> Iterator[Doubt]:
             yield Doubt(EARNING, f"{cost.name!r} seems to be the line's. For profit: {pasted({'utility': formula})}")
 
 
+def money_has_another_name(evidence: Evidence) -> Iterator[Doubt]:
+    """Items are counted without being told only if no column could be money. One of 0 and 1 could not."""
+    offers = []
+    for column in evidence.hints("money"):
+        bare = f"regexp_replace({column.text}, {literal(CURRENCY_SIGNS)}, '')"
+        found = evidence.figures(
+            evidence.sample, cells=f"count({column.text})",
+            flags=f"bool_and({column.text} IN ('0', '1', '0.0', '1.0'))",
+            numbers=rf"count(*) FILTER (regexp_full_match({bare}, '[^\pL]*\d[^\pL:/]*([eE][-+]\d+)?'))",
+        )  # fmt: skip
+        if 2 * found.numbers > found.cells and not found.flags:
+            offers.append(Offer({"utility": column.name}, "if that is what the whole line earns"))
+    if offers:
+        cause = f"No column is clearly the utility, and {offers[0].options['utility']!r} has numbers."
+        usable = [] if evidence.options.split else offers[:6]
+        yield Doubt(EARNING, cause, [*usable, Offer({"count": True}, "to count items instead")])
+
+
+def item_is_a_list(evidence: Evidence) -> Iterator[Doubt]:
+    """An order a row, with several items in its one cell."""
+    if not evidence.is_count or evidence.options.split or evidence.raw.types["item"] != "VARCHAR":
+        return
+    marks = {f"with_{index}": f"count(*) FILTER (contains(item, '{mark}'))" for index, mark in enumerate(LIST_MARKS)}
+    found = evidence.figures(evidence.sample, lines="count(*)", orders="count(DISTINCT transaction)", **marks)
+    uses, mark = max((getattr(found, name), mark) for name, mark in zip(marks, LIST_MARKS, strict=True))
+    if (item := evidence.role("item")) and found.lines == found.orders > 1 and 4 * uses > found.lines:
+        offers = [Offer({"split": mark}, "if it is a list"), Offer({"item": item.name}, "if it is one item")]
+        cause = f"Each order has one row, and {item.name!r} often holds {mark!r}, as a list would."
+        yield Doubt(PRODUCT, cause, offers if evidence.guessed("item") else ())
+
+
 def currencies_differ(evidence: Evidence) -> Iterator[Doubt]:
     for column in evidence.hints("currency"):
         [(codes,)] = evidence.session.rows(
@@ -241,7 +273,7 @@ def ids_are_damaged(evidence: Evidence) -> Iterator[Doubt]:
     """A spreadsheet saves a long number as 1.23457E+11, which merges ids. A list in a cell is not one item."""
     signs = {
         r"\d([.,]\d+)?E\+\d\d": "were rounded by a spreadsheet, which merges ids. Export the column as text",
-        r"\[\s*['\x22].*['\x22]\s*\]": "are lists. Give each item a row of its own",
+        r"\[\s*['\x22].*['\x22]\s*\]": "are lists. Give each item a row of its own, or add --split , --count",
     }
     for role, subject in {"transaction": ORDER, "item": PRODUCT}.items():
         if not (column := evidence.role(role)) or evidence.raw.types[role] != "VARCHAR":
@@ -289,13 +321,13 @@ def item_is_a_line_number(evidence: Evidence) -> Iterator[Doubt]:
 CHECKS = (
     discount_is_left_out, another_column_disagrees, price_is_a_line_total, amount_is_for_one_unit, margin_is_a_rate,
     revenue_is_the_orders, cost_is_unused_or_the_lines, currencies_differ, receipt_numbers_restart,
-    order_id_is_a_placeholder, ids_are_damaged, item_is_a_line_number,
+    order_id_is_a_placeholder, ids_are_damaged, item_is_a_line_number, money_has_another_name, item_is_a_list,
 )  # fmt: skip
 
 
 def ask_about_lines(evidence: Evidence) -> list[str]:
     """Stop with all questions at once, or return the notes."""
-    doubts = [] if evidence.source.is_numbered else [doubt for check in CHECKS for doubt in check(evidence)]
+    doubts = [] if evidence.source.shape != "lines" else [doubt for check in CHECKS for doubt in check(evidence)]
     if questions := [doubt for doubt in doubts if doubt.offers]:
         others = len(evidence.raw.sources) - 1
         name = evidence.source.name + f" with {counted(others, 'other file')}" * bool(others)
@@ -322,7 +354,7 @@ def ask_about_profits(evidence: Evidence) -> None:
 def rows_of_totals(evidence: Evidence, unfiltered: Callable[[], str], places: int) -> Fault | None:
     """An item that is called Total and also holds the sum of other lines. A product may have that name, too."""
     session, types = evidence.session, evidence.raw.types
-    if evidence.source.is_numbered or (types["item"] != "VARCHAR" and "label" not in types):
+    if evidence.source.shape != "lines" or (types["item"] != "VARCHAR" and "label" not in types):
         return None
     names = ["item::VARCHAR", *["any_value(label)"] * ("label" in types)]
     called = " OR ".join(f"regexp_full_match({name}, {literal(TOTAL)})" for name in names)
@@ -330,7 +362,7 @@ def rows_of_totals(evidence: Evidence, unfiltered: Callable[[], str], places: in
     if not session.rows(f"FROM {suspects} LIMIT 1"):
         return None
     price = f"price_value::DOUBLE * {10**places}" if "price" in types else "NULL::DOUBLE"
-    query = "checks/closing_items" if evidence.options.count else "checks/sums"
+    query = "checks/closing_items" if evidence.is_count else "checks/sums"
     sums = session.temporary(
         session.sql(query, rows=unfiltered(), suspects=suspects, price=price, cent=10**places / 100)
     )
@@ -342,7 +374,7 @@ def rows_of_totals(evidence: Evidence, unfiltered: Callable[[], str], places: in
 
 def label_varies(evidence: Evidence, refused_before: str | None) -> str | None:
     """The column that has a label's name but holds remarks, or names something smaller than the item."""
-    if evidence.source.is_numbered or not (label := evidence.guessed("label")):
+    if evidence.source.shape != "lines" or not (label := evidence.guessed("label")):
         return None
     found = evidence.measure("labels", lines=evidence.sample)
     varies = found.odd > max(1, found.lines / 10)

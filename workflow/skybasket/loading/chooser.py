@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from skybasket.common.errors import InputError, near_matches
+from skybasket.common.wording import plain
 from skybasket.loading import syntax
-from skybasket.loading.names import plain, plain_names, usual
+from skybasket.loading.names import LIST_NAMES, plain_names, usual
+from skybasket.loading.questions import Offer, offered
 from skybasket.loading.sources.base import Source
 
 FILE_NAME = "filename"  # Expressions see it as a column.
@@ -56,7 +58,20 @@ class Chooser:
             raise no_column(source, name, flag)
         raise InputError(
             f"{source.name} has no column that is clearly the {role}. Name it with {flag}. {all_columns(source)}"
+            + (self.other_shapes(source) if role in ("transaction", "item") else "")
         )
+
+    def other_shapes(self, source: Source) -> str:
+        if "transaction" not in self.tiers:
+            return ""
+        lists = [name for name in source.columns if plain(name) in plain_names(LIST_NAMES)]
+        offers = [Offer({"item": name, "split": ",", "count": True}, "if that cell lists the items") for name in lists]
+        offers = offers or [Offer({"item": "COLUMN", "split": ",", "count": True}, "if one cell lists the items")]
+        offers += [
+            Offer({"shape": "baskets"}, "if a row is a basket's items, with no header"),
+            Offer({"shape": "matrix"}, "if a row is a basket, and each column an item"),
+        ]
+        return f"\nOr its rows are not order lines:\n{offered(offers)}"
 
 
 def _listed(names: Sequence[str]) -> str:

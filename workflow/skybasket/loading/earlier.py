@@ -6,22 +6,25 @@ import json
 import os
 
 from skybasket.common.errors import InputError
+from skybasket.common.wording import counted, plain
 from skybasket.loading.earning import money_options
-from skybasket.loading.names import plain
-from skybasket.loading.origin import profit_origin
+from skybasket.loading.origin import side_origin
 from skybasket.loading.questions import Offer, offered, pasted, quoted
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
+from skybasket.store.session import Session
 
 
 def recorded(options: ReadOptions) -> str | None:
     """Options as JSON, or None if they hold a data frame and so cannot be given again."""
     values = dict(sorted(options.given().items()))
-    if "profits" in values:
-        origin = profit_origin(values["profits"], None)
+    for name in values.keys() & {"profits", "catalog"}:
+        origin = side_origin(values[name], None)
         if not origin.place.table and not (isinstance(origin.source, list) and len(origin.source) == 1):
             return None
-        values["profits"] = origin.place.table or os.path.realpath(origin.source[0])
+        values[name] = origin.place.table or os.path.realpath(origin.source[0])
+    if options.taxonomy:
+        values["taxonomy"] = os.path.realpath(options.taxonomy.expanduser())
     return json.dumps(values)
 
 
@@ -57,16 +60,20 @@ def check_batch(base: Dataset, options: ReadOptions, meaning: str) -> None:
             f"A transaction of {base.dataset!r} has a key of {len(key)} parts, and so must this batch's:\n"
             + offered([Offer({"transaction": key}, "as before")])
         )
-    known = base.meanings
+    is_same = base.has_taxonomy if options.taxonomy else [*map(plain, options.levels)] == [*map(plain, base.levels)]
+    if base.levels and (options.taxonomy or options.levels) and not is_same:
+        has = "a --taxonomy" if base.has_taxonomy else f"the levels {','.join(base.levels)}"
+        raise InputError(f"{base.dataset!r} has {has}, and so must this batch. To change that, use --replace.")
+    known = base.meanings or ["money, as it was loaded"] * meaning.startswith("count")
     if money_options(options) or not known or plain(meaning) in map(plain, known):
         return
     chosen = {name: getattr(before, name) for name in money_options(before)}
     kinds = {text.partition(":")[0] for text in (known[0], meaning)}
-    if chosen or kinds == {"profit", "revenue"}:
+    if chosen or kinds == {"profit", "revenue"} or "count" in kinds:
         raise InputError(
             f"In {base.dataset!r} utility is {known[0]}, and in this batch it would be {meaning}. Nothing was "
             "appended. Say what its lines earn"
-            + (f":\n{offered([Offer(chosen, 'as before')])}" if chosen else " with --utility.")
+            + (f":\n{offered([Offer(chosen, 'as before')])}" if chosen else " with --utility or --count.")
         )
 
 
@@ -76,3 +83,34 @@ def batch_notes(base: Dataset, options: ReadOptions) -> list[str]:
     if where and not options.where:
         return [f"The first load had {pasted({'where': where})}, and this batch has no --where."]
     return []
+
+
+def check_known(
+    session: Session, base: Dataset, changed: str, known: int, options: ReadOptions, upsert: bool
+) -> list[str]:
+    """Judge the `known` transactions that have `changed`, and return any notes."""
+    other_lines, other_context, elsewhere, examples = session.row(
+        "SELECT count(*) FILTER (other_lines), count(*) FILTER (other_context), count(*) FILTER (other_lines AND "
+        f"elsewhere), min_by(transaction, tid, 3) FILTER (other_lines) FROM {changed}"
+    )
+    cause = (
+        f"{other_lines:,} of these transactions are already in {base.dataset!r} with different lines, such as "
+        f"{', '.join(map(repr, examples or ()))}"
+    )
+    restart = (
+        "If the numbers restart, load all again with --replace, and the day or the store as a second --transaction."
+    )
+    if upsert:
+        if elsewhere > max(2, known / 2) and not options.transaction:
+            raise InputError(
+                f"{cause}, and most are on another day or in another group. Nothing was replaced. {restart} "
+                "If they really are corrections, name the order's column with --transaction."
+            )
+        return []
+    if other_lines:
+        raise InputError(
+            f"{cause}. Nothing was appended. If they are corrections, give --upsert in place of --append. "
+            f"Or leave them out with --where. {restart}"
+        )
+    note = f"Kept the stored time and customer of {counted(other_context, 'transaction')}. --upsert would change them."
+    return [note] * bool(other_context)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skybasket.common.errors import InputError
-from skybasket.common.wording import flag
+from skybasket.common.wording import flag, plain
 from skybasket.loading import syntax
 from skybasket.loading.chooser import Chooser, all_columns, is_expression
-from skybasket.loading.names import hints_at, kind_of_money, plain
+from skybasket.loading.names import hints_at, kind_of_money
 from skybasket.loading.questions import Offer, offered
 from skybasket.loading.sources.base import Source
 from skybasket.spec.options import ReadOptions
 
 MONEY_OPTIONS = ("utility", "count", "quantity", "price", "profits", "cost")
+MOST_UNKNOWN = 60
 CONTRADICTIONS = {
     "utility": ("count", "quantity", "price", "profits", "cost"),
     "count": ("quantity", "price", "profits", "cost"),
@@ -29,9 +30,13 @@ class Earning:
     formula: str
     roles: dict[str, int]
     expression: str | None = None  # Over the source's columns, or over the roles if there are any.
+    is_implied: bool = False  # A count, for want of anything else.
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.formula}"
+
+
+COUNT = Earning("count", "1 for each item in a transaction", {})
 
 
 def money_options(options: ReadOptions) -> list[str]:
@@ -56,7 +61,16 @@ def check_options(options: ReadOptions) -> None:
 def choose(source: Source, chooser: Chooser, options: ReadOptions) -> Earning:
     given = money_options(options)
     if "count" in given:
-        return Earning("count", "1 for each item in a transaction", {})
+        return COUNT
+    if (options.split or source.shape in ("baskets", "matrix")) and given:
+        what = "--split" if options.split else f"--shape {source.shape}"
+        raise InputError(f"{flag(given[0])} does not go with {what}, where a line has no such column. Use --count.")
+    if source.shape == "matrix":
+        return Earning("as given", "the item's cell, or 1 where that is true", {"utility": source.roles["utility"]})
+    if source.shape == "baskets" or not (given or _has_money(source, chooser)):
+        return replace(COUNT, is_implied=True)
+    if options.split:
+        raise InputError(f"--split needs --count: the money in {source.name} is a whole list's, not an item's.")
     if (text := options.utility) and is_expression(source, text):
         return Earning(kind_of_money(*syntax.names_in(text)), " ".join(text.split()), {}, text)
     wanted = _roles(source, chooser, given)
@@ -68,6 +82,13 @@ def choose(source: Source, chooser: Chooser, options: ReadOptions) -> Earning:
         return Earning("profit", words.format(**names), roles, formula)
     kind = kind_of_money(*(name for role, name in names.items() if role != "quantity"))
     return Earning("revenue" if "price" in roles and kind != "profit" else kind, " x ".join(names.values()), roles)
+
+
+def _has_money(source: Source, chooser: Chooser) -> bool:
+    """By the names of its columns. A check looks at the values of the others, unless they are too many."""
+    is_named = any(chooser.candidates(source, role) for role in ("utility", "quantity", "price", "revenue"))
+    is_hinted = any(hints_at(kind, name) for kind in ("total", "price", "quantity") for name in source.columns)
+    return is_named or is_hinted or len(source.columns) > MOST_UNKNOWN
 
 
 def _roles(source: Source, chooser: Chooser, given: list[str]) -> list[str]:

@@ -37,7 +37,7 @@ class StagedColumn(NamedTuple):
 
 def columns_for_checks(raw: Raw) -> list[str]:
     """What staged lines must keep until they are checked."""
-    if all(source.is_numbered for source in raw.sources):
+    if all(source.shape != "lines" for source in raw.sources):
         return []
     hints = dict.fromkeys(name for layout in raw.layouts for name in layout.hints)
     numbers = [f"{role}_value" for role in NUMBER_ROLES if role in raw.types]
@@ -51,6 +51,7 @@ class Evidence:
     def __init__(self, session: Session, raw: Raw, lines: str, options: ReadOptions, count: int = 0) -> None:
         self.session, self.raw, self.lines, self.options = session, raw, lines, options
         self.source, self.layout = raw.sources[0], raw.layouts[0]
+        self.is_count = bool(self.layout.earning and self.layout.earning.kind == "count")
         self.thinning = min(max(count // SAMPLE_LINES, 1), THINNEST)
         self._plain: dict[StagedColumn, bool] = {}
 

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import os
-import re
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 import duckdb
 
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress
-from skybasket.common.version import __version__
-from skybasket.loading import earlier, layout
-from skybasket.loading.names import kind_of_money, plain
-from skybasket.loading.origin import Input, Origin, profit_origin
+from skybasket.common.wording import counted, plain
+from skybasket.loading import earlier
+from skybasket.loading.inputs import Inputs
+from skybasket.loading.listed import Listed, stage_listed
+from skybasket.loading.names import kind_of_money
+from skybasket.loading.origin import Origin
 from skybasket.loading.questions import pasted
 from skybasket.loading.raw import copy_raw
-from skybasket.loading.sources.base import Reading, Source
 from skybasket.loading.staging import Staged, Stager
 from skybasket.loading.storing import Batch
-from skybasket.loading.summary import LoadSummary
+from skybasket.loading.summary import LoadSummary, summarise
 from skybasket.spec.options import ReadOptions
 from skybasket.spec.values import text
 from skybasket.store import datasets
@@ -35,7 +32,8 @@ log = logging.getLogger(__name__)
 
 THREAD_BYTES = 384_000_000
 # `refresh` replaces the dataset only if its data has changed. `follow` also insists on the same source.
-Mode = Literal["create", "replace", "append", "refresh", "follow"]
+Mode = Literal["create", "replace", "append", "upsert", "refresh", "follow"]
+ADDING = ("append", "upsert")
 
 
 def load(
@@ -44,71 +42,35 @@ def load(
     name = origin.default_name() if name is None else text(name, "name").strip()
     if not name:
         raise InputError("--name must not be empty.")
-    if mode == "follow":
-        options = _options_to_follow(database, origin, name, options)
-    chooser = layout.line_chooser(options)
+    old = None
+    if mode in ("follow", *ADDING) and database.exists():
+        with database.read() as session:
+            old = datasets.find(session, name)
+    if old and mode == "follow":
+        earlier.check_source(old, ", ".join(map(os.path.realpath, origin.source)))
+        options = earlier.options_to_follow(old, options)
     with reported(), database.workspace() as folder:
-        settings = (options.encoding, options.delimiter, options.sheet)
-        reading = Reading(folder, progress, chooser.score, 2 if options.count else 3, *settings)
-        inputs = [Input(origin, reading, lambda source: layout.line_layout(source, chooser, options))]
-        if options.profits is not None:
-            finder = layout.profit_chooser(options)
-            reading = replace(reading, score=finder.score, enough=2, delimiter=None, sheet=options.profit_sheet)
-            profits = profit_origin(options.profits, origin.place.url)
-            inputs.append(Input(profits, reading, lambda source: layout.profit_layout(source, finder)))
+        inputs = Inputs(origin, options, old if mode in ADDING else None, folder, progress)
         with database.write(thread_bytes=THREAD_BYTES) as session, session.transaction():
             session.pin("TimeZone", "UTC")  # So that no machine's zone decides which day a moment is in.
-            for each in inputs:
-                each.connect(session)
-            summary = _Load(session, name, mode, options, inputs, progress).run()
+            inputs.connect(session)
+            summary = _Load(session, name, mode, inputs, progress).run()
     log.debug("%s", summary)
     return summary
 
 
-def _options_to_follow(database: Database, origin: Origin, name: str, options: ReadOptions) -> ReadOptions:
-    if not database.exists():
-        return options
-    with database.read() as session:
-        old = datasets.find(session, name)
-    if old is None:
-        return options
-    earlier.check_source(old, ", ".join(map(os.path.realpath, origin.source)))
-    return earlier.options_to_follow(old, options)
-
-
-def _fingerprint(sources: Sequence[Source], options: ReadOptions) -> str | None:
-    """What tells, without reading them, that files would load as before. An expression that calls a function or
-    has a subquery may depend on more than the files."""
-    texts = (options.where or "", *options.group, options.utility or "", *options.transaction)
-    if not all(source.digest for source in sources) or re.search(
-        r"(?i)\w\s*\(|select|from|current_|localtime", " ".join(texts)
-    ):
-        return None
-    files = [(source.origin, source.digest) for source in sources]
-    return hashlib.sha256(repr((__version__, files, earlier.recorded(options))).encode()).hexdigest()
-
-
 class _Load:
-    def __init__(
-        self,
-        session: Session,
-        name: str,
-        mode: Mode,
-        options: ReadOptions,
-        inputs: Sequence[Input],
-        progress: Progress,
-    ) -> None:
-        self.session, self.name, self.mode = session, name, mode
-        self.options, self.progress = options, progress
-        self.lines, self.profits = inputs[0], inputs[1] if len(inputs) > 1 else None
+    def __init__(self, session: Session, name: str, mode: Mode, inputs: Inputs, progress: Progress) -> None:
+        self.session, self.name, self.mode, self.progress = session, name, mode, progress
+        self.inputs, self.options, self.lines, self.profits = inputs, inputs.options, inputs.lines, inputs.profits
         self.old = datasets.find(session, name)
+        self.continued = self.old if mode in ADDING else None
         self.source = ", ".join(source.origin for source in self.lines.sources)
-        self.sources = [source for each in inputs for source in each.sources]
-        self.fingerprint = _fingerprint(self.sources, options)
+        self.fingerprint = inputs.fingerprint()
         first, roles = self.lines.sources[0], self.lines.layouts[0].roles
         self.columns = {role: first.columns[at] for role, at in roles.items()}
         self.meaning = self._meaning()
-        self.notes: list[str] = []
+        self.notes = first.notes()
 
     def _meaning(self) -> str:
         earning = self.lines.layouts[0].earning
@@ -125,19 +87,26 @@ class _Load:
             raise InputError(f"The dataset {self.name!r} exists. Add --replace or --append, or choose another --name.")
         if old and mode == "follow":  # Again, since another process may have taken the name while the files were read.
             earlier.check_source(old, self.source)
-        datasets.remember_files(self.session, self.name, [path for source in self.sources for path in source.files])
-        base = old if mode in ("append", "refresh", "follow") else None
-        if mode == "append":
+        datasets.remember_files(self.session, self.name, self.inputs.paths)
+        base = None if mode in ("create", "replace") else old
+        if mode in ADDING:
+            if any(source.is_numbered for source in self.lines.sources) and self.lines.origin.source is None:
+                raise InputError(
+                    "These rows have no ids, so a retry would add them twice. Name one with --transaction."
+                )
             self.lines.leave_out(base.batches if base else [])
         if base and (not self.lines.sources or (self.fingerprint and self.fingerprint == base.fingerprint)):
             if mode == "refresh":
                 datasets.update(self.session, base, command="load")
             return self._summary(changed=False)
-        if base and mode == "append":
-            earlier.check_batch(base, self.options, self.meaning)
+        if self.continued:
+            earlier.check_batch(self.continued, self.options, self.meaning)
 
-        staged = self._stage(base if mode == "append" else None)
-        self.notes = staged.notes + (earlier.batch_notes(base, self.options) if base and mode == "append" else [])
+        staged, self.listed = self._stage()
+        self.notes += staged.notes + (earlier.batch_notes(self.continued, self.options) if self.continued else [])
+        self.notes += [*self.listed.notes, *filter(None, (self._time_note(staged), staged.customers.note))]
+        kept = {"time": staged.times.column, "customer": staged.customers.column}
+        self.columns |= {role: column for role, column in kept.items() if column}
         if staged.refused_label:
             self.notes.append(
                 f"{self.columns.pop('label')!r} differs between the lines of an item, so it gives no labels. "
@@ -152,8 +121,13 @@ class _Load:
             )  # fmt: skip
         return summary
 
+    def _time_note(self, staged: Staged) -> str | None:
+        times = staged.times
+        if times.trouble and self.continued:
+            return f"{times.trouble} To give those transactions their times, load them with --upsert and {times.fix}."
+        return times.trouble and f"No times are kept. {times.advice}"
+
     def _store(self, staged: Staged, base: Dataset | None) -> LoadSummary:
-        mode = self.mode
         read, negative = self.session.row(f"SELECT count(*), count(*) FILTER (amount < 0) FROM {staged.table}")
         rejected = sum(self.session.value(f"SELECT count(*) FROM {table}") for table in staged.rejects)
         counts = {
@@ -162,7 +136,7 @@ class _Load:
             "rows_filtered": staged.removed,
             "rows_rejected": rejected,
         }
-        if not read and base and mode == "append" and not rejected:
+        if not read and self.continued and not rejected:
             return self._summary(changed=False, **counts)  # A night without orders.
         if not read:
             why = (
@@ -171,22 +145,32 @@ class _Load:
             raise InputError(f"There is nothing to load from {self.source}: {why}.")
 
         self.progress("Merging and storing lines", None)
-        batch = Batch(self.session, staged, base, self.options.merge_case)
+        batch = Batch(self.session, staged, base, self.options.merge_case, adds=bool(self.continued))
+        if self.continued:
+            self._compare(self.continued, batch)
         batch.check_totals()
-        if base and mode == "append":
-            self._check_append(base, batch)
-            if not batch.new:
-                return self._summary(changed=False, transactions_already_loaded=batch.known, **counts)
-        elif base and base.group_columns == staged.group_columns and batch.repeats_base():
-            datasets.update(self.session, base, **self._description(staged, None))
+        if self.continued:
+            counts |= {"transactions_already_loaded": batch.known - batch.replaced}
+            if not (batch.new or batch.replaced or self.listed.is_news):
+                return self._summary(changed=False, **counts)
+        elif base and self._has_the_form_of(base, staged) and batch.repeats_base(self.listed.table):
+            datasets.update(self.session, base, **self._description(staged))
             return self._summary(changed=False, **counts)
         elif base:
             batch = Batch(self.session, staged, None, self.options.merge_case)
             batch.check_totals()
+        if batch.shared:
+            self.notes.append(
+                f"Found {counted(batch.shared, 'transaction')} with several customers, and kept the lowest id."
+            )
         merged = batch.new_lines - self._write(batch)
-        return self._summary(changed=True, lines_merged=merged, transactions_already_loaded=batch.known, **counts)
+        return self._summary(changed=True, lines_merged=merged, transactions_replaced=batch.replaced, **counts)
 
-    def _stage(self, continued: Dataset | None) -> Staged:
+    def _has_the_form_of(self, base: Dataset, staged: Staged) -> bool:
+        return (base.group_columns, base.levels) == (staged.group_columns, self.listed.levels)
+
+    def _stage(self) -> tuple[Staged, Listed]:
+        continued = self.continued
         numbered, stored = 0, {}
         if continued:
             stored = {role: datasets.ids_of(self.session, continued, role) for role in ("transaction", "item")}
@@ -200,24 +184,23 @@ class _Load:
             table = self.profits
             profits = copy_raw(self.session, table.sources, table.layouts, stored=items) if table else None
             self.progress("Checking rows", None)
-            return Stager(self.session, raw, profits, self.options, self.mode == "append", continued).run()
+            staged = Stager(self.session, raw, profits, self.options, self.mode, continued).run()
+            return staged, stage_listed(self.session, self.inputs, staged, continued)
         except (duckdb.DataError, duckdb.ProgrammingError) as error:
             cause = str(error).partition("\nLINE ")[0].strip()
             raise InputError(f"Cannot load {self.source}, so nothing was changed. {cause}") from None
 
-    def _check_append(self, base: Dataset, batch: Batch) -> None:
+    def _compare(self, base: Dataset, batch: Batch) -> None:
         if batch.staged.group_columns != base.group_columns:
             raise InputError(
                 f"{self.name!r} was loaded with the groups {base.group_columns}, and this batch has "
                 f"{batch.staged.group_columns}. Give the same --group options."
             )
-        if changed := batch.changed_transactions():
-            raise InputError(
-                f"{changed[0][1]:,} of these transactions are already in {self.name!r} with different lines, such as "
-                f"{', '.join(repr(transaction) for transaction, _ in changed)}. Nothing was appended. "
-                "Leave them out with --where, or load everything again with --replace. If the numbers restart, add "
-                "the day or the store as a second --transaction there."
-            )
+        if batch.known:
+            upsert = self.mode == "upsert"
+            self.notes += earlier.check_known(self.session, base, batch.changed, batch.known, self.options, upsert)
+            if upsert:
+                batch.replace_changed()
 
     def _write(self, batch: Batch) -> int:
         session, base = self.session, batch.base
@@ -228,33 +211,38 @@ class _Load:
         version = max(self.old.version if self.old else 0, seen or 0) + 1
         if self.old and not base:
             datasets.remove(session, self.old)
-        return batch.write(dataset=self.name, version=version, **self._description(batch.staged, base))
+        return batch.write(self.listed.table, dataset=self.name, version=version, **self._description(batch.staged))
 
-    def _description(self, staged: Staged, continued: Dataset | None) -> dict[str, Any]:
+    def _description(self, staged: Staged) -> dict[str, Any]:
         """The columns of the dataset's row that say where it came from."""
-        batches = [source.digest for source in self.lines.sources if source.is_numbered]
+        continued, times = self.continued, staged.times
+        batches = [source.digest for source in self.lines.sources if source.is_numbered and source.digest]
+        kept = {
+            "time_column": times.column, "time_format": times.format, "customer_column": staged.customers.column,
+            "has_taxonomy": bool(self.inputs.taxonomy), "levels": self.listed.levels,
+        }  # fmt: skip
         if continued is None:
             command = "load" if self.mode != "follow" else self.old.command if self.old else "mine"
-            return {
+            return kept | {
                 "source": self.source, "fingerprint": self.fingerprint, "batches": batches,
-                "utility_meaning": self.meaning, "options": earlier.recorded(self.options),
-                "command": command, "refused_label": staged.refused_label,
+                "utility_meaning": self.meaning, "options": earlier.recorded(self.options), "command": command,
+                "refused_label": staged.refused_label,
+                "time_note": times.advice,
             }  # fmt: skip
         meanings = continued.meanings
         if meanings and plain(self.meaning) not in map(plain, meanings):
             meanings.append(self.meaning)
-        return {
+        return {name: value or getattr(continued, name) for name, value in kept.items()} | {
             "source": f"{continued.source.removesuffix(' and appends')} and appends", "fingerprint": None,
             "batches": [*continued.batches, *batches], "utility_meaning": datasets.AND_ALSO.join(meanings) or None,
             "options": continued.options, "command": "load", "refused_label": continued.refused_label,
+            "time_note": continued.time_note,
         }  # fmt: skip
 
     def _summary(self, changed: bool, **counts: int) -> LoadSummary:
         dataset = datasets.require(self.session, self.name)
-        items = datasets.item_rows(self.session, dataset)
-        variants = self.session.value(f"SELECT count(*) - count(DISTINCT lower(item)) FROM {items}")
         cp1252 = not self.options.encoding and any(source.encoding == "cp1252" for source in self.lines.sources)
-        return LoadSummary(
-            self.name, dataset.version, dataset.transactions, dataset.items, dataset.lines, dataset.total_utility,
-            variants, changed, self.columns, cp1252, dataset.utility_meaning or self.meaning, self.notes, **counts,
+        return summarise(
+            self.session, dataset, self.notes, changed=changed, columns=self.columns, guessed_cp1252=cp1252,
+            utility_meaning=dataset.utility_meaning or self.meaning, **counts,
         )  # fmt: skip

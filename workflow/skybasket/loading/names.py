@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+
+from skybasket.common.wording import plain
 
 ITEM_NAMES = "item name, product name, lineitem name"
 ITEMS = (
@@ -37,6 +38,12 @@ PROFIT_NAMES = {
     "utility": ("utility, profit, margin", "unit profit, profit per unit, unit utility, price, unit price, value"),
     "label": LABELS,
 }
+CATALOG_NAMES = {
+    "item": (*ITEMS[:-1], "id, code", ITEM_NAMES, "name"),
+    "label": (*LABELS, "name, title, product description"),
+}
+LIST_NAMES = "items, products, item ids, product ids, skus, item list, product list, itemset, basket"
+NO_IDS = ("N/A", "n/a", "NA", "#N/A", "NULL", "null", "NaN", "nan", "None", "\\N", "-")
 
 _OF_A_SALE = "order|ordered|transaction|trans|txn|invoice|receipt|sales?|sold|purchase|bill|ticket|pos"
 _OF_A_LINE = "line|item|lineitem|product|row"
@@ -73,10 +80,25 @@ HINTS = {
     ),
     "customer": _around("customer|cust|household|member|client", "id|no|number|code|key|name"),
 }  # fmt: skip
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\s_.\-\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
+# Columns that a load keeps without being told, the likeliest first.
+_BUYER = "customer|cust|household|member|client|user|buyer|shopper|loyalty(card)?"
+KEPT = {
+    "time": (
+        f"({_OF_A_SALE})(date|datetime|timestamp)(utc|local)?|dateof({_OF_A_SALE})|(ordered|sold|placed|purchased)(at|on)",
+        HINTS["day"] + "|created(on|date)?|(bestell|beleg|rechnungs)?datum|fecha",
+        HINTS["clock"],
+    ),
+    "customer": (
+        f"({_BUYER})(unique)?(id|no|nr|num|number|code|key)|id({_BUYER})|hshdnum|kundennummer",
+        "customer|household|member|client|buyer",
+        "customer(name|email)",
+    ),
+}
+# The last word of the name of a column whose numbers are no money.
+NO_MONEY = (
+    "id|ids|no|nr|nbr|num|number|#|code|key|index|zip|postcode|phone|ean|upc|year|quarter|month|week|day|dow|hour|time"
+    "|date|timestamp|order|line|position|sequence|age|store"
+)
 
 
 def usual(name: str) -> str:
@@ -90,6 +112,13 @@ def plain_names(names: str) -> set[str]:
 
 def hints_at(kind: str, name: str) -> bool:
     return len(name) < 60 and bool(re.fullmatch(HINTS[kind], usual(name)))
+
+
+def may_be_money(name: str) -> bool:
+    words = re.findall(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|#", name)
+    is_placed = any(hints_at(kind, name) for kind in ("day", "clock", "place", "customer"))
+    is_per = "per" in map(str.lower, words)
+    return not is_placed and (is_per or not words or not re.fullmatch(NO_MONEY, words[-1].lower()))
 
 
 def kind_of_money(*names: str) -> str:

@@ -11,11 +11,34 @@ from typing import Any
 from skybasket.common.errors import InputError
 from skybasket.loading.layout import Layout
 from skybasket.loading.raw import align
-from skybasket.loading.sources.base import Reading, Source
+from skybasket.loading.sources.base import SEVERAL, Reading, Source
+from skybasket.loading.sources.baskets import Baskets
 from skybasket.loading.sources.files import open_file
 from skybasket.loading.sources.tables import Frame, Query
 from skybasket.spec.options import TableOptions
 from skybasket.store.session import Session
+
+
+@dataclass
+class _BasketLists:
+    baskets: Sequence[Any]
+
+    def open(self, reading: Reading) -> Source:
+        if reading.shape not in (None, "baskets"):
+            raise InputError("A list of lists is baskets, with no columns to name. Give other rows as a data frame.")
+        first = self.baskets[:1000]
+        kinds = {type(cell) for row in first for cell in row}
+        is_table = len(set(map(len, first))) == 1 and (
+            len(kinds) > 1 or kinds & {float, bool} or type(first[0]) is tuple
+        )
+        if is_table and reading.shape is None:
+            raise InputError(
+                'These rows may be a table. If each is a basket\'s items, add shape="baskets". Give order lines as a '
+                "data frame or an Arrow table, whose columns have names."
+            )
+        source = Baskets(lambda _: ((at, None, [*row]) for at, row in enumerate(self.baskets, 1)), reading.has_ids)
+        source.name = source.origin = "list"
+        return source
 
 
 @dataclass
@@ -28,11 +51,17 @@ class Origin:
     def __post_init__(self) -> None:
         if isinstance(self.source, str | os.PathLike):
             self.source = [self.source]
-        if isinstance(self.source, list | tuple):
+        if (
+            isinstance(self.source, list | tuple)
+            and self.source
+            and all(isinstance(one, SEVERAL) for one in self.source)
+        ):
+            self.source = _BasketLists(self.source)
+        elif isinstance(self.source, list | tuple):
             if others := [one for one in self.source if not isinstance(one, str | os.PathLike)]:
                 raise InputError(
-                    f"A list must hold paths, not a {type(others[0]).__name__}. Give rows as a data frame or an "
-                    "Arrow table, whose columns have names."
+                    f"A list must hold paths or baskets, not a {type(others[0]).__name__}. Give rows as a data frame "
+                    "or an Arrow table, whose columns have names."
                 )
             self.source = [os.path.expanduser(path) for path in self.source] or None
         elif self.source is not None and not hasattr(self.source, "__arrow_c_stream__"):
@@ -58,6 +87,8 @@ class Origin:
             if len({os.path.realpath(path) for path in self.source}) < len(self.source):
                 raise InputError("A file is named twice, which would double its lines. Name each once.")
             return [open_file(path, reading) for path in self.source]
+        if isinstance(self.source, _BasketLists):
+            return [self.source.open(reading)]
         if self.source is not None:
             return [Frame(self.source, reading)]
         if self.place.url:
@@ -68,23 +99,28 @@ class Origin:
         return []
 
 
-def profit_origin(profits: Any, url: str | None) -> Origin:
-    """Text names a file if there is one, or if it looks like a path. Otherwise it names a table."""
-    if isinstance(profits, str) and not os.path.exists(profits):
+def side_origin(table: Any, url: str | None) -> Origin:
+    """Of a profit table or a catalog. Text names a file if there is one, or if it looks like a path. Otherwise it
+    names a table."""
+    if isinstance(table, str) and not os.path.exists(os.path.expanduser(table)):
         suffixes = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".json", ".jsonl")
-        if profits != "-" and os.sep not in profits and not profits.lower().endswith(suffixes):
-            return Origin(place=TableOptions(profits, url=url))
-    return Origin(profits)
+        if table != "-" and os.sep not in table and not table.lower().endswith(suffixes):
+            return Origin(place=TableOptions(table, url=url))
+    return Origin(table)
 
 
 class Input:
     """An origin with its columns chosen."""
 
-    def __init__(self, origin: Origin, reading: Reading, layout: Callable[[Source], Layout]) -> None:
-        self.origin, self.layout = origin, layout
+    def __init__(
+        self, origin: Origin, reading: Reading, layout: Callable[[Source], Layout],
+        reshape: Callable[[Source], Source] = lambda source: source,
+    ) -> None:  # fmt: skip
+        self.origin, self.layout, self.reshape = origin, layout, reshape
         self._choose(origin.open(reading))
 
-    def _choose(self, sources: Sequence[Source]) -> None:
+    def _choose(self, opened: Sequence[Source]) -> None:
+        sources = list(map(self.reshape, opened))
         self.sources, self.layouts = sources, [self.layout(source) for source in sources]
         align(sources, self.layouts)
         for source, layout in zip(sources, self.layouts, strict=True):
@@ -95,7 +131,7 @@ class Input:
             self._choose([Query(session, self.origin.place.table, self.origin.place.query)])
 
     def leave_out(self, digests: Sequence[str]) -> None:
-        """Forget the SPMF files that have these digests, and all but the first of equal files."""
+        """Forget the files without ids that have these digests, and all but the first of equal files."""
         own = [source.digest for source in self.sources]
         kept = [i for i, digest in enumerate(own) if digest not in (*digests, *own[:i])]
         self.sources, self.layouts = [self.sources[i] for i in kept], [self.layouts[i] for i in kept]

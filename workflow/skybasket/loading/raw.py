@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal, trimmed, unescaped
+from skybasket.common.wording import plain
 from skybasket.loading.ids import Speller
 from skybasket.loading.layout import Layout
-from skybasket.loading.names import ITEM_NAMES, plain, plain_names
+from skybasket.loading.names import ITEM_NAMES, plain_names
 from skybasket.loading.rawtable import RawTable
-from skybasket.loading.sources.base import Source, Want
+from skybasket.loading.sources.base import LIST_FIX, Source, Want
 from skybasket.store.session import Session
 
 INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
@@ -51,6 +52,7 @@ class Raw:
         names = []
         for source, layout in zip(self.sources, self.layouts, strict=True):
             want, key = layout.wants().get(staged), layout.key if staged == "transaction" else ()
+            key = [layout.time] if staged == "time" and layout.time else key
             names.append(source.columns[want.position] if want else " + ".join(part.sql for part in key))
         return names
 
@@ -59,7 +61,7 @@ def _contents(source: Source, layout: Layout) -> tuple[str | None, str | None]:
     """What its utilities and its items are, where their names tell."""
     kind, item = layout.earning.kind if layout.earning else None, plain(source.columns[layout.roles["item"]])
     items = "item names" if item in plain_names(ITEM_NAMES) else None if item in ("item", "product") else "item ids"
-    return kind if kind in ("profit", "revenue") else None, items
+    return {"profit": kind, "revenue": kind, "count": "no money"}.get(str(kind)), items
 
 
 def align(sources: Sequence[Source], layouts: Sequence[Layout]) -> None:
@@ -81,9 +83,11 @@ def align(sources: Sequence[Source], layouts: Sequence[Layout]) -> None:
 
 def _cell(source: Source, name: str, want: Want, cell: str, kind: str, as_integer: bool, alone: bool) -> str:
     if want.use == "text" and kind.endswith(("]", ")")) and not kind.startswith(("DECIMAL", "ENUM")):
-        raise InputError(f"The {name} column of {source.name} holds {kind}. Give each item a row of its own.")
+        raise InputError(f"The {name} column of {source.name} holds {kind}. {LIST_FIX}")
     if as_integer and kind in INTEGERS and want.use != "other" and name != "label":
         return cell  # Whole numbers join faster than their text.
+    if name == "time" and alone and kind.startswith(("DATE", "TIMESTAMP")):
+        return cell
     if want.use == "number":
         if want.optional and alone and kind in ("DATE", "TIMESTAMP"):
             return cell
@@ -133,7 +137,11 @@ def copy_raw(
         its_own = session.temporaries[earlier:]
         kinds, columns = session.types(rows), {}
         for position, (name, want) in enumerate(wants.items()):
-            cell = f"(c{position} + {numbered})" if name == "transaction" and source.is_numbered else f"c{position}"
+            cell = (
+                f"(c{position}::BIGINT + {numbered})"
+                if name == "transaction" and source.is_numbered
+                else f"c{position}"
+            )
             columns[name] = _cell(source, name, want, cell, kinds[f"c{position}"], as_integer, alone)
             if f"c{position}_typed" in kinds:
                 columns[f"{name}_typed"] = f"c{position}_typed"
@@ -151,11 +159,12 @@ def copy_raw(
         if not source.is_columnar:
             table.writable()
         types = session.types(f"FROM {table.name}")
-        if source.is_text and not source.is_numbered:
+        if source.is_text and source.shape == "lines" and not source.is_numbered:
             _drop_headers(session, table, index, source, wants)
         for speller in spellers:
             if speller.role in wants and types[speller.role] == "VARCHAR":
                 speller.see(table, index, source)
         if source.is_numbered and not alone:
-            numbered += session.value(f"SELECT count(DISTINCT line) FROM {table.name} WHERE source = {index}")
+            last = f"SELECT max(transaction::BIGINT) FROM {table.name} WHERE source = {index}"
+            numbered = session.value(last) or numbered
     return Raw(table.name, types, sources, layouts, table.parts)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from skybasket.common.sqltext import literal
 from skybasket.loading import checks
 from skybasket.loading.calculator import Calculator
+from skybasket.loading.customers import Customers, read_customers
 from skybasket.loading.evidence import Evidence, columns_for_checks
 from skybasket.loading.faults import (
     Fault,
@@ -21,6 +22,7 @@ from skybasket.loading.faults import (
 from skybasket.loading.layout import NUMBER_ROLES
 from skybasket.loading.numbers import Number, NumberReader, parsed, product
 from skybasket.loading.raw import Raw
+from skybasket.loading.times import TimeReader, Times
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
@@ -28,7 +30,8 @@ from skybasket.store.session import Session
 
 @dataclass
 class Staged:
-    """`table(source, line, transaction, item, [labels], [group_values], amount)` holds the good lines."""
+    """`table(source, line, transaction, item, [labels], [group_values], [what is kept], amount)` holds the good
+    lines."""
 
     table: str
     places: int
@@ -39,17 +42,20 @@ class Staged:
     removed: int  # By --where.
     rejects: list[str]  # Tables of (source, line, column_name, value, reason).
     notes: list[str]
+    times: Times
+    customers: Customers
+    levels: list[int]  # Those that the lines have, as `level_N`.
 
 
 class Stager:
-    """`appending` is true even if there is no dataset to be `continued` yet."""
+    """The `mode` may be to append even if there is no dataset to be `continued` yet."""
 
     def __init__(
-        self, session: Session, raw: Raw, profits: Raw | None, options: ReadOptions, appending: bool,
+        self, session: Session, raw: Raw, profits: Raw | None, options: ReadOptions, mode: str,
         continued: Dataset | None,
     ) -> None:  # fmt: skip
         self.session, self.raw, self.profits, self.options = session, raw, profits, options
-        self.appending, self.continued, self.layout = appending, continued, raw.layouts[0]
+        self.mode, self.continued, self.layout = mode, continued, raw.layouts[0]
         self.rejects: list[str] = []
         self.calculator = Calculator(session, raw)
         self.roles = [role for role in NUMBER_ROLES if role in raw.types]
@@ -114,7 +120,7 @@ class Stager:
 
     def _valued(self, rows: str) -> str:
         """The rows with their `transaction`, `amount` and any `group_values`."""
-        rows = self.calculator.grouped(self.calculator.keyed(rows))
+        rows = self.calculator.timed(self.calculator.grouped(self.calculator.keyed(rows)))
         if self.calculator.utility:
             rows, self.amount, self.places = self.calculator.earned(rows)
         return f"SELECT *, {self.amount} AS amount FROM ({rows})"
@@ -127,18 +133,18 @@ class Stager:
             self.profits and "label" in self.profits.types
         )
         columns = ["source", "line", "transaction", "item", *labels, *["group_values"] * bool(self.layout.groups)]
-        extra = columns_for_checks(raw)
+        kept_columns = [name for layout in raw.layouts for name in (*layout.kept, *["time"] * bool(layout.time))]
+        extra = dict.fromkeys([*kept_columns, *columns_for_checks(raw)])
         table = session.temporary(
             f"SELECT {', '.join([*columns, *extra])}, amount, problem IS NULL AND transaction IS NOT NULL AND item IS "
             f"NOT NULL AS is_line, {any_of(faults)} AS bad FROM ({rows})"
         )
         kept, any_bad = session.row(f"SELECT count(*), bool_or(bad) FROM {table}")
         removed = session.value(f"SELECT count(*) FROM {raw.table}") - kept
-        if self.appending and len(raw.sources) > 1:
-            session.execute(session.sql("load/drop_redelivered", staged=table))
+        if self.mode in ("append", "upsert") and len(raw.sources) > 1:
+            self._drop_repeats(table, "time" in extra)
 
         evidence = Evidence(session, raw, f"FROM {table} WHERE is_line", self.options, kept)
-        is_count = self.options.count
         if totals := checks.rows_of_totals(evidence, lambda: self._valued(everything), self.places):
             faults.append(totals)
             session.execute(f"UPDATE {table} SET bad = true, is_line = false WHERE {totals.condition}")
@@ -146,7 +152,14 @@ class Stager:
         notes = checks.ask_about_lines(evidence)
         if refused := checks.label_varies(evidence, self.continued.refused_label if self.continued else None):
             labels.remove("label")
-        if any_bad:
+        times = Times()
+        if "time" in extra:
+            voters, good = raw.table if "time" in raw.types else table, f"FROM {table} WHERE NOT bad"
+            times = TimeReader(session, raw, voters, good, self.options, self.continued).read()
+        if times.fault:
+            faults.append(times.fault)
+            session.execute(f"UPDATE {table} SET bad = true WHERE {times.fault.condition}")
+        if any_bad or times.fault:
             self.rejects.append(list_rejects(session, raw, rows, faults))
             judge(session, self.rejects[-1], self.options.skip_bad_rows)
             session.execute(
@@ -156,6 +169,17 @@ class Stager:
         check_currency(session, raw, [number for number in self.numbers if number.role in money], rows)
         session.drop(*raw.parts)
         label = f"coalesce({', '.join(labels)})" if labels else None
+        customers = read_customers(session, raw, table, bool(self.options.customer))
+        levels = sorted(int(name.removeprefix("level_")) for name in extra if name.startswith("level_"))
         return Staged(
-            table, self.places, is_count, label, refused, list(self.layout.groups), removed, self.rejects, notes
-        )
+            table, self.places, evidence.is_count, label, refused, list(self.layout.groups), removed, self.rejects,
+            notes, times, customers, levels,
+        )  # fmt: skip
+
+    def _drop_repeats(self, table: str, has_time: bool) -> None:
+        """Of a transaction that is in several files. In an upsert the last file's is the corrected one, unless the
+        numbers may restart: a check asks about those."""
+        if self.mode == "upsert":
+            alike = "min(time::VARCHAR)" if has_time and not self.options.transaction else "0"
+            self.session.execute(self.session.sql("load/drop_superseded", staged=table, alike=alike))
+        self.session.execute(self.session.sql("load/drop_redelivered", staged=table))

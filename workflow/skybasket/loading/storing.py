@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from skybasket.common.errors import InputError
 from skybasket.loading.staging import Staged
-from skybasket.store import datasets
+from skybasket.store import categories
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 from skybasket.store.writer import DatasetWriter
@@ -22,10 +23,15 @@ MOST_SLICES = 16  # Each scans all staged lines if the lines of a transaction ar
 
 
 class Batch:
-    """Staged lines, numbered so as to continue the dataset `base`, if there is one."""
+    """Staged lines, numbered so as to continue the dataset `base`, if there is one.
 
-    def __init__(self, session: Session, staged: Staged, base: Dataset | None, merge_case: bool) -> None:
-        self.session, self.staged, self.base = session, staged, base
+    If they only add to it, a transaction keeps the time or customer that they cannot give.
+    """
+
+    def __init__(
+        self, session: Session, staged: Staged, base: Dataset | None, merge_case: bool, adds: bool = False
+    ) -> None:
+        self.session, self.staged, self.base, self.merge_case = session, staged, base, merge_case
         self.base_id = base.dataset_id if base else -1
         self.first_tid = base.transactions if base else 0
         own_unit = Decimal(1).scaleb(-staged.places)
@@ -33,27 +39,25 @@ class Batch:
         self.factor, self.base_factor = int(own_unit / self.unit), int(base.unit / self.unit) if base else 1
         self.items = session.temporary(
             session.sql("load/items", staged=staged.table),
-            base=self.base_id, first=base.items if base else 0, merge_case=merge_case,
+            base=self.base_id, merge_case=merge_case,
         )  # fmt: skip
         first_group, last_group = ("min(group_values)", "max(group_values)") if staged.group_columns else ("'{}'",) * 2
+        query = session.sql(
+            "load/transactions", staged=staged.table, first_group=first_group, last_group=last_group,
+            source_lines=SOURCE_LINES, moment=staged.times.moment, join=staged.times.join, customer=staged.customers.id,
+        )  # fmt: skip
         self.transactions = session.temporary(
-            session.sql(
-                "load/transactions",
-                staged=staged.table,
-                first_group=first_group,
-                last_group=last_group,
-                source_lines=SOURCE_LINES,
-            ),
-            base=self.base_id,
-            first=self.first_tid,
+            query, base=self.base_id, first=self.first_tid, keeps_time=adds,
+            keeps_customer=adds and not staged.customers.column,
+        )  # fmt: skip
+        self.new, self.known, self.new_lines, self.longest, self.shared = session.row(
+            "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), "
+            f"max(lines), count(*) FILTER (is_shared) FROM {self.transactions}"
         )
-        self.new, self.known, self.new_lines, self.longest = session.row(
-            "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), max(lines) "
-            f"FROM {self.transactions}"
-        )
-        # A condition on the staged lines, that their transaction is new.
-        self.is_new = (
-            f"line.transaction IN (SELECT spelling FROM {self.transactions} WHERE new)" if self.known else "true"
+        self.replaced = 0
+        # A condition on the staged lines, that their transaction is to be stored.
+        self.is_written = (
+            f"line.transaction IN (SELECT spelling FROM {self.transactions} WHERE written)" if self.known else "true"
         )
         self._check_transactions()
 
@@ -86,9 +90,9 @@ class Batch:
         base, staged = self.base, self.staged
         total, too_large = self.session.row(
             f"SELECT sum(abs(amount::HUGEINT)), count(*) - count(amount) FROM {staged.table} AS line "
-            f"WHERE {self.is_new}"
+            f"WHERE {self.is_written}"
         )
-        earlier = int((2 * base.positive_utility - base.total_utility) / self.unit) if base else 0
+        earlier = base.absolute_amount * self.base_factor if base else 0
         if too_large or earlier + (total or 0) * self.factor >= LARGEST_TOTAL:
             raise InputError(
                 f"The utilities are too large to add up exactly: at a precision of {self.unit.normalize():f}, "
@@ -106,11 +110,11 @@ class Batch:
         )  # fmt: skip
 
     def _slices(self) -> Iterator[str]:
-        """Conditions that split the new transactions into runs, each small enough to merge and sort in memory."""
+        """Conditions that split the written transactions into runs, each small enough to merge and sort in memory."""
         count = min(self.new_lines // SLICE_LINES + 1, MOST_SLICES)
         for low, high, first, last in self.session.rows(
-            f"SELECT min(tid), max(tid), min(first_line), max(last_line) FROM {self.transactions} WHERE new "
-            f"GROUP BY (tid - {self.first_tid}) // {self.new // count + 1} ORDER BY min(tid)"
+            f"SELECT min(tid), max(tid), min(first_line), max(last_line) FROM {self.transactions} WHERE written "
+            f"GROUP BY if(new, (tid - {self.first_tid}) // {self.new // count + 1}, -1) ORDER BY min(tid)"
         ):
             (first_source, first_line), (last_source, last_line) = (
                 divmod(first, SOURCE_LINES),
@@ -119,7 +123,7 @@ class Batch:
             near = f"source BETWEEN {first_source} AND {last_source}"  # This only spares the scan the other lines.
             if first_source == last_source:
                 near += f" AND line.line BETWEEN {first_line} AND {last_line}"
-            yield f"t.tid BETWEEN {low} AND {high} AND {near}"
+            yield f"t.written AND t.tid BETWEEN {low} AND {high} AND {near}"
 
     def _labels(self, wanted: str) -> str:
         if not self.staged.label:
@@ -128,33 +132,62 @@ class Batch:
             "load/labels", label=self.staged.label, staged=self.staged.table, items=self.items, wanted=wanted
         )
 
-    def changed_transactions(self) -> list[tuple[str, int]]:
-        """A few of the known transactions that differ from their stored selves, each with the count of all."""
-        if not self.known:
-            return []
+    def _paths(self, wanted: str, depth: int) -> str:
+        if not self.staged.levels:
+            return "SELECT 0 AS item_id, []::VARCHAR[] AS path, 0 AS uses WHERE false"
+        names = (f"level_{level}::VARCHAR" if level in self.staged.levels else "NULL" for level in range(1, depth + 1))
+        return self.session.sql(
+            "load/paths", path=f"[{', '.join(names)}]", staged=self.staged.table, items=self.items, wanted=wanted
+        )
+
+    @cached_property
+    def changed(self) -> str:
+        """A table of the known transactions that differ from their stored selves, with how they do."""
         query = self.session.sql(
             "load/changed_transactions", transactions=self.transactions, known_lines=self._lines("NOT t.new"),
             base_factor=self.base_factor,
         )  # fmt: skip
-        return self.session.rows(query, base=self.base_id)
+        return self.session.temporary(query, base=self.base_id)
 
-    def repeats_base(self) -> bool:
-        """Whether these are exactly the base's transactions, groups and labels."""
-        if not self.base or self.new or self.known != self.base.transactions or self.changed_transactions():
+    def replace_changed(self) -> None:
+        self.replaced = self.session.value(
+            f"UPDATE {self.transactions} SET written = true WHERE tid IN (SELECT tid FROM {self.changed})"
+        )
+        self.new_lines = self.session.value(f"SELECT coalesce(sum(lines), 0) FROM {self.transactions} WHERE written")
+
+    def repeats_base(self, listed: str | None) -> bool:
+        """Whether these are exactly the base's transactions, with their labels and categories."""
+        session, base = self.session, self.base
+        if not base or self.new or self.known != base.transactions or session.rows(f"FROM {self.changed} LIMIT 1"):
             return False
-        labels = self.session.sql("load/commonest_labels", labels=self._labels("true"))
-        return not self.session.value(
-            f"SELECT count(*) FROM {datasets.item_rows(self.session, self.base)} AS old "
-            f"LEFT JOIN ({labels}) AS fresh USING (item_id) WHERE old.label IS DISTINCT FROM fresh.label"
+        stored = categories.sources_of(session, base)
+        labels = (session.sql("load/commonest_labels", labels=one) for one in (stored.labels, self._labels("true")))
+        pairs = (
+            tuple(labels),
+            (stored.paths, self._paths("true", len(base.levels))),
+            (stored.listed, f"FROM {listed}" if listed else f"FROM ({stored.listed}) WHERE false"),
+        )
+        return not any(
+            session.rows(f"(FROM ({one}) EXCEPT FROM ({other})) LIMIT 1")
+            for pair in pairs
+            for one, other in (pair, pair[::-1])
         )
 
-    def write(self, **description: Any) -> int:
-        """Store the new transactions and the dataset's row. Returns the number of lines that they make."""
-        writer = DatasetWriter(self.session, self.base, self.unit)
+    def write(self, listed: str | None, **description: Any) -> int:
+        """Store the transactions, what a catalog has `listed`, and the dataset's row. Returns the number of lines."""
+        writer = DatasetWriter(self.session, self.base, self.unit, self.base_factor)
+        if self.replaced:
+            writer.remove_transactions(f"SELECT tid FROM {self.changed}")
         writer.add_transactions(self.transactions)
         lines = sum(writer.add_lines(self._lines(part)) for part in self._slices())
         writer.add_items(self.items)
         if self.staged.label:
-            writer.add_labels(self._labels(self.is_new))
+            writer.add_rows("labels", self._labels(self.is_written))
+        if self.staged.levels:
+            writer.add_rows("paths", self._paths(self.is_written, len(description["levels"])))
+        if listed:
+            writer.add_listed(listed)
+        if self.staged.label or self.staged.levels or listed or self.base:
+            writer.name_items(description["levels"], self.merge_case)
         writer.describe(group_columns=self.staged.group_columns, transactions=self.first_tid + self.new, **description)
         return lines

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.wording import counted
+from skybasket.store import categories, levels
+from skybasket.store.datasets import Dataset
+from skybasket.store.session import Session
 
 
 @dataclass(frozen=True)
@@ -25,12 +30,18 @@ class LoadSummary:
     guessed_cp1252: bool
     utility_meaning: str  # Such as "revenue: Quantity x Unit Price".
     notes: list[str]  # What the checks saw, where an option had already settled it.
+    first_time: datetime | None
+    last_time: datetime | None
+    transactions_without_time: int
+    customers: int
+    levels: dict[str, int]  # With the number of categories at each.
     lines_read: int = 0
     lines_merged: int = 0
     negative_lines: int = 0
     rows_filtered: int = 0
     rows_rejected: int = 0
     transactions_already_loaded: int = 0
+    transactions_replaced: int = 0
 
     def __str__(self) -> str:
         text = [
@@ -39,6 +50,8 @@ class LoadSummary:
             f"{counted(self.lines, 'line')}, total utility {plain_decimal(self.total_utility, ',')}.",
             f"Utility is {self.utility_meaning}.",
         ]
+        if context := self._context():
+            text.append(f"It has {'; '.join(context)}.")
         if self.changed:
             text.append(
                 f"Read {counted(self.lines_read, 'line')}: {self.lines_merged:,} merged, "
@@ -53,8 +66,41 @@ class LoadSummary:
             (
                 f"Skipped {counted(self.transactions_already_loaded, 'transaction')} loaded before."
             ): self.transactions_already_loaded,
+            f"Replaced {counted(self.transactions_replaced, 'transaction')} that changed.": self.transactions_replaced,
             f"Found {counted(self.case_variants, 'item id')} differing from another only in letter case. "
             "--merge-case merges them.": self.case_variants,
             "The text is not UTF-8, and was read as cp1252. If names look wrong, give --encoding.": self.guessed_cp1252,
         }
         return "\n".join([*text, *self.notes, *(note for note, applies in notes.items() if applies)])
+
+    def _context(self) -> list[str]:
+        parts = []
+        if self.first_time and self.last_time:
+            untimed = self.transactions_without_time
+            parts.append(
+                f"times from {self.first_time:%Y-%m-%d} to {self.last_time:%Y-%m-%d}"
+                + f", but none for {counted(untimed, 'transaction')}" * bool(untimed)
+            )
+        if self.customers:
+            parts.append(counted(self.customers, "customer"))
+        if self.levels:
+            parts.append("levels " + ", ".join(f"{name} ({count:,})" for name, count in [*self.levels.items()][:10]))
+        return parts
+
+
+def summarise(session: Session, dataset: Dataset, notes: list[str], **load: Any) -> LoadSummary:
+    """`load` has the fields that the dataset itself cannot tell."""
+    variants = session.value(f"SELECT count(*) - count(DISTINCT lower(item)) FROM {levels.item_rows(session, dataset)}")
+    if dataset.levels and load["changed"]:
+        findings = (
+            "Found {} without a category, such as {!r}. Each stands for itself at every level.",
+            "Found {} whose lines name several categories, such as {!r}. Each is in its commonest one.",
+        )
+        gaps = zip(findings, categories.gaps(session, dataset), strict=True)
+        notes = notes + [text.format(counted(len(items), "item"), items[0]) for text, items in gaps if items]
+    return LoadSummary(
+        dataset.dataset, dataset.version, dataset.transactions, dataset.items, dataset.lines, dataset.total_utility,
+        variants, notes=notes, first_time=dataset.first_time, last_time=dataset.last_time,
+        transactions_without_time=dataset.untimed, customers=dataset.customers,
+        levels=categories.sizes(session, dataset), **load,
+    )  # fmt: skip

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skybasket.engine import forests
 from skybasket.engine.goals import Goal, Maximal, Skyline, Threshold, TopK
 from skybasket.engine.memory import Budget
 from skybasket.engine.patterns import Patterns
@@ -24,6 +25,7 @@ class Items(NamedTuple):
     """What SQL knows of some items, in the order of their ids."""
 
     item_id: Array
+    parent_id: Array  # Of its category, in a cross-level run. -1 if it has none.
     support: Array
     amount: Array
     twu: Array
@@ -66,11 +68,15 @@ class Group:
             for basket in baskets:
                 self.goal.seed_from_basket(np.array(basket, np.int64), options.min_length or 1)
         self.promising = (items.support >= self.min_support) & (items.twu >= self.goal.levels(items.support))
+        tree = forests.grown(items.item_id, items.parent_id) if options.is_mixed else None
+        if tree is not None:
+            self.promising &= ~forests.relatives(tree, np.flatnonzero(np.isin(items.item_id, required)))
         self.required = np.empty(0, np.int32)
         if required:
             self.required = np.flatnonzero(np.isin(items.item_id[self.promising], required)).astype(np.int32)
             self.promising &= len(self.required) == len(required)
         self.items = items.at(self.promising)
+        self.forest = None if tree is None else forests.thinned(tree, self.promising)
         self.limits = np.empty(len(self.items.support), ITEM)
         self.limits["need"], self.limits["ceiling"] = self._needs(), -LOWEST
 
@@ -145,4 +151,5 @@ class Group:
             pairs,
             utilities=self.items.amount,
             supports=self.items.support,
+            forest=self.forest,
         )

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from skybasket.common import arrays
+from skybasket.common.errors import InputError
 from skybasket.engine.memory import Budget
-from skybasket.engine.records import Array, PairMap
+from skybasket.engine.records import LOWEST, Array, PairMap
 from skybasket.mining import pairs
 from skybasket.mining.groups import Group, Items
 from skybasket.mining.spool import Spool
-from skybasket.spec.options import MineOptions
+from skybasket.spec.options import MineOptions, PatternOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session
@@ -44,9 +45,15 @@ def plan_items(
 ) -> Plan:
     """Compute the TWUs, and keep the items that may reach their group's floor."""
     dataset, lines, totals = scope.dataset, _lines(session, scope), scope.totals(session)
+    # A root's first bounds count a line again in each category above it.
+    if scope.is_mixed and dataset.absolute_amount * (len(dataset.levels) + 1) >= -LOWEST:
+        raise InputError("The utilities are too large to add up over all levels. Round them, or name one --level.")
     table = session.arrow(
-        session.sql("plan/items", lines=lines, item_count=dataset.items, dataset_id=dataset.dataset_id)
-    )
+        session.sql(
+            "plan/items", lines=lines, unrolled=scope.unrolled.lines(session), items=scope.items(session),
+            width=_width(session, scope),
+        )
+    )  # fmt: skip
     items = Items(*(arrays.to_numpy(table[name]) for name in Items._fields))
     starts = np.searchsorted(arrays.to_numpy(table["group_id"]), [group.group_id for group in totals])
     baskets = _largest_baskets(session, dataset, options, lines)
@@ -70,8 +77,7 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
     Returns two queries of the tid lists, without and with each item's `rank`.
     """
     keys = arrays.to_numpy(plan.items["key"])[plan.promising]
-    rows = arrays.batch(item=keys, position=np.arange(len(keys), dtype=np.int32), rank=plan.ranks)
-    promising = session.temporary(f"FROM {session.stream(rows.schema, [rows])}")
+    promising = session.held(arrays.batch(item=keys, position=np.arange(len(keys), dtype=np.int32), rank=plan.ranks))
     reorganized = (
         f"WITH lines AS ({_lines(session, scope)}), promising AS (FROM {promising}) {session.sql('stages/reorganized')}"
     )
@@ -79,7 +85,8 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
     # The self-join is smallest if all transactions are equally long, and often too large even then.
     lines, transactions = int(plan.line_starts[-1]), sum(group.transactions for group in plan.totals)
     least_rows, is_papers = lines * (lines - transactions) // (2 * transactions), options.algorithm != "auto"
-    if is_papers or (options.pair_budget and least_rows <= options.pair_budget):
+    # It would also pair a category with its own items.
+    if is_papers or (not scope.is_mixed and options.pair_budget and least_rows <= options.pair_budget):
         reorganized = f"FROM {session.temporary(reorganized)}"
         join = pairs.SelfJoin(session, reorganized, plan.groups, lines)
         plan.join_rows = join.rows
@@ -93,9 +100,13 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
     return tid_lists, f"FROM ({tid_lists}) JOIN {promising} USING (position)"
 
 
+def _width(session: Session, scope: Scope) -> int:
+    return session.value(f"SELECT max(item_id) + 1 FROM {scope.items(session)}")
+
+
 def _lines(session: Session, scope: Scope) -> str:
     """The lines as the stages read them. With groups, an item counts as another item in each."""
-    item = f"group_id::BIGINT * {scope.dataset.items} + item_id" if scope.per_group else "item_id"
+    item = f"group_id::BIGINT * {_width(session, scope)} + item_id" if scope.is_grouped else "item_id"
     return f"SELECT tid, {item} AS item, amount FROM ({scope.lines(session)})"
 
 
@@ -103,7 +114,8 @@ def _largest_baskets(session: Session, dataset: Dataset, options: MineOptions, l
     """Transactions whose subsets may seed a large top-k: all must be patterns, and earn no less elsewhere."""
     if not options.top_k or options.top_k < LARGE_K or dataset.total_utility < dataset.positive_utility:
         return []
-    if not options.parameters().keys() <= {"top_k", "min_length", "exclude"}:
+    constraints = PatternOptions.among(options.parameters()).keys() - {"top_k", "min_length"}
+    if constraints or options.is_grouped or options.is_mixed:
         return []
     enough = options.top_k.bit_length() + (options.min_length or 0)
     return [basket for (basket,) in session.rows(session.sql("plan/largest_baskets", lines=lines, enough=enough))]

@@ -70,11 +70,7 @@ def _earlier_run(session: Session, dataset: Dataset, options: MineOptions) -> Ru
 
 
 def _included(session: Session, scope: Scope, options: MineOptions) -> list[int]:
-    include = datasets.item_numbers(session, scope.dataset, options.include)
-    for name, item in zip(options.include, include, strict=True):
-        if item in scope.excluded:
-            raise InputError(f"{name!r} is named by both --include and --exclude. Drop one of them.")
-    include = sorted(set(include))
+    include = scope.itemset(session, options.include)
     if options.max_length and len(include) > options.max_length:
         raise InputError(f"--include names {len(include)} items, more than --max-length {options.max_length} allows.")
     return include
@@ -111,6 +107,7 @@ class _Attempt:
         with session.transaction():  # All stages see one version of the dataset, even on a shared connection.
             if datasets.require(session, dataset.dataset).version != dataset.version:
                 raise SkybasketError(f"{dataset.dataset!r} changed just as the run began. Run it again.")
+            scope = scope.for_reuse(session)
             plan = plan_items(session, scope, options, include, self.spool, budget)
             self.executor.admit(plan, budget)
             self.executor.keep(session, *plan_lists(session, scope, options, plan, budget))

@@ -18,7 +18,7 @@ def write_back(session: Session, run_id: int, plan: Plan, spool: Spool) -> None:
     codes = np.zeros(len(plan.items), np.int32)
     codes[plan.promising[positions]] = np.arange(1, len(positions) + 1)
     items = plan.items.append_column("code", arrays.to_arrow(codes))
-    runs.add_items(session, run_id, session.temporary(f"FROM {session.stream(items.schema, items.to_batches())}"))
+    runs.add_items(session, run_id, session.held(items))
 
     groups = arrays.batch(
         group_id=np.array([group.group_id for group in plan.totals]),

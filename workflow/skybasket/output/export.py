@@ -11,7 +11,7 @@ from skybasket.common.errors import InputError
 from skybasket.common.sqltext import escaped, identifier, literal
 from skybasket.loading.sources.base import LINE_COLUMNS
 from skybasket.spec.values import text
-from skybasket.store.datasets import Dataset
+from skybasket.store.datasets import Dataset, group_value
 from skybasket.store.session import Session
 
 FORMATS = ("csv", "parquet", "json", "jsonl", "xlsx", "spmf")
@@ -24,6 +24,12 @@ def format_for(path: Path, given: str | None) -> str:
     name = text(given, "format").lower() if given else SUFFIXES.get(path.suffix.lower())
     if name not in FORMATS:
         raise InputError(f"Cannot tell the format of {given or path}. Give --format one of: {', '.join(FORMATS)}.")
+    return name
+
+
+def table_format(path: Path) -> str:
+    if (name := SUFFIXES.get(path.suffix.lower(), "spmf")) == "spmf":
+        raise InputError(f"Cannot tell the format of {path}. End its name in one of: .{', .'.join(FORMATS[:-1])}.")
     return name
 
 
@@ -98,6 +104,8 @@ def _write_workbook(session: Session, query: str, types: dict[str, str], path: P
                     raise InputError(f"A cell holds at most {CELL_CHARACTERS:,} characters. Export as CSV or Parquet.")
                 if isinstance(value, str):
                     sheet.write_string(number, column, value)  # Never a formula or a link.
+                elif isinstance(value, bool):
+                    sheet.write_boolean(number, column, value)
                 elif value is not None and math.isfinite(value):
                     sheet.write_number(number, column, value)
 
@@ -123,13 +131,13 @@ def write_lines(session: Session, dataset: Dataset, path: Path, format: str) -> 
         query = session.sql("results/spmf_dataset", dataset_id=dataset.dataset_id, unit=f"{dataset.unit:f}")
         session.execute(f"COPY ({query}) TO {literal(str(path))} {LINES}")
         return
-    groups = "".join(
-        f", json_extract_string(group_values, {literal('/' + name.replace('~', '~0').replace('/', '~1'))}) AS "
-        f"{identifier(f'group {name}' if name.lower() in LINE_COLUMNS else name)}"
-        for name in dataset.group_columns
-    )
-    rows = (
-        f"SELECT {', '.join(LINE_COLUMNS)}{groups} FROM {session.mining}.lines "
-        f"WHERE dataset = {literal(dataset.dataset)}"
-    )
+    context = {"time": "time::VARCHAR"} if dataset.last_time else {}
+    context |= {"customer": "customer"} if dataset.customers else {}
+    own, groups = [*LINE_COLUMNS, *context], {name: group_value(name) for name in dataset.group_columns}
+    columns = [
+        *LINE_COLUMNS,
+        *(f"{sql} AS {identifier(f'group {name}' if name.lower() in own else name)}" for name, sql in groups.items()),
+        *(f"{sql} AS {name}" for name, sql in context.items()),
+    ]
+    rows = f"SELECT {', '.join(columns)} FROM {session.mining}.lines WHERE dataset = {literal(dataset.dataset)}"
     write_table(session, f"{rows} ORDER BY transaction, item", path, format)

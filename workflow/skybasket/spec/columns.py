@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from typing import Any, Literal
 
-Storage = Literal["integer", "bigint", "decimal", "double", "text", "list"]
-Format = Literal["count", "money", "percent", "mean", "ratio", "fraction", "text", "bundle"]
+Storage = Literal["integer", "bigint", "decimal", "double", "boolean", "text", "list"]
+Format = Literal["count", "money", "cents", "percent", "mean", "ratio", "fraction", "text", "bundle"]
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,39 @@ class Contribution:
     lift: float | None = column(
         "double", "That confidence, over its share of all transactions", "ratio", "Lift", "lift"
     )
+
+
+@dataclass(frozen=True)
+class ItemFigures:
+    group_key: str | None = column("text", "Its period or group", "text", "Group", "group")
+    item: str = column("text", "Its id", "text", "Item", "item")
+    label: str = column("text", "Its label, or else its id", "text", "Label", "label")
+    support: int = column("integer", "The number of its transactions", "count", "Support", "support")
+    utility: Decimal = column("decimal", "What it earns in them", "cents", "Utility", "utility")
+    rest_utility: Decimal = column("decimal", "What their other lines earn", "cents", "Rest", "rest of baskets")
+    basket_utility: Decimal = column("decimal", "The sum of those two", "cents", "Baskets", "whole baskets")
+    rest_per_transaction: float = column(
+        "double", "What the other lines earn, over its support", "mean", "Rest per transaction", "rest per trans."
+    )
+    loss_leader: bool = column("boolean", "Whether it loses money, and its transactions as a whole still gain")
+
+
+@dataclass(frozen=True)
+class TrackPoint:
+    """A pattern in one period or group."""
+
+    pattern_id: int = column("bigint", "The pattern, in its run")
+    items: list[str] = column("list", "Its ids")
+    labels: list[str] = column("list", "Their labels", "bundle", "Items", "items", ids="items")
+    value: str = column("text", "The period or group", "text", "In", "in")
+    transactions: int = column("integer", "All transactions there", "count", "Transactions", "transactions")
+    support: int = column("integer", "Those with the pattern", "count", "Support", "support")
+    support_per_1000: float | None = column("double", "That, per 1,000 transactions", "mean", "Per 1,000", "per 1,000")
+    utility: Decimal = column("decimal", "What the pattern earns there", "cents", "Utility", "utility")
+    utility_per_1000: float | None = column(
+        "double", "That, per 1,000 transactions", "mean", "Utility per 1,000", "utility per 1,000"
+    )
+    trend: str | None = column("text", "`rising` or `fading`, over all periods", "text", "Trend", "trend")
 
 
 @dataclass(frozen=True)

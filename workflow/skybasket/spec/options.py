@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any, Literal
 
 from skybasket.common.errors import InputError
-from skybasket.common.wording import flag
+from skybasket.common.wording import flag, plain
 from skybasket.spec.model import Options, model, option
 from skybasket.spec.values import (
     Amount,
     amount,
     anything,
+    assignments,
+    day,
     duration,
+    file_path,
+    last_day,
     one_of,
     server_url,
     size,
+    span,
     switch,
     text,
+    text_list,
     text_set,
     texts,
     whole_number,
@@ -27,7 +34,10 @@ HUGE = 2**62
 DECIMAL_MARKS = {".": "point", "point": "point", "dot": "point", ",": "comma", "comma": "comma"}
 # The papers' algorithms, the mode that each serves, and the options that they do not honour.
 PAPERS = {"u-vertical": "threshold", "p-miner": "skyline"}
-AUTO_ONLY = ("include", "closed", "maximal", "layers", "per_group", "scheduler")
+AUTO_ONLY = ("include", "closed", "maximal", "layers", "per_group", "by", "scheduler")
+SHAPES = {name: name for name in ("lines", "baskets", "matrix")}
+MIXED = "mixed"
+ITEM_SORTS = ("utility", "support", "rest", "loss")
 ALGORITHMS = {"": "auto", "auto": "auto"} | {name: name for name in PAPERS}
 
 
@@ -65,19 +75,71 @@ class ReadOptions(Options):
     profit_item: str | None = option(text)
     profit_column: str | None = option(text)
     group: tuple[str, ...] = option(texts, ())
+    time: str | None = option(text)
+    time_format: str | None = option(text)
+    customer: str | None = option(text)
+    catalog: Any = option(anything)
+    catalog_item: str | None = option(text)
+    levels: tuple[str, ...] = option(text_list, ())
+    taxonomy: Path | None = option(file_path)
+    shape: Literal["lines", "baskets", "matrix"] | None = option(one_of("lines, baskets or matrix", SHAPES))
+    split: str | None = option(text)
     where: str | None = option(text)
     delimiter: str | None = option(text)
     decimal: Literal["point", "comma"] | None = option(one_of("point or comma", DECIMAL_MARKS))
     encoding: str | None = option(text)
     sheet: str | None = option(text)
     profit_sheet: str | None = option(text)
+    catalog_sheet: str | None = option(text)
     merge_case: bool = option(switch, False)
     skip_bad_rows: bool = option(switch, False)
 
+    def check(self) -> None:
+        if self.taxonomy and self.levels:
+            raise InputError("--taxonomy and --levels both give the categories. Give only one of them.")
+        levels = [plain(name) for name in self.levels]
+        if len(set(levels)) < len(levels):
+            raise InputError("--levels names the same column twice.")
+        if MIXED in levels:
+            raise InputError(f"No level may be called {MIXED!r}, since --level {MIXED} means all of them. Rename it.")
+        if self.split == "":
+            raise InputError('--split needs the character between the items, as in --split ";".')
+        if self.split and self.shape not in (None, "lines"):
+            raise InputError(f"--split is for a list in one cell, and does not go with --shape {self.shape}.")
+
 
 @model
-class AnswerOptions(Options):
-    """What decides a run's patterns. They are its stored `parameters`, and `reuse` compares them."""
+class ScopeOptions(Options):
+    """Which of a dataset's lines are meant, and in which groups."""
+
+    exclude: tuple[str, ...] = option(text_set, ())
+    since: str | None = option(day)
+    until: str | None = option(last_day)
+    last: str | None = option(span)
+    only: tuple[str, ...] = option(assignments, ())
+    level: str | None = option(text)
+    by: tuple[str, ...] = option(texts, ())
+    per_group: bool = option(switch, False)
+
+    @property
+    def is_mixed(self) -> bool:
+        return plain(self.level or "") == MIXED
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.per_group or bool(self.by)
+
+    def check(self) -> None:
+        super().check()
+        if self.last and (self.since or self.until):
+            raise InputError("--last counts back from the dataset's newest day. Give it, or --since and --until.")
+        if self.since and self.until and self.since > self.until:
+            raise InputError(f"--since {self.since} is after --until {self.until}, which leaves no lines.")
+
+
+@model
+class PatternOptions(Options):
+    """The mode, and the constraints."""
 
     min_utility: Amount | None = option(amount("an amount such as 2500.50, or a percentage such as 2%"))
     top_k: int | None = option(whole_number(most=HUGE))
@@ -88,10 +150,8 @@ class AnswerOptions(Options):
     min_support: Amount | None = option(amount("a number of transactions, or a percentage such as 0.5%"))
     min_all_confidence: Amount | None = option(amount("a share such as 0.2"))
     include: tuple[str, ...] = option(text_set, ())
-    exclude: tuple[str, ...] = option(text_set, ())
     closed: bool = option(switch, False)
     maximal: bool = option(switch, False)
-    per_group: bool = option(switch, False)
 
     @property
     def mode(self) -> Literal["threshold", "top-k", "skyline"]:
@@ -100,10 +160,6 @@ class AnswerOptions(Options):
     @property
     def closure(self) -> Literal["closed", "maximal"] | None:
         return "closed" if self.closed else "maximal" if self.maximal else None
-
-    def parameters(self) -> dict[str, Any]:
-        """In a form that compares equal when they mean the same."""
-        return AnswerOptions.among(self.given())
 
     def check(self) -> None:
         modes = [flag(name) for name in ("min_utility", "top_k", "skyline") if getattr(self, name)]
@@ -131,6 +187,23 @@ class AnswerOptions(Options):
 
 
 @model
+class AnswerOptions(ScopeOptions, PatternOptions):
+    """What decides a run's patterns. They are its stored `parameters`, and `reuse` compares them."""
+
+    def parameters(self) -> dict[str, Any]:
+        """In a form that compares equal when they mean the same."""
+        return AnswerOptions.among(self.given())
+
+    def check(self) -> None:
+        super().check()
+        if self.is_mixed and self.closure:
+            raise InputError(
+                f"{flag(self.closure)} cannot be honoured with --level mixed, where a pattern may also grow by taking "
+                "a category's parts in its place. Leave it out, or name one level."
+            )
+
+
+@model
 class SearchOptions(Options):
     """How a run is carried out. None of these changes its patterns."""
 
@@ -152,7 +225,7 @@ class MineOptions(SearchOptions, AnswerOptions):
             mode = "--min-utility" if self.algorithm == "u-vertical" else "--skyline"
             raise InputError(f"{self.algorithm} serves only {mode}. Use that mode, or --algorithm auto.")
         refused = [flag(name) for name in AUTO_ONLY if getattr(self, name) and (name, self.layers) != ("layers", 1)]
-        if refused:
+        if refused := refused + ["--level mixed"] * self.is_mixed:
             raise InputError(f"{self.algorithm} does not support {' or '.join(refused)}. Use --algorithm auto.")
 
 
@@ -164,6 +237,28 @@ class Selection(Options):
     sort: str | None = option(text)
     item: tuple[str, ...] = option(texts, ())
     group: str | None = option(text)
+
+
+@model
+class ItemsOptions(ScopeOptions):
+    limit: int | None = option(whole_number(0, HUGE))
+    sort: str = option(one_of("utility, support, rest or loss", {name: name for name in ITEM_SORTS}), "utility")
+
+    def check(self) -> None:
+        super().check()
+        if self.is_mixed:
+            raise InputError("--level mixed is for `mine` and `explain`. To list categories, name one level.")
+
+
+@model
+class TrackOptions(ScopeOptions):
+    limit: int | None = option(whole_number(0, HUGE))
+    item: tuple[str, ...] = option(texts, ())
+
+    def check(self) -> None:
+        super().check()
+        if not self.is_grouped:
+            object.__setattr__(self, "by", ("month",))
 
 
 @model

@@ -1,11 +1,14 @@
 """The kinds of value that options take. A reader checks what was given for a name, and returns it in one exact form."""
 
+import calendar
+import datetime
 import math
 import numbers
 import operator
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -76,6 +79,43 @@ def texts(value: Any, name: str) -> tuple[str, ...]:
 
 def text_set(value: Any, name: str) -> tuple[str, ...]:
     return tuple(sorted(set(texts(value, name))))
+
+
+def text_list(value: Any, name: str) -> tuple[str, ...]:
+    """Also as one text, with commas."""
+    return tuple(part.strip() for one in texts(value, name) for part in one.split(",") if part.strip())
+
+
+def assignments(value: Any, name: str) -> tuple[str, ...]:
+    """Texts of the form `column=value`, or a mapping from columns to one value or several."""
+    if isinstance(value, Mapping):
+        value = [f"{column}={one}" for column, values in value.items() for one in texts(values, name)]
+    found = text_set(value, name)
+    if wrong := [one for one in found if "=" not in one[1:]]:
+        raise _wrong(flag(name), "a column and a value, such as Store=Harbour", wrong[0])
+    return found
+
+
+def day(value: Any, name: str, last: bool = False) -> str:
+    """As 2011-03-31. A month stands for its first day, or its `last`."""
+    written = value.isoformat() if isinstance(value, datetime.date) else text(value, name)
+    if match := re.fullmatch(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ]00:00(?::00)?)?)?", written.strip()):
+        with suppress(ValueError):
+            year, month = int(match[1]), int(match[2])
+            implied = calendar.monthrange(year, month)[1] if last else 1
+            return datetime.date(year, month, int(match[3] or implied)).isoformat()
+    raise _wrong(flag(name), "a whole day such as 2011-03-31, or a month such as 2011-03", written)
+
+
+def last_day(value: Any, name: str) -> str:
+    return day(value, name, last=True)
+
+
+def span(value: Any, name: str) -> str:
+    written = f"{value.days}d" if isinstance(value, datetime.timedelta) and not value.seconds else str(value)
+    if not (match := re.fullmatch(r"0*([1-9]\d{0,5}) ?(d(ays?)?|w(eeks?)?)", written.strip().lower())):
+        raise _wrong(flag(name), "a number of days or weeks, such as 90d or 12w", value)
+    return match[1] + match[2][0]
 
 
 def file_path(value: Any, name: str) -> Path:

@@ -1,18 +1,21 @@
-"""The rows that describe datasets, and finding a dataset's items by id or label."""
+"""The rows that describe datasets, and their groups."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from skybasket.common.errors import InputError, near_matches
+from skybasket.common.sqltext import literal
 from skybasket.spec.values import text
 from skybasket.store.session import Session
 
-TABLES = ("lines", "labels", "items", "transactions", "groups", "datasets")
+TABLES = ("lines", "labels", "catalog", "paths", "categories", "items", "transactions", "groups", "datasets")
+NO_VALUE = "(none)"
 AND_ALSO = "; and "  # Between the meanings of utility in batches that differ.
 
 
@@ -36,6 +39,27 @@ class Dataset:
     options: str | None  # As JSON.
     command: str | None  # `load`, or `mine` for a dataset that only mirrors its files.
     refused_label: str | None  # A column found not to hold labels. A small batch could not show that.
+    time_column: str | None
+    time_format: str | None  # How its days were read, for a batch that is too small to show that.
+    time_note: str | None  # Why a column with a usual name gave no times.
+    customer_column: str | None
+    first_time: datetime | None
+    last_time: datetime | None
+    untimed: int  # Transactions without a time.
+    customers: int  # Not counting the transactions without one.
+    levels: list[str]
+    has_taxonomy: bool
+    lines_revised: int  # The last version that replaced a transaction,
+    levels_revised: int  # and that moved an item to another category. Earlier runs saw what is no longer there.
+
+    @property
+    def own(self) -> str:
+        """The condition on any stored table's rows."""
+        return f"dataset_id = {self.dataset_id}"
+
+    @property
+    def absolute_amount(self) -> int:
+        return int((2 * self.positive_utility - self.total_utility) / self.unit)
 
     @property
     def meanings(self) -> list[str]:
@@ -58,15 +82,12 @@ def require(session: Session, name: str) -> Dataset:
 
 
 def update(session: Session, dataset: Dataset, **values: Any) -> None:
-    changes = ", ".join(f"{name} = ${name}" for name in values)
-    session.execute(
-        f"UPDATE {session.mining}.stored_datasets SET {changes} WHERE dataset_id = {dataset.dataset_id}", **values
-    )
+    session.update("stored_datasets", dataset.own, **values)
 
 
 def remove(session: Session, dataset: Dataset) -> None:
     for table in TABLES:
-        session.execute(f"DELETE FROM {session.mining}.stored_{table} WHERE dataset_id = {dataset.dataset_id}")
+        session.execute(f"DELETE FROM {session.mining}.stored_{table} WHERE {dataset.own}")
     session.execute(f"DELETE FROM {session.mining}.rejects WHERE dataset = $name", name=dataset.dataset)
 
 
@@ -87,14 +108,19 @@ def group_key(values: str) -> str:
 
     def name(part: str) -> str:
         splits = len(parts) > 1 and (" / " in f" {part} " or part.startswith('"'))
-        return json.dumps(part, ensure_ascii=False) if splits or part.strip('"\\') == "(none)" else part
+        return json.dumps(part, ensure_ascii=False) if splits or part.strip('"\\') == NO_VALUE else part
 
-    return " / ".join(name(part) if part else "(none)" for part in parts)
+    return " / ".join(name(part) if part else NO_VALUE for part in parts)
+
+
+def group_value(column: str) -> str:
+    """SQL for one of `group_values`."""
+    return f"json_extract_string(group_values, {literal('/' + column.replace('~', '~0').replace('/', '~1'))})"
 
 
 def group_numbers(session: Session, dataset: Dataset) -> dict[Any, int]:
     """By their values, as JSON."""
-    own = f"{session.mining}.stored_groups WHERE dataset_id = {dataset.dataset_id}"
+    own = f"{session.mining}.stored_groups WHERE {dataset.own}"
     return dict(session.rows(f"SELECT group_values, group_id FROM {own}"))
 
 
@@ -106,38 +132,6 @@ def group_number(session: Session, dataset: Dataset, key: str) -> int:
     return groups[key]
 
 
-def item_rows(session: Session, dataset: Dataset) -> str:
-    """A subquery of its `item_id`, `item` and `label`."""
-    return f"(SELECT item_id, item, label FROM {session.mining}.stored_items WHERE dataset_id = {dataset.dataset_id})"
-
-
 def ids_of(session: Session, dataset: Dataset, role: str) -> str:
     """A query of the `id` of each of its transactions, or of each of its items."""
-    return f"SELECT {role} AS id FROM {session.mining}.stored_{role}s WHERE dataset_id = {dataset.dataset_id}"
-
-
-def item_numbers(session: Session, dataset: Dataset, names: Sequence[str]) -> list[int]:
-    """The numbers of the items with these ids or, failing that, labels."""
-    return [
-        resolve_item(session, item_rows(session, dataset), "item_id", name, repr(dataset.dataset)) for name in names
-    ]
-
-
-def resolve_item(session: Session, items: str, column: str, name: str, place: str) -> Any:
-    """A column of the one row of `items` that a name means. An id wins over a label."""
-    matches = session.rows(
-        f"SELECT DISTINCT item, {column} FROM {items} WHERE $name IN (item, label) ORDER BY item <> $name, item",
-        name=name,
-    )
-    if matches and (len(matches) == 1 or matches[0][0] == name):
-        return matches[0][1]
-    if matches:
-        ids = ", ".join(repr(item) for item, _ in matches[:8])
-        raise InputError(f"The label {name!r} belongs to {len(matches)} items ({ids}). Name one by its id.")
-    close = session.rows(
-        f"SELECT DISTINCT word FROM (SELECT unnest([item, label]) AS word FROM {items}) "
-        "WHERE word IS NOT NULL ORDER BY "
-        "contains(lower(word), lower($name)) DESC, jaro_winkler_similarity(lower(word), lower($name)) DESC LIMIT 50",
-        name=name,
-    )
-    raise InputError(f"No item in {place} has the id or label {name!r}.{near_matches(name, (w for (w,) in close))}")
+    return f"SELECT {role} AS id FROM {session.mining}.stored_{role}s WHERE {dataset.own}"

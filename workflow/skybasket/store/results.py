@@ -9,7 +9,7 @@ from skybasket.common.errors import InputError, near_matches
 from skybasket.common.sqltext import literal
 from skybasket.spec.columns import KINDS, ResultKind
 from skybasket.spec.options import Selection
-from skybasket.store.datasets import resolve_item
+from skybasket.store.levels import resolve_item
 from skybasket.store.runs import RunRow
 from skybasket.store.session import Session
 

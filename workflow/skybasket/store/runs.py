@@ -53,9 +53,7 @@ def add_groups(session: Session, run_id: int, groups: str, dataset: Dataset) -> 
 
 
 def finish(session: Session, run_id: int, status: str, **values: Any) -> None:
-    values |= {"status": status, "finished_at": now(), "workspace": None}
-    changes = ", ".join(f"{name} = ${name}" for name in values)
-    session.execute(f"UPDATE {session.mining}.runs SET {changes} WHERE run_id = {run_id}", **values)
+    session.update("runs", f"run_id = {run_id}", status=status, finished_at=now(), workspace=None, **values)
 
 
 def mark_dead(session: Session, alive: Sequence[str]) -> None:

@@ -120,11 +120,20 @@ class Session:
         names, marks = ", ".join(map(identifier, values)), ", ".join(f"${name}" for name in values)
         self.execute(f"INSERT INTO {self.mining}.{table} ({names}) VALUES ({marks})", **values)
 
+    def update(self, table: str, condition: str, /, **values: Any) -> None:
+        changes = ", ".join(f"{name} = ${name}" for name in values)
+        self.execute(f"UPDATE {self.mining}.{table} SET {changes} WHERE {condition}", **values)
+
     def temporary(self, sql: str, /, **parameters: Any) -> str:
         """Keep a query's rows until the session ends, and return the table's name."""
         name = f"temp.main.{self.reserved_name()}"
         self.execute(f"CREATE TEMP TABLE {name} AS {sql}", **parameters)
         return name
+
+    def held(self, rows: Any) -> str:
+        """The same for an Arrow batch or table."""
+        batches = rows.to_batches() if hasattr(rows, "to_batches") else [rows]
+        return self.temporary(f"FROM {self.stream(rows.schema, batches)}")
 
     def reserved_name(self) -> str:
         """For a temporary table that DuckDB creates by itself."""

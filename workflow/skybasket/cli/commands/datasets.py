@@ -19,6 +19,9 @@ def datasets(*, db: Db, as_json: Json = False) -> None:
                 "total utility": row["total_utility"],
                 "utility is": row["utility_meaning"],
                 "groups": ", ".join(row["group_columns"]) or None,
+                "days": row["last_time"] and f"{row['first_time']:%Y-%m-%d} to {row['last_time']:%Y-%m-%d}",
+                "customers": row["customers"] or None,
+                "levels": ", ".join(row["levels"]) or None,
                 "loaded (UTC)": row["loaded_at"],
             }
             for row in found

@@ -1,16 +1,17 @@
 """`skybasket explain`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import print_records
-from skybasket.cli.params import Db, Json, opened, option
+from skybasket.cli.listing import print_items
+from skybasket.cli.params import Db, Json, Within, opened, option
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.wording import counted
 from skybasket.spec.columns import Contribution, columns_of
+
+MOST_PARTS = 6  # Items with a column in the table of groups.
 
 
 def explain(
@@ -19,21 +20,27 @@ def explain(
     *,
     group: Annotated[str | None, option("Look only at this group.", "GROUP")] = None,
     limit: Annotated[int, option("List this many transactions, or with 0 all.", "N", min=0)] = 10,
+    scope: Within,
     db: Db,
     as_json: Json = False,
 ) -> None:
     """Show what any itemset earns, item by item, and the transactions behind it."""
     with opened(db) as warehouse:
-        found = warehouse.explain(dataset, items, group=group, limit=limit or None)
+        found = warehouse.explain(dataset, items, group=group, limit=limit or None, **scope)
     if as_json:
         terminal.print_json(found)
         return
     terminal.say(f"Together these earn {plain_decimal(found.utility, ',')} in {counted(found.support, 'transaction')}.")
-    has_labels = any(part.label != part.item for part in found.items)
-    print_records(
-        [column for column in columns_of(Contribution) if has_labels or column.name != "label"],
-        [replace(part, label="") if part.label == part.item else part for part in found.items],
-    )
+    print_items(columns_of(Contribution), found.items)
+    if found.groups:
+        labels = [part.label for part in found.items]
+        titles = labels if len(set(labels)) == len(labels) else [part.item for part in found.items]
+        terminal.say("")
+        terminal.table([
+            {"in": one.group_key, "utility": one.utility, "support": one.support, "lift": one.lift}
+            | {f"from {title}": part.utility for title, part in zip(titles[:MOST_PARTS], one.items, strict=False)}
+            for one in found.groups
+        ])  # fmt: skip
     if found.transactions:
         terminal.say("\nWhere they earn most:")
         terminal.table(found.transactions)

@@ -14,7 +14,7 @@ def load(
         list[str] | None,
         typer.Argument(
             metavar="[FILE]...",
-            help="CSV, xlsx, JSON Lines, Parquet or SPMF files, a folder of Parquet, or - for standard input.",
+            help="CSV, xlsx, JSON Lines, Parquet, SPMF or FIMI files, a folder of Parquet, or - for standard input.",
         ),
     ] = None,
     *,
@@ -22,6 +22,7 @@ def load(
     place: Annotated[Given, AllOf(TableOptions)],
     replace: Annotated[bool, option("Replace the dataset. Its runs stay.", None, None, "--replace")] = False,
     append: Annotated[bool, option("Add the transactions that the dataset lacks.", None, None, "--append")] = False,
+    upsert: Annotated[bool, option("Append, and replace transactions that changed.", None, None, "--upsert")] = False,
     reading: Annotated[Given, AllOf(ReadOptions)],
     db: DbWithMemory,
     as_json: Json = False,
@@ -31,5 +32,5 @@ def load(
     Columns with the usual names, such as Order ID, SKU, Quantity and Unit Price, need no option.
     """
     with opened(db) as warehouse:
-        summary = warehouse.load(files, name, replace=replace, append=append, **place, **reading)
+        summary = warehouse.load(files, name, replace=replace, append=append, upsert=upsert, **place, **reading)
     terminal.print_json(summary) if as_json else terminal.say(str(summary))

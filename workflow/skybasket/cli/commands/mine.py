@@ -29,7 +29,7 @@ def mine(
     """
     with opened(db) as warehouse:
         run = warehouse.mine(dataset, name=name, **mining, **reading)
-        across_groups = mining["per_group"] and (run.pattern_count or 0) > PREVIEW
+        across_groups = (mining["per_group"] or mining["by"]) and (run.pattern_count or 0) > PREVIEW
         patterns = [] if as_json else run.patterns(PREVIEW, sort="utility" if across_groups else None)
     terminal.print_json(run.metadata) if as_json else print_run(run, patterns)
     for advice in run.advice():

@@ -35,3 +35,5 @@ def run(
     if result["load"]:
         terminal.say(str(result["load"]))
     terminal.table([{key.replace("_", " "): value for key, value in step.items()} for step in result["runs"]])
+    for path in result["items"]:
+        terminal.say(f"Wrote the items' figures to {path}.")

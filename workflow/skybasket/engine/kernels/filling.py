@@ -44,7 +44,7 @@ def fill_rows(lines: Lines, column_of: Array, trunk: Nodes, lead: int, counts: A
 
 @kernel
 def fill_root_lists(trunk: Nodes, largest: Array, first: int, stop: int, fewest: int, most: int) -> None:
-    fill_lists(trunk, trunk.nodes[0], largest, first, stop, fewest, most)
+    fill_lists(trunk, trunk.nodes[0], largest, first, stop, fewest, most, None)
 
 
 @kernel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.floor import level
 from skybasket.engine.kernels.jit import step, wide
+from skybasket.engine.kernels.relatives import add_gain, clear_gains, shut_out
 from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.records import (
     ABSORBED,
@@ -117,6 +118,23 @@ def recount(stack: Nodes, node: Record, scratch: Scratch, kept: Array, closure: 
 
 
 @step
+def recount_levels(stack: Nodes, node: Record, parent: Array, tallies: Array, kept: Array, forest: Array) -> None:
+    """The same for a cross-level search, where an item's TWU leaves out its relatives."""
+    for column in kept:
+        tallies[column].support = tallies[column].cells = tallies[column].twu = tallies[column].hopeless = 0
+    for row in stack.rows[node.rows : node.rows_end]:
+        cells, total = stack.cells[row.start : row.stop], row.prefix
+        for cell in cells:
+            total += add_gain(forest, parent[cell.column].item, max(cell.utility, 0))
+        for cell in cells:
+            tally = tallies[cell.column]
+            tally.support += row.weight
+            tally.cells += 1
+            tally.twu += max(total - shut_out(forest, parent[cell.column].item) + cell.utility, 0)
+        clear_gains(forest, parent, cells)
+
+
+@step
 def mark_hopeless(
     node: Record, parent: Array, tallies: Array, kept: Array, floor: Floor, constraints: Constraints
 ) -> tuple[int, int]:
@@ -198,12 +216,15 @@ def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, ke
 
 
 @step
-def fill_lists(stack: Nodes, node: Record, largest: Array, first: int, stop: int, fewest: int, most: int) -> None:
+def fill_lists(
+    stack: Nodes, node: Record, largest: Array, first: int, stop: int, fewest: int, most: int, forest: Array | None
+) -> None:
     """Write the utility-lists and bounds of columns `first` to `stop`, from each column's `start` on.
 
     A pattern below a column takes between `fewest` and `most` of the cells after it. So a row with fewer
     is left out, and the remaining utility is the sum of the `most` largest gains among them, less the
-    least that the pattern must lose if there are too few cells without a loss.
+    least that the pattern must lose if there are too few cells without a loss. With a `forest`,
+    it is also at most what the unrelated ones among them gain.
     """
     columns = stack.columns[node.columns : node.columns + node.width]
     for column in columns[first:stop]:
@@ -212,15 +233,20 @@ def fill_lists(stack: Nodes, node: Record, largest: Array, first: int, stop: int
         row = stack.rows[index]
         prefix, weight, end = row.prefix, row.weight, row.stop
         limited = end - row.start > most + 1
-        gains = held = harmless = 0
+        gains = held = harmless = unrelated = 0
         mildest = LOWEST
         for position in range(end - 1, row.start - 1, -1):
             cell = stack.cells[position]
             utility = cell.utility
             if cell.column < first:
                 break
+            remaining = gains
+            if forest is not None:
+                item = columns[cell.column].item
+                remaining = min(gains, unrelated - shut_out(forest, item))
+                unrelated += add_gain(forest, item, max(utility, 0))
             if cell.column < stop and end - position > fewest:
-                remaining = gains + (fewest - harmless) * mildest if fewest > max(harmless, 1) else gains
+                remaining += (fewest - harmless) * mildest if fewest > max(harmless, 1) else 0
                 column = columns[cell.column]
                 entry = stack.entries[column.stop]
                 entry.row, entry.cell, entry.remaining = index, position, remaining
@@ -247,3 +273,5 @@ def fill_lists(stack: Nodes, node: Record, largest: Array, first: int, stop: int
                 largest[hole] = utility
                 held += 1
                 gains += utility
+        if forest is not None:
+            clear_gains(forest, columns, stack.cells[row.start : end])

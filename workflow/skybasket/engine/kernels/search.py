@@ -4,7 +4,8 @@ Searching an extension walks its utility-list once. That gives every later item'
 and local TWU, so the patterns with one more item are emitted at once and no two lists are ever joined.
 The items that may still reach the floor form the next node.
 
-`closure` is None unless patterns must be closed or maximal. numba compiles the two cases apart.
+`closure` is None unless patterns must be closed or maximal, and `forest` unless they may cross levels. numba compiles
+the three cases apart.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from skybasket.engine.kernels.closure import close_prefix, emit_whole
 from skybasket.engine.kernels.floor import emit, has_room, level
 from skybasket.engine.kernels.jit import fetch_and_add, kernel, step, wide
 from skybasket.engine.kernels.one_row import list_subsets, open_subsets
+from skybasket.engine.kernels.relatives import drop_relatives
 from skybasket.engine.kernels.rows import (
     add_row,
     clear_rows,
@@ -21,6 +23,7 @@ from skybasket.engine.kernels.rows import (
     mark_hopeless,
     rank_columns,
     recount,
+    recount_levels,
     set_role,
 )
 from skybasket.engine.kernels.sorting import set_key, sort_keys
@@ -116,7 +119,9 @@ def _plan_visits(context: Context, node: Record, first: int, deep: bool) -> None
 
 
 @step
-def _build(context: Context, branch: Branch, node: Record, kept: Array, closure: Closure | None) -> bool:
+def _build(
+    context: Context, branch: Branch, node: Record, kept: Array, closure: Closure | None, forest: Array | None
+) -> bool:
     """Make the node from the rows of an extension's utility-list. False if it has nothing to search."""
     stack, scratch, output, floor, constraints = context
     source, parent, extension = branch
@@ -135,7 +140,10 @@ def _build(context: Context, branch: Branch, node: Record, kept: Array, closure:
         if not len(rows):
             return False
         state.effort += 4 * (node.cells_end - node.cells)
-        recount(stack, node, scratch, kept, closure)
+        if forest is None:
+            recount(stack, node, scratch, kept, closure)
+        else:
+            recount_levels(stack, node, parent, tallies, kept, forest)
         columns, cells_dropped = mark_hopeless(node, parent, tallies, kept, floor, constraints)
         if not columns or (len(rows) > 1 and 8 * cells_dropped < node.cells_end - node.cells):
             break
@@ -147,20 +155,22 @@ def _build(context: Context, branch: Branch, node: Record, kept: Array, closure:
             state.rows_merged += add_row(context, node, buckets, cells, row.prefix, row.weight, closure)
 
     if closure is None:
-        if len(rows) == 1 and open_subsets(stack, node, parent, scratch, floor, constraints):
+        if forest is None and len(rows) == 1 and open_subsets(stack, node, parent, scratch, floor, constraints):
             return True
     elif closure.maximal and emit_whole(context, parent, node, kept):
         return False
     first = rank_columns(stack, node, parent, scratch, kept)
     fewest = max(limits.min_length - node.length - 1, 1 if closure is None else 0)
-    fill_lists(stack, node, scratch.largest, first, node.width, fewest, limits.max_length - node.length - 1)
+    fill_lists(stack, node, scratch.largest, first, node.width, fewest, limits.max_length - node.length - 1, forest)
     deep = floor.state.kind == TOP_K and parent[extension].item != NO_ITEM
     _plan_visits(context, node, first, deep)
     return node.next < node.stop
 
 
 @step
-def _extend(context: Context, source: Nodes, above: Record, extension: int, closure: Closure | None) -> bool:
+def _extend(
+    context: Context, source: Nodes, above: Record, extension: int, closure: Closure | None, forest: Array | None
+) -> bool:
     """Search one extension of a node, and push the node that it leads to. False if room is short."""
     stack, scratch, output, floor, constraints = context
     state, tallies, limits = output.state, scratch.tallies, constraints.limits
@@ -176,13 +186,15 @@ def _extend(context: Context, source: Nodes, above: Record, extension: int, clos
         or column.bound < level(floor, column.support)
         or (
             column.bound == floor.last.utility
-            and not may_win_tie(branch, output.path[: node.length], scratch.keys, floor, constraints)
+            and not may_win_tie(branch, output.path[: node.length], scratch.keys, floor, constraints, forest)
         )
     ):
         state.pruned_by_bound += 1
         return True
 
     utility, count, read = _walk(source, column, scratch, limits.max_length - node.length, closure)
+    if forest is not None and column.item != NO_ITEM:
+        count = drop_relatives(forest, branch.columns, column.item, tallies, scratch.touched[:count])
     touched = scratch.touched[:count]
     state.effort += read + 20
     node.columns = node.rows = node.cells = 0
@@ -207,7 +219,7 @@ def _extend(context: Context, source: Nodes, above: Record, extension: int, clos
         if go_on:
             kept, active = _choose_columns(context, branch, node, touched, closure)
             if active >= max(limits.min_length - node.length, 2 if closure is None else 1):
-                state.depth += _build(context, branch, node, touched[:kept], closure)
+                state.depth += _build(context, branch, node, touched[:kept], closure, forest)
     for index in touched:
         tally = tallies[index]
         tally.support, tally.role, tally.utility, tally.twu, tally.hash = 0, DROPPED, 0, 0, 0
@@ -234,7 +246,7 @@ def _emit_extensions(context: Context, branch: Branch, node: Record, utility: in
 
 
 @kernel
-def search(context: Context, task: Nodes, cursor: Array, closure: Closure | None) -> int:
+def search(context: Context, task: Nodes, cursor: Array, closure: Closure | None, forest: Array | None) -> int:
     """Work on a task for one time slice. Threads that share the task take its columns through `cursor`."""
     stack, output, floor, state = context.stack, context.output, context.floor, context.output.state
     state.effort = 0
@@ -253,7 +265,7 @@ def search(context: Context, task: Nodes, cursor: Array, closure: Closure | None
             elif state.in_hand < 0:
                 state.in_hand = fetch_and_add(cursor, 1)
             finished = state.in_hand >= node.stop
-            if not finished and not _extend(context, source, node, wide(source.todo[state.in_hand]), closure):
+            if not finished and not _extend(context, source, node, wide(source.todo[state.in_hand]), closure, forest):
                 return Status.CRAMPED.value
             state.in_hand = -1
         if finished:

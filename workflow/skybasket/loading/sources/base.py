@@ -8,10 +8,11 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ SOUND = "NULL::VARCHAR AS problem, NULL::VARCHAR AS excerpt"
 DATE = re.compile(r"\s*((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\4(19|20)?\d\d)($|[ T])")
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq", "")  # Of the files that count in a folder.
 LINE_COLUMNS = ("transaction", "item", "label", "utility")  # How an exported dataset's header starts.
+SEVERAL = (list, tuple, set, frozenset, np.ndarray)
+LIST_FIX = "Give each item of a transaction a row of its own, or read a list of items with --split , --count."
 ROWS_PER_BATCH = 50_000
 LONGEST_ID = 10**80  # A larger whole number keeps its exponent.
 
@@ -40,10 +43,10 @@ Row = tuple[int, Flaw | None, Sequence[Any]]  # With its line and its cells.
 
 
 class Want(NamedTuple):
-    """A column to read: as an id or label, as a number, or for an expression to see."""
+    """A column to read: as an id or label, as a number, for an expression to see, or whatever it holds."""
 
     position: int
-    use: Literal["text", "number", "other"]
+    use: Literal["text", "number", "other", "any"]
     optional: bool = False  # A row is sound even if this cell is not.
     additive: bool = False  # Its values are summed, so one cell must not stand for several rows.
 
@@ -59,6 +62,8 @@ class Reading:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    shape: str | None = "lines"  # None if the content is to show it.
+    has_ids: bool = False  # Each basket starts with its transaction.
 
     def new_path(self) -> Path:
         return self.folder / f"source-{os.urandom(6).hex()}"
@@ -96,6 +101,10 @@ class Source(ABC):
     dates: Sequence[int] = ()  # The columns whose type or first values are dates.
     digest: str | None = None  # Of a file's bytes.
     encoding: str | None = None
+    shape = "lines"  # Any other has the `roles` that its form gives it, and no columns to misread.
+    roles: Mapping[str, int] = MappingProxyType({})
+    key_columns: Sequence[str] = ()  # Those that make its transactions, unless an option says otherwise.
+    index_columns = 0  # How many of the first columns were a frame's index.
     is_text = True  # Expressions see its cells as trimmed text.
     is_trimmed = False
     is_escaped = False  # skybasket exported it, with an apostrophe before text that looks like a formula.
@@ -110,6 +119,19 @@ class Source(ABC):
     def come_from(self, file: File) -> None:
         self.name, self.origin, self.digest, self.encoding = file.name, file.origin, file.digest, file.encoding
         self.files = file.paths
+
+    def wrap(self, inner: Source) -> None:
+        """Stand for another source, whose rows this one reshapes."""
+        for name in ("name", "origin", "digest", "encoding", "files", "dates", "implies_point"):
+            setattr(self, name, getattr(inner, name))
+
+    def rows(self) -> Iterator[Row] | None:
+        """Every row with all its cells, if Python reads them anyway."""
+        return None
+
+    def notes(self) -> list[str]:
+        """For the load's summary."""
+        return []
 
     def fetch(self, wants: Sequence[Want]) -> None:  # noqa: B027
         """Do the slow work that needs no database, before the database is locked."""
@@ -141,12 +163,11 @@ def cell_text(value: Any, use: str) -> str | None:
     if isinstance(value, bytes | bytearray | memoryview):
         text = bytes(value).rstrip(b"\0").decode(errors="replace")  # BINARY(n) is padded with zeros.
         return text if text and text.isprintable() and "\ufffd" not in text else f"0x{value.hex()}"
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, *SEVERAL)):
         if use == "text":
-            raise InputError(
-                f"{value!r:.80} is not an id or a label. Give each item of a transaction a row of its own."
-            )
-        return json.dumps(value, default=str)
+            raise InputError(f"{value!r:.80} is not an id or a label. {LIST_FIX}")
+        members = value if isinstance(value, dict) else value.tolist() if isinstance(value, np.ndarray) else [*value]
+        return json.dumps(members, default=str, ensure_ascii=False)
     return str(value)
 
 
@@ -172,6 +193,11 @@ def _batch(rows: Sequence[Row], wants: Sequence[Want], typed: bool) -> Any:
         if typed and want.use == "number":
             columns[f"c{index}_typed"] = arrays.truths(list(map(was_number, values)))
     return arrays.batch(**columns)
+
+
+def streamed(session: Session, rows: Iterable[Row], wants: Sequence[Want]) -> str:
+    """What `Source.select` gives, for rows that Python reads."""
+    return f"FROM {session.stream(row_schema(wants), row_batches(rows, wants))}"
 
 
 def dated(rows: Sequence[Sequence[Any]], width: int) -> list[int]:

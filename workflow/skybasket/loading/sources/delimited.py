@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import duckdb
 import numpy as np
 
 from skybasket.common import arrays
 from skybasket.common.sqltext import literal, trimmed
-from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, dated, row_batches, row_schema
+from skybasket.loading.sources.base import SOUND, File, Reading, Row, Source, Want, dated, row_batches, row_schema
 from skybasket.loading.sources.header import Header
 from skybasket.loading.sources.line_ends import with_one_line_end
 from skybasket.loading.sources.odd_rows import LONGEST_ROW, Judge, OddRow, Spans, Walk, every_row, stray_quotes
@@ -28,6 +28,9 @@ class Delimited(Source):
         self.columns = header.columns
         self.dates = dated(header.rows[:20], len(self.columns))
         self.is_escaped = self.is_exported
+
+    def rows(self) -> Iterator[Row]:
+        return Judge(self.name, self.header, ()).rows(every_row(self.name, self.file.path, self.header))
 
     def fetch(self, wants: Sequence[Want]) -> None:
         self.text = with_one_line_end(self.file, self.header.delimiter, self.reading)
@@ -57,8 +60,7 @@ class Delimited(Source):
         odd = _spans(session, f"SELECT number, lines FROM {rows} WHERE is_odd ORDER BY number")
         walk = Walk(self.name, self.text.path, skip, count, rejected, odd)
         odd_rows = self._judged(session, wants, walk)
-        numbers = arrays.batch(line=np.asarray(walk.lines))
-        lines = session.temporary(f"SELECT line::BIGINT AS line FROM {session.stream(numbers.schema, [numbers])}")
+        lines = session.held(arrays.batch(line=np.asarray(walk.lines, np.int64)))
         return (
             f"SELECT line, {SOUND}, {cells} FROM {table} POSITIONAL JOIN {lines} WHERE NOT (is_odd OR is_blank) "
             f"UNION ALL FROM {odd_rows}"

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from skybasket.common.errors import InputError
-from skybasket.loading.sources import spmf
-from skybasket.loading.sources.base import PARQUET_SUFFIXES, Reading, Source
+from skybasket.loading.sources import baskets, spmf, unsupported
+from skybasket.loading.sources.base import PARQUET_SUFFIXES, File, Reading, Source
+from skybasket.loading.sources.baskets import Baskets
 from skybasket.loading.sources.delimited import Delimited
 from skybasket.loading.sources.header import find_header
 from skybasket.loading.sources.json_lines import JsonLines
@@ -22,16 +25,49 @@ def open_file(given: str, reading: Reading) -> Source:
     file = unpack(given, reading)
     if file.head.startswith(BINARY):
         return Parquet([file], reading) if file.head.startswith(b"PAR1") else Workbook(file, reading)
+    unsupported.refuse(file, unsupported.BINARY_FORMATS)
     file = as_utf8(file, reading)
+    unsupported.refuse(file, unsupported.TEXT_FORMATS)
     lines = first_lines(file)
     if re.match(r'\s*\[?\s*\{\s*["}]', "".join(lines[:20])):
         return JsonLines(file, reading)
     # A title such as "Exported 10:30:00" looks like a transaction, and a comment may look like a header.
     content = [line for line in lines if not spmf.COMMENT.match(line)][:100]
+    if reading.shape in (None, "baskets") and _is_fimi(content, reading):
+        return spmf.Fimi(file, reading)
     alike = sum(bool(spmf.TRANSACTION.match(line)) for line in content)
     if (3 * alike > len(content) or b"@ITEM=" in file.head) and find_header(content, reading).score[0] < 2:
         return spmf.Spmf(file, reading)
-    return Delimited(file, find_header(lines, reading), reading)
+    header = find_header(lines, reading)
+    may_be_baskets = reading.shape == "baskets" or (reading.shape is None and header.score[0] < 2)
+    return (may_be_baskets and _open_baskets(file, lines, reading)) or Delimited(file, header, reading)
+
+
+def _is_fimi(lines: Sequence[str], reading: Reading) -> bool:
+    """Whole numbers and spaces, but no matrix of 0 and 1."""
+    if reading.delimiter or reading.has_ids or not all(re.fullmatch(r"[0-9\s\x1a]+", line) for line in lines):
+        return False
+    rows = [line.split() for line in lines]
+    is_matrix = len(set(map(len, rows))) == 1 and {cell for row in rows for cell in row} <= {"0", "1"}
+    return any(re.search(r"\d[^\S\t]+\d", line) for line in lines) and not (is_matrix and reading.shape is None)
+
+
+def _open_baskets(file: File, lines: Sequence[str], reading: Reading) -> Source | None:
+    delimiter = baskets.likely_delimiter(lines, reading.delimiter)
+    if re.match(r'\s*\[\s*[\["\d]', lines[0] + "".join(lines[1:3])) and re.search(r"[\[\]],?\s*$|.{999}", lines[0]):
+        source = Baskets(lambda _: JsonLines(file, reading).arrays(), reading.has_ids)
+    elif reading.shape or (delimiter and baskets.are_clearly_baskets(file.name, lines, delimiter)):
+        if not delimiter and any(" " in line.strip() for line in lines):
+            raise InputError(
+                f"{file.name} has only spaces between its words. If they separate the items, add --delimiter space. "
+                "If each row is one item, add --delimiter comma."
+            )
+        rows = partial(baskets.text_rows, file, delimiter or ",")
+        source = Baskets(lambda _: baskets.without_header(rows(), reading.has_ids), reading.has_ids)
+    else:
+        return None
+    source.come_from(file)
+    return source
 
 
 def _open_folder(folder: Path, reading: Reading) -> Source:

@@ -50,13 +50,22 @@ def split_rows(lines: Iterable[str], delimiter: str, strict: bool = False) -> It
             yield row, reader.line_num
 
 
+def character(name: str) -> str:
+    """Some characters are easier to type by name."""
+    return {**DELIMITERS, "space": " "}.get(name, name)
+
+
+def delimiter_named(name: str) -> str:
+    if len((delimiter := character(name)).encode()) != 1 or delimiter in '"\r\n':
+        raise InputError("--delimiter must be one ASCII character, or comma, semicolon, tab, pipe or space.")
+    return delimiter
+
+
 def find_header(lines: Sequence[str], reading: Reading) -> Header:
     """The delimiter and row that name the most wanted columns. Rows above it are titles."""
     delimiters = list(dict.fromkeys(DELIMITERS.values()))
     if reading.delimiter:
-        delimiters = [DELIMITERS.get(reading.delimiter, reading.delimiter)]
-        if len(delimiters[0].encode()) != 1 or delimiters[0] in '"\r\n':
-            raise InputError("--delimiter must be one ASCII character, or comma, semicolon, tab or pipe.")
+        delimiters = [delimiter_named(reading.delimiter)]
     headers = []
     for delimiter in delimiters:
         records = list(split_rows(lines, delimiter)) or [([], 0)]

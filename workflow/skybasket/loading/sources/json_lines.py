@@ -19,8 +19,7 @@ from skybasket.loading.sources.base import (
     Want,
     dated,
     is_blank,
-    row_batches,
-    row_schema,
+    streamed,
 )
 from skybasket.loading.sources.text import LONGEST_LINE
 from skybasket.store.session import Session
@@ -53,7 +52,7 @@ class JsonLines(Source):
         """Each line's value, or its text if it is not JSON."""
         size, done = self.file.path.stat().st_size, 0
         with self.file.path.open(encoding="utf-8") as lines:
-            if self.file.head.lstrip().startswith(b"["):
+            if re.match(rb"\s*\[\s*[\[{]", self.file.head):
                 yield from enumerate(self._members(lines, size), 1)
                 return
             for number, line in enumerate(lines, 1):
@@ -92,7 +91,7 @@ class JsonLines(Source):
             marks = ",]"
             yield member
 
-    def _rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Row]:
         for line, record in self._records():
             if isinstance(record, dict):
                 if not is_blank(record.values()):
@@ -100,5 +99,13 @@ class JsonLines(Source):
             elif record != "":
                 yield line, Flaw("is not a JSON object", str(record)[:200]), [None] * len(self.keys)
 
+    def arrays(self) -> Iterator[Row]:
+        """The rows of a file that has arrays in place of objects."""
+        for line, record in self._records():
+            if isinstance(record, list):
+                yield line, None, record
+            elif record != "":
+                yield line, Flaw("is not a JSON array", str(record)[:200]), []
+
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        return f"FROM {session.stream(row_schema(wants), row_batches(self._rows(), wants))}"
+        return streamed(session, self.rows(), wants)

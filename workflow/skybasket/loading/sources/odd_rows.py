@@ -96,7 +96,7 @@ class Judge:
     def __init__(self, name: str, header: Header, wants: Sequence[Want]) -> None:
         self.name, self.header, self.named = name, header, len(header.columns)
         self.wanted = [want.position for want in wants]
-        self.numbers = [want.position for want in wants if want.use == "number"]
+        self.numbers = [want.position for want in wants if want.use == "number" and not want.optional]
         self.ragged, self.first_ragged = 0, ""
 
     def try_first_lines(self, path: Path) -> None:

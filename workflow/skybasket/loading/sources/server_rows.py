@@ -87,7 +87,7 @@ class ServerRows(Source):
             if want.use == "text" and self.nested[want.position]:
                 raise InputError(
                     f"Column {self.names[want.position]!r} of the {self.name} holds arrays. Give each item a row of "
-                    "its own, as unnest() does in a --query."
+                    "its own, as unnest() does in a --query, or read a list of items with --split , --count."
                 )
         as_text = "({})::text" if self.dialect == "postgresql" and not self.server.has_copy else "{}"
         cells = (as_text.format(self.kinds[want.position].select.format(self.fields[want.position])) for want in wants)
@@ -150,7 +150,7 @@ class ServerRows(Source):
             cell, kind = f"c{first}", self.types[first]
             if len(copies) > 1:
                 cell = self._agreed(session, rows, want, [f"c{first + copy}" for copy in range(len(copies))])
-            if want.use == "other":
+            if want.use == "other" or (want.use, kind) == ("any", "TIMESTAMPTZ"):  # Not in the session's zone.
                 cell += f"::{kind}"
             elif self.dialect == "postgresql":
                 is_fraction = kind in (FRACTION, "DOUBLE")

@@ -1,4 +1,4 @@
-"""SPMF's utility format: a transaction a line, as `items:transaction utility:item utilities`."""
+"""A transaction a line: SPMF's `items:transaction utility:item utilities`, and FIMI's items alone."""
 
 from __future__ import annotations
 
@@ -23,11 +23,13 @@ TRANSACTION = re.compile(r"[^:,;|]+:[^:]*:\s*[-+.\d]")
 
 class Spmf(Source):
     is_trimmed = is_numbered = implies_point = True
+    shape, query = "spmf", "load/spmf_rows"
 
     def __init__(self, file: File, reading: Reading) -> None:
         self.file, self.reading = file, reading
         self.come_from(file)
         self.columns = ["transaction", "item", "utility", "timestamp"]
+        self.dates = [3] if re.search(rb"(?m)^[^#%@:\n]+(:[^:\n]*){3}$", file.head[: 1 << 14]) else []
         with (
             file.path.open("rb") as stream,
             mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
@@ -39,7 +41,7 @@ class Spmf(Source):
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         schema = pa.schema([("line", pa.int64()), ("text", pa.string())])
         text_lines = session.temporary(f"FROM {session.stream(schema, self._batches())}")
-        rows = f"({session.sql('load/spmf_rows', text_lines=text_lines, has_tabs=self.has_tabs)})"
+        rows = f"({session.sql(self.query, text_lines=text_lines, has_tabs=self.has_tabs)})"
         if "label" in self.columns:
             rows += f" LEFT JOIN ({session.sql('load/spmf_labels', text_lines=text_lines)}) USING (item)"
         columns = ", ".join(f"{self.columns[want.position]} AS c{index}" for index, want in enumerate(wants))
@@ -73,3 +75,13 @@ class Spmf(Source):
             raise InputError(f"{self.name} cannot be read as text: {error}") from None
         if broken:
             raise InputError(f"Line {broken[0]} of {self.name} has a control character. Is the file damaged?")
+
+
+class Fimi(Spmf):
+    """Only the items, which are whole numbers."""
+
+    shape, query = "baskets", "load/fimi_rows"
+
+    def __init__(self, file: File, reading: Reading) -> None:
+        super().__init__(file, reading)
+        self.columns = [name for name in self.columns if name not in ("utility", "timestamp")]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 from urllib.parse import unquote
 
@@ -39,12 +40,26 @@ def _narrowed(batch: Any) -> Any:
     return pa.RecordBatch.from_arrays(columns, schema=_as_read(batch.schema))
 
 
+def _on_the_wall(cell: str, kind: Any, want: Want) -> str:
+    """SQL for a moment as clocks showed it in its column's own zone, which DuckDB would forget."""
+    if want.use != "any" or not (zone := getattr(kind, "tz", None)):
+        return cell
+    if zone.startswith(("+", "-")):
+        return f"{cell}::TIMESTAMP {zone[0]} {literal(zone[1:] + ':00')}::INTERVAL"
+    return f"timezone({literal(zone)}, {cell})"
+
+
 class Typed(Source):
     is_text = False
     implies_point = True
+    arrow_types: Mapping[str, Any] = MappingProxyType({})  # By column.
 
     def _pick(self, relation: str, wants: Sequence[Want], line: str = "row_number() OVER ()") -> str:
-        columns = (f"{identifier(self.columns[want.position])} AS c{index}" for index, want in enumerate(wants))
+        names = [self.columns[want.position] for want in wants]
+        columns = (
+            f"{_on_the_wall(identifier(name), self.arrow_types.get(name), want)} AS c{index}"
+            for index, (name, want) in enumerate(zip(names, wants, strict=True))
+        )
         return f"SELECT {line} AS line, {SOUND}, {', '.join(columns)} FROM {relation}"
 
 
@@ -76,8 +91,8 @@ class Parquet(Typed):
         self.parts = [dict(part.split("=", 1) for part in parts if "=" in part[1:]) for parts in folders]
         self.keys = sorted({key for parts in self.parts for key in parts if key.lower() not in names})
         self.columns = [*names.values(), *self.keys]
-        types = {field.name: field.type for schema in self.schemas for field in schema}
-        self.dates = dated_types(map(types.get, self.columns))
+        self.arrow_types = {field.name: field.type for schema in self.schemas for field in schema}
+        self.dates = dated_types(map(self.arrow_types.get, self.columns))
 
     def fetch(self, wants: Sequence[Want]) -> None:
         import pyarrow.parquet as pq
@@ -126,8 +141,13 @@ class Frame(Typed):
     """A pandas or Polars frame, an Arrow table or stream, or a DuckDB relation."""
 
     def __init__(self, frame: Any, reading: Reading) -> None:
-        self.frame, self.path = frame, reading.new_path()
         self.name = self.origin = type(frame).__name__
+        if reading.shape == "matrix" and hasattr(frame, "iloc"):  # A pivot has its orders in the index.
+            frame = frame.set_axis(frame.columns.get_level_values(-1).astype(str), axis=1)
+            if all(frame.index.names):
+                self.index_columns = frame.index.nlevels
+                frame = frame.copy().reset_index(allow_duplicates=True)
+        self.frame, self.path = frame, reading.new_path()
         is_arrow = isinstance(getattr(frame, "schema", None), pa.Schema)
         self.columns = [str(name) for name in (frame.schema.names if is_arrow else frame.columns)]
         self.dates = dated_types(frame.schema.types if is_arrow else getattr(frame, "dtypes", ()))
@@ -155,10 +175,19 @@ class Frame(Typed):
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         reader = pa.ipc.open_stream(pa.OSFile(str(self.path)))
-        return f"SELECT row_number() OVER () AS line, {SOUND}, * FROM {session.stream(reader.schema, reader)}"
+        of = {f"c{index}": want for index, want in enumerate(wants)}
+        cells = ", ".join(
+            f"{_on_the_wall(one.name, one.type, of[one.name.removesuffix('_typed')])} AS {one.name}"
+            for one in reader.schema
+        )
+        return f"SELECT row_number() OVER () AS line, {SOUND}, {cells} FROM {session.stream(reader.schema, reader)}"
 
 
 def _from_pandas(column: Any, name: str, want: Want) -> dict[str, Any]:
+    if hasattr(column, "sparse"):
+        column = column.sparse.to_dense()
+    if want.use == "any" and column.dtype.kind not in "biufM":  # Such as periods, or categories.
+        column = column.astype(object)
     if column.dtype != object or want.use == "other":
         return {name: pa.array(column, from_pandas=True)}
     values = [None if absent else value for value, absent in zip(column, column.isna(), strict=True)]

@@ -18,8 +18,7 @@ from skybasket.loading.sources.base import (
     cell_text,
     dated,
     is_blank,
-    row_batches,
-    row_schema,
+    streamed,
 )
 from skybasket.loading.sources.sparse_sheets import compacted
 from skybasket.store.session import Session
@@ -65,9 +64,14 @@ class Workbook(Source):
         self.sheet, self.header = sheets[likely[0]], headers[likely[0]][1]
         self.columns = [name.strip() for name in tops[likely[0]][self.header]]
         self.dates = dated(tops[likely[0]][self.header + 1 :][:20], len(self.columns))
+        if reading.shape == "baskets":
+            self.header = -1
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        return f"FROM {session.stream(row_schema(wants), row_batches(self._rows(wants), wants))}"
+        return streamed(session, self._rows(wants), wants)
+
+    def rows(self) -> Iterator[Row]:
+        return self._rows([Want(at, "any", additive=True) for at in range(len(self.columns))])
 
     def _rows(self, wants: Sequence[Want]) -> Iterator[Row]:
         from python_calamine import CellError

@@ -40,7 +40,7 @@ def prepare_meanwhile(options: MineOptions) -> None:
 
     def prepare() -> None:
         with suppress(Exception):  # The run itself will report it.
-            _worker_kind(options).load_kernels(options.closure)
+            _worker_kind(options).load_kernels(options.closure, options.is_mixed)
 
     if options.scheduler is None:
         threading.Thread(target=prepare).start()
@@ -58,7 +58,7 @@ class Threads:
 
     def keep(self, session: Session, tid_lists: str, ranked: str) -> None:
         """A file for each column, so that the lists and DuckDB's buffers are never in memory together."""
-        query = f"{tid_lists} ORDER BY position" if self.options.per_group else tid_lists
+        query = f"{tid_lists} ORDER BY position" if self.options.is_grouped else tid_lists
         if self.options.algorithm != "auto":
             query = f"SELECT position, tid, amount {ranked} ORDER BY rank, tid"
         with ExitStack() as stack:
@@ -77,7 +77,7 @@ class Threads:
         return lines
 
     def prepare(self) -> None:
-        _worker_kind(self.options).load_kernels(self.options.closure)
+        _worker_kind(self.options).load_kernels(self.options.closure, self.options.is_mixed)
 
     def run(self, plan: Plan, report: Callable[[float], None]) -> Counter[str]:
         from skybasket.engine.pool import Pool

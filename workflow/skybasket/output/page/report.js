@@ -78,7 +78,7 @@ function drawBars() {
       .sort((a, b) => b.value - a.value)
       .map((part) => ({ ...part, color: color(part.item), tip: `<b>${part.label}</b><br>${money(part.value)} of ${money(pattern.utility)}` }));
   });
-  if (data.shares === null) byId("bars-hint").textContent = "The dataset has been replaced since this run, so the bars cannot be split by item.";
+  if (data.shares === null) byId("bars-hint").textContent = "The dataset's lines have been replaced since this run, so the bars cannot be split by item.";
   const all = (key) => segments.map((segment) => segment[key]);
   const caption = (pattern) => escaped(shortened((pattern.group_key === null ? "" : `${pattern.group_key}: `) + name(pattern), 52));
   Plotly.newPlot("bars", [{

@@ -140,7 +140,16 @@ class Coordinator:
             if not problem.goal.abandoned:
                 goal, floor = problem.goal, packed(problem.goal.floor)
                 pieces.append(
-                    Piece(index, work, floor, problem.constraints, problem.required, problem.closure, goal.count_only)
+                    Piece(
+                        index,
+                        work,
+                        floor,
+                        problem.constraints,
+                        problem.required,
+                        problem.closure,
+                        goal.count_only,
+                        problem.forest,
+                    )
                 )
         if not pieces:
             return

@@ -69,6 +69,7 @@ class Piece:
     required: Array
     closure: Literal["closed", "maximal"] | None
     count_only: bool
+    forest: Array
 
 
 @dataclass
@@ -131,7 +132,7 @@ def run_pieces(build: str, message: bytes, seconds: float) -> bytes:
             outcome.left = piece.work
             continue
         goal, waiting = _Relay(piece, outcome), _first_tasks(piece)
-        problem = Problem(goal, piece.constraints, piece.required, piece.closure)
+        problem = Problem(goal, piece.constraints, piece.required, piece.closure, forest=piece.forest)
         while waiting and not outcome.left:
             worker.attach(problem, waiting.pop())
             while worker.advance():

@@ -1,0 +1,53 @@
+"""Times, customers and categories; and what a dataset's utility means, how it was loaded, and from which files."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+ADDED = {
+    "stored_datasets": (
+        "utility_meaning VARCHAR, options VARCHAR, command VARCHAR, refused_label VARCHAR, time_column VARCHAR, "
+        "time_format VARCHAR, time_note VARCHAR, customer_column VARCHAR, first_time TIMESTAMP, last_time TIMESTAMP, "
+        "untimed BIGINT, customers BIGINT, levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, "
+        "levels_revised INTEGER"
+    ),
+    "stored_transactions": "time TIMESTAMP, customer VARCHAR",
+    "stored_items": "categories INTEGER[]",
+}
+CREATED = {
+    "stored_files": "dataset VARCHAR, path VARCHAR",
+    "stored_categories": "dataset_id INTEGER, item_id INTEGER, item VARCHAR, name VARCHAR, level INTEGER, "
+    "parent_id INTEGER",
+    "stored_catalog": "dataset_id INTEGER, item VARCHAR, level INTEGER, name VARCHAR",
+    "stored_paths": "dataset_id INTEGER, item_id INTEGER, path VARCHAR[], uses BIGINT",
+}
+
+
+def upgrade() -> None:
+    mining, run = op.get_context().version_table_schema, op.get_bind().exec_driver_sql
+    for table, columns in ADDED.items():
+        for column in columns.split(", "):
+            run(f"ALTER TABLE {mining}.{table} ADD COLUMN {column}")
+    for table, columns in CREATED.items():
+        run(f"CREATE TABLE {mining}.{table} ({columns})")
+    run(
+        f"UPDATE {mining}.stored_datasets SET untimed = transactions, customers = 0, levels = [], "
+        "has_taxonomy = false, lines_revised = 0, levels_revised = 0"
+    )
+    files = sa.table("stored_files", sa.column("dataset"), sa.column("path"), schema=mining)
+    datasets = sa.table(
+        "stored_datasets", *map(sa.column, ("dataset", "source", "fingerprint", "options")), schema=mining
+    )
+
+    # The fingerprint told whether there had been options, but not which.
+    op.execute(datasets.update().where(datasets.c.fingerprint.startswith("plain ")).values(options="{}"))
+    for dataset, source in op.get_bind().execute(sa.select(datasets.c.dataset, datasets.c.source)).all():
+        joined = str(source).removesuffix(" and appends")
+        paths = {joined, *joined.split(", ")}  # A path may itself hold a comma.
+        op.bulk_insert(files, [{"dataset": dataset, "path": path} for path in sorted(paths) if _is_absolute(path)])
+
+
+def _is_absolute(path: str) -> bool:
+    return path.startswith(("/", "\\")) or path[1:3] == ":\\"

@@ -1,0 +1,42 @@
+"""`skybasket items`."""
+
+from typing import Annotated
+
+import typer
+
+from skybasket.cli import terminal
+from skybasket.cli.listing import print_items
+from skybasket.cli.params import Db, Json, Output, Within, opened, option
+
+PREVIEW = 20
+
+
+def items(
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="The dataset.")],
+    *,
+    limit: Annotated[
+        int | None, option("This many, in each group, or with 0 all. By default 20, and all in a file.", "N", min=0)
+    ] = None,
+    sort: Annotated[
+        str, option("utility, support, rest, or loss for the largest losses first.", "MEASURE")
+    ] = "utility",
+    output: Output = None,
+    scope: Within,
+    db: Db,
+    as_json: Json = False,
+) -> None:
+    """List what each item earns, and what the rest of its baskets earn, so that loss leaders show."""
+    with opened(db) as warehouse:
+        wanted = PREVIEW if limit is None and not output else limit
+        found = warehouse.items(dataset, limit=wanted or None, sort=sort, output=output, **scope)
+    if as_json:
+        terminal.print_json(found)
+        return
+    if output:
+        terminal.notice(f"Wrote {len(found):,} rows to {output}.")
+        return
+    print_items(found.columns, found)
+    if len(found) < found.total:
+        terminal.notice(f"These are {len(found):,} of {found.total:,}. For all, add --limit 0.")
+    for note in found.notes:
+        terminal.notice(note + " To list them first, add --sort loss." * (sort != "loss"))

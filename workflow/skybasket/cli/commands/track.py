@@ -1,0 +1,47 @@
+"""`skybasket track`."""
+
+from typing import Annotated
+
+from skybasket.cli import terminal
+from skybasket.cli.listing import describe, print_records
+from skybasket.cli.params import Db, Json, Output, WhichRun, Within, opened, option
+from skybasket.cli.sparklines import print_track
+
+PREVIEW = 20
+
+
+def track(
+    run: WhichRun = None,
+    *,
+    limit: Annotated[
+        int | None,
+        option("This many patterns, or with 0 all. By default 20, and all as JSON or in a file.", "N", min=0),
+    ] = None,
+    item: Annotated[list[str] | None, option("Only patterns with this item. Repeatable.", "ITEM")] = None,
+    each: Annotated[bool, option("List each period or group on a row of its own.", None, None, "--each")] = False,
+    output: Output = None,
+    scope: Within,
+    db: Db,
+    as_json: Json = False,
+) -> None:
+    """Follow a run's patterns through every month, or as --by says, and mark those that rise or fade."""
+    with opened(db) as warehouse:
+        found, wanted = warehouse.run(run), PREVIEW if limit is None and not (as_json or output) else limit
+        points = found.track(limit=wanted or None, item=item, output=output, **scope)
+    if as_json:
+        terminal.print_json(points)
+    elif output:
+        terminal.notice(f"Wrote {len(points):,} rows to {output}.")
+    else:
+        terminal.say(describe(found))
+        if each:
+            print_records(points.columns, points, found.names_apart())
+        elif points:
+            terminal.say("How many of each 1,000 transactions have the pattern:")
+            print_track(points, found.names_apart())
+            if points.periods and not any(point.trend for point in points):
+                terminal.say("None of these rises or fades beyond chance.")
+        if wanted and wanted < points.total:
+            terminal.notice(f"These are the best {wanted:,} of {points.total:,}. For all, add --limit 0.")
+    for note in points.notes:
+        terminal.notice(note)

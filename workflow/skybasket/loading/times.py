@@ -1,0 +1,191 @@
+"""Reads the time column. Its whole column decides whether the day or the month comes first, and nothing is guessed."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import duckdb
+
+from skybasket.common.errors import InputError
+from skybasket.common.sqltext import literal
+from skybasket.common.wording import counted
+from skybasket.loading import moments
+from skybasket.loading.faults import Fault, by_source
+from skybasket.loading.moments import CLOCK, ORDERS, ZONE
+from skybasket.loading.names import NO_IDS
+from skybasket.loading.questions import Offer, offered, pasted
+from skybasket.loading.raw import Raw
+from skybasket.spec.options import ReadOptions
+from skybasket.store.datasets import Dataset
+from skybasket.store.session import Session
+
+NO_TIMES = (*NO_IDS, "NaT", "0", "0000-00-00", "0000-00-00 00:00:00")
+SPELLINGS = {
+    "day-first": r"day.?first|dd?\W*m", "month-first": r"month.?first|mm?\W*d", "year-first": r"year.?first|y+\W*m",
+}  # fmt: skip
+REAL = "CASE WHEN {0} >= '1901-01-01' AND {0} < '2200-01-01' THEN {0} END"  # Other days stand for "unknown".
+
+
+@dataclass
+class Times:
+    """`moment` is SQL over the staged lines, once `join` is added to them."""
+
+    column: str | None = None
+    moment: str = "NULL::TIMESTAMP"
+    join: str = ""
+    format: str | None = None  # For a later batch that is too small to show it.
+    fault: Fault | None = None
+    trouble: str | None = None  # Why a column that was found by its name is not kept, or not all of it.
+    fix: str = ""
+
+    @property
+    def advice(self) -> str | None:
+        return self.trouble and f"{self.trouble} Load again with --replace and {self.fix}."
+
+
+class _Unclear(Exception):
+    def __init__(self, cause: str, offers: list[Offer]) -> None:
+        self.cause, self.offers = cause, offers
+
+
+class TimeReader:
+    """`everything` names the rows that have a say in the order of day and month, and `lines` is a query of those that
+    are loaded."""
+
+    def __init__(
+        self, session: Session, raw: Raw, everything: str, lines: str, options: ReadOptions, before: Dataset | None
+    ) -> None:
+        self.session, self.raw, self.everything, self.lines = session, raw, everything, lines
+        self.column = next(filter(None, raw.column_name("time")))
+        self.is_asked, self.is_batch = bool(options.time or options.time_format), before is not None
+        self.given = _format_named(session, options.time_format) if options.time_format else None
+        self.earlier = before.time_format if before else None
+        self.text = "time::VARCHAR"
+        if "clock" in raw.types:  # The time of day may have a column of its own.
+            is_clock = r"regexp_full_match(clock::VARCHAR, '(?i)([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[ap]m)?')"
+            day = r"regexp_replace(time::VARCHAR, '[ T]00:00(:00)?$', '')"
+            self.text = (
+                f"CASE WHEN {is_clock} AND NOT contains({day}, ':') THEN {day} || ' ' || clock ELSE {self.text} END"
+            )
+        self.text = f"CASE WHEN time::VARCHAR NOT IN ({', '.join(map(literal, NO_TIMES))}) THEN {self.text} END"
+
+    def read(self) -> Times:
+        if "clock" not in self.raw.types and self.raw.types.get("time", "").startswith(("DATE", "TIMESTAMP")):
+            return Times(self.column, REAL.format("TRY_CAST(time AS TIMESTAMP)"), format=self.earlier)
+        texts = f"SELECT DISTINCT source, {self.text} AS text FROM {self.everything} WHERE text IS NOT NULL"
+        table = self.session.temporary(moments.readings(self.session, texts))
+        try:
+            moment, format = self._choose(table)
+        except _Unclear as unclear:
+            if self.is_asked:
+                raise InputError(f"{unclear.cause} Say how it is written:\n{offered(unclear.offers)}") from None
+            return Times(trouble=unclear.cause, fix=" or ".join(pasted(offer.options) for offer in unclear.offers))
+        read = self.session.temporary(
+            f"SELECT source AS its_source, text AS its_text, {REAL.format('found')} AS moment, found IS NULL AS unread "
+            f"FROM (SELECT *, {moment} AS found FROM {table})"
+        )
+        self.session.drop(table)
+        times = Times(
+            self.column, "moment", f"LEFT JOIN {read} ON its_source = source AND its_text = {self.text}", format
+        )
+        if not self.session.rows(f"FROM {read} WHERE unread LIMIT 1"):
+            return times
+        unread = f"coalesce((source, {self.text}) IN (SELECT (its_source, its_text) FROM {read} WHERE unread), false)"
+        count, example, everything = self.session.row(
+            f"SELECT count(*) FILTER (unread), arg_min(time::VARCHAR, (source, line)) FILTER (unread), count(time) "
+            f"FROM ({self.lines}) {times.join}"
+        )
+        if count and self.is_asked:
+            reason = literal(
+                f"is not a time {f'as in {self.given}' if self.given else 'that can be read without --time-format'}"
+            )
+            times.fault = Fault(unread, by_source(self.raw.column_name("time")), "time::VARCHAR", reason)
+        elif count:
+            trouble = f"{self.column!r} is not a time on {counted(count, 'line')}, such as {example[:40]!r}."
+            fix = f"{pasted({'time': self.column})} and " + (
+                "--skip-bad-rows" if 2 * count < everything else "--time-format"
+            )
+            if not self.is_batch:
+                return Times(
+                    trouble=trouble, fix=fix + " FORMAT, or with another --time COLUMN" * (2 * count >= everything)
+                )
+            times.trouble, times.fix = trouble, fix
+        return times
+
+    def _choose(self, table: str) -> tuple[str, str | None]:
+        """SQL for the moment, over the readings, and the format to remember."""
+        for format in filter(None, (self.given, self.earlier)):
+            if format in ORDERS and format == self.given:
+                return ORDERS[format], format
+            if format not in ORDERS:
+                moment = _formatted(format)
+                if self.given or not self.session.rows(f"FROM {table} WHERE {moment} IS NULL LIMIT 1"):
+                    return moment, format
+        readable = f"{table} WHERE is_open AND coalesce({', '.join(ORDERS.values())}) IS NOT NULL"
+        fitting = ", ".join(f"count({column}) = count(*)" for column in ORDERS.values())
+        fits = {}
+        for source, has_dashes, *flags in self.session.rows(
+            f"SELECT source, bool_and(regexp_matches(text, '^\\d+-')), {fitting} FROM {readable} GROUP BY source"
+        ):
+            fits[source] = [order for order, fit in zip(ORDERS, flags, strict=True) if fit]
+            if len(fits[source]) > 1 and not has_dashes:  # Few write 24/01/31.
+                fits[source] = [order for order in fits[source] if order != "year-first"]
+        shared = [order for order in ORDERS if all(order in own for own in fits.values())]
+        cases = []
+        for source, own in fits.items():
+            own = [order for order in shared or own if order == self.earlier] or shared or own
+            self._check(f"{readable} AND source = {source}", own)
+            cases.append(f"WHEN {source} THEN {ORDERS[own[0]]}")
+        moment = f"CASE source {' '.join(cases)} ELSE day_first END" if cases else "day_first"
+        return moment, shared[0] if len(shared) == 1 else self.earlier
+
+    def _check(self, rows: str, orders: list[str]) -> None:
+        """Stop unless the orders that fit a source all give the same days."""
+        if not orders:
+            examples = self.session.row(
+                f"SELECT min(text) FILTER (month_first IS NULL), min(text) FILTER (day_first IS NULL) FROM {rows}"
+            )
+            raise _Unclear(
+                f"{self.column!r} has the day first in {examples[0]!r}, but not in {examples[1]!r}.",
+                [
+                    Offer({"time": self.column, "time_format": order, "skip_bad_rows": True}, "to leave out the others")
+                    for order in list(ORDERS)[:2]
+                ],
+            )
+        columns = ", ".join(ORDERS[order] for order in orders)
+        if found := self.session.row(
+            f"SELECT text, {columns} FROM {rows} AND least({columns}) <> greatest({columns}) ORDER BY text LIMIT 1"
+        ):
+            raise _Unclear(
+                f"{self.column!r} is ambiguous: no value shows whether {found[0]!r} has the day or the month first.",
+                [
+                    Offer({"time_format": order}, f"if that is {moment.day} {moment:%B %Y}")
+                    for order, moment in zip(orders, found[1:], strict=True)
+                ],
+            )
+
+
+def _format_named(session: Session, text: str) -> str:
+    """An order, also as a spreadsheet would name it, or a format for strptime."""
+    if "%" not in text:
+        for order, spellings in SPELLINGS.items():
+            if re.match(spellings, text.strip().lower()):
+                return order
+        raise InputError(f"--time-format must be {', '.join(ORDERS)} or a format such as %d.%m.%Y, not {text!r}.")
+    try:
+        session.types(f"SELECT try_strptime('', {literal(text)})")
+    except duckdb.Error as error:
+        raise InputError(
+            f"--time-format {text!r} cannot be used: {str(error).partition('LINE 1')[0].strip()}"
+        ) from None
+    return text
+
+
+def _formatted(format: str) -> str:
+    """SQL for `text` as a format says. One for the day alone also serves a text that has a time of day."""
+    text = f"regexp_replace(text, {literal(f'{ZONE}$')}, '')" if re.search("%[zZ]", format) else "text"
+    bare = literal(re.sub(r"\s*%[zZ]", "", format))
+    day = f"try_strptime(trim(regexp_replace(text, {literal(CLOCK)}, ' ')), {bare})"
+    clock = "coalesce(epoch(coalesce(day_first, month_first)::TIME), 0)"
+    return f"coalesce(try_strptime({text}, {bare}), {day} + to_seconds({clock}))"
