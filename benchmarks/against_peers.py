@@ -11,7 +11,7 @@ from typing import Any
 import generate
 import peers
 from measure import PEER_LIMIT, Rows, Timing, fresh, in_turns, ratio, skybasket, table
-from reference import LOADED, Answer, cases, check, loaded, stored_answer, text_file
+from reference import LOADED, SHARED, Answer, cases, check, loaded, stored_answer, text_file
 from skybasket import connect
 
 SKYLINES = ("chess-skyline", "mushroom-skyline", "foodmart-skyline", "retail-skyline", "t10-skyline")
@@ -62,6 +62,32 @@ def speed() -> str:
     Path("speed.json").write_text(json.dumps(times))
     mean = geometric_mean(peer.seconds / ours.seconds for ours, peer in results.values() if not peer.failure)
     return f"{text}\n\nThe geometric mean of the ratios is **{mean:.1f}x**."
+
+
+def levels() -> str:
+    file, taxonomy = peers.without_repeats(text_file("foodmart_54k")), Path("taxonomy.txt")
+    pairs = (SHARED / "data/foodmart_54k_taxonomy.txt").read_text().splitlines()
+    taxonomy.write_text("".join(f"{pair}\n" for pair in dict.fromkeys(pairs)))
+    ratios = []
+
+    def ours(case: dict[str, Any]) -> Timing:
+        timing = fresh(file, "--taxonomy", taxonomy, *case["mine"])
+        check(case, stored_answer("fresh.duckdb", timing.run["run_id"]))
+        return timing
+
+    def rows() -> Rows:
+        for case in cases("levels").values():
+            minimum = case["mine"][-1]
+            theirs = partial(peers.spmf, "FEACP", file, [minimum, taxonomy], _expected(case), 300)
+            own, peer = in_turns(partial(ours, case), theirs)
+            ratios.extend([] if peer.failure else [peer.seconds / own.seconds])
+            yield (
+                f"{int(minimum):,}", f"{case['patterns']:,}", peer, own, f"**{ratio(peer, own.seconds)}**",
+                f"{own.run['search_seconds']:.2f}", f"{peer.megabytes:,.0f}", f"{own.megabytes:,.0f}",
+            )  # fmt: skip
+
+    text = table("minimum | patterns | FEACP, s | skybasket, s | ratio | search | FEACP, MB | skybasket, MB", rows(), 0)
+    return f"{text}\n\nThe geometric mean of the ratios is **{geometric_mean(ratios):.1f}x**."
 
 
 def pami() -> str:

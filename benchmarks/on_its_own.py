@@ -1,6 +1,7 @@
 """The sections that compare skybasket with itself."""
 
 import os
+import re
 import sys
 import tempfile
 import time
@@ -139,6 +140,28 @@ def startup() -> str:
                 yield f"{name}, which compiles", timed(["env", f"SKYBASKET_CACHE_DIR={cold}", *programs[1], *more])
 
     return table("process | s", rows())
+
+
+SCOPES = ("", "--last 90d", "--only store_id=367", "--by month", "--level mixed", "--level product_category")
+
+
+def scopes() -> str:
+    lines, products = (SHARED / "data" / f"journey_{name}.parquet" for name in ("lines", "products"))
+    context = ("--group", "store_id", "--catalog", products, "--levels", "department,product_category,product_type")
+    skybasket("load", lines, "--name", "journey", *context, "--replace", "--db", "journey.duckdb")
+    commands = [f"mine journey --top-k 100 {scope}".strip() for scope in SCOPES]
+    commands += ["items journey --level product_category", "track journey --by week"]
+    timings = in_turns(*(partial(skybasket, *command.split(), "--db", "journey.duckdb") for command in commands))
+    rows = (
+        (
+            f"`{re.sub(' journey| --top-k 100', '', command)}`",
+            timing,
+            f"{timing.seconds / timings[0].seconds:.1f}x",
+            f"{timing.megabytes:,.0f}",
+        )
+        for command, timing in zip(commands, timings, strict=True)
+    )
+    return table("command | s | of the first | peak, MB", rows)
 
 
 def scale() -> str:

@@ -23,7 +23,8 @@ class Answer(NamedTuple):
 
 
 def _reference() -> dict[str, Any]:
-    return tomllib.loads((SHARED / "cases.toml").read_text())
+    first, second = (tomllib.loads((SHARED / name).read_text()) for name in ("cases.toml", "analysis_cases.toml"))
+    return {"cases": first["cases"] + second["cases"], "datasets": second["datasets"] | first["datasets"]}
 
 
 def cases(group: str | None = None) -> dict[str, dict[str, Any]]:

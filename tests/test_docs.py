@@ -14,6 +14,9 @@ from helpers import ROOT, cli
 from skybasket.cli.app import app_for
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHARED_PANELS = {
+    "Columns": "Reading a source", "Reading": "Reading a source", "Scope": "Scope", "Database": "Common options",
+}  # fmt: skip
 
 
 def compare(page, text):
@@ -22,7 +25,7 @@ def compare(page, text):
     assert page.read_text() == text
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/scope.md"])
 def test_commands_print_what_the_page_shows(name):
     def rerun(block):
         transcript = ""
@@ -54,10 +57,8 @@ def test_the_cli_reference_is_current():
         rows = []
         for parameter in (one for one in command.params if not one.hidden):
             panel = getattr(parameter, "rich_help_panel", None)
-            if panel in ("Columns", "Reading", "Database") or parameter.name == "as_json":
-                shared.setdefault("Reading a source" if panel in ("Columns", "Reading") else "Common options", {})[
-                    row(parameter)
-                ] = None
+            if title := "Common options" if parameter.name == "as_json" else SHARED_PANELS.get(panel):
+                shared.setdefault(title, {})[row(parameter)] = None
             else:
                 rows.append(row(parameter))
         text += f"\n## {name}\n\n{command.help}\n" + ("\n| | |\n|---|---|\n" + "\n".join(rows) + "\n" if rows else "")

@@ -9,18 +9,11 @@ WITH written AS (
 ),
 dates AS (
     SELECT
-        date,
-        TRY_CAST(date AS DOUBLE) AS number,  -- A spreadsheet's serial day, or Unix time.
-        CASE
-            WHEN regexp_full_match(date, '\d{8}|\d{14}') THEN epoch(try_strptime(date, ['%Y%m%d', '%Y%m%d%H%M%S']))
-            WHEN number > 1e11 THEN number / 1000
-            WHEN number > 1e8 THEN number
-            WHEN number IS NOT NULL THEN number * 86400
-            WHEN regexp_matches(date, '^\d{4}') THEN epoch(TRY_CAST(replace(date, '.', '-') AS DATE))
-        END AS sure,
-        coalesce(sure, epoch(try_strptime(date, {day_first}))) AS day_first,
-        coalesce(sure, epoch(try_strptime(date, {month_first}))) AS month_first
-    FROM (SELECT DISTINCT date FROM written)
+        text AS date,
+        TRY_CAST(text AS DOUBLE) * 86400 AS counted,  -- Some exports only number their days.
+        coalesce(epoch(coalesce(day_first, month_first, year_first)), counted) AS day_first,
+        coalesce(epoch(coalesce(month_first, day_first, year_first)), counted) AS month_first
+    FROM ({readings})
 ),
 moments AS (
     SELECT
@@ -29,8 +22,8 @@ moments AS (
         TRY_CAST(time.h AS INTEGER) AS hour,
         CASE lower(time.half) WHEN 'am' THEN hour % 12 WHEN 'pm' THEN hour % 12 + 12 ELSE hour END AS hours,
         coalesce(3600 * hours + 60 * TRY_CAST(time.m AS INTEGER), 0) AS seconds,
-        coalesce(day_first, month_first) + seconds AS a,
-        coalesce(month_first, day_first) + seconds AS b
+        day_first + seconds AS a,
+        month_first + seconds AS b
     FROM written
     JOIN dates USING (date)
 ),

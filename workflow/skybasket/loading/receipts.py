@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skybasket.loading import syntax
+from skybasket.loading import moments, syntax
 from skybasket.loading.chooser import FILE_NAME
 from skybasket.loading.evidence import Evidence, StagedColumn
-from skybasket.loading.ordering import DAY_FIRST, MONTH_FIRST, NAMED_MONTHS
 
 STRAY = 0.01  # The share of numbers with two places, days or customers that slips and back orders can explain.
 UNTIMED = r"regexp_replace({}, '[ T,]+\d+:.*', '')"
@@ -77,7 +76,8 @@ def _spans_days(evidence: Evidence, day: StagedColumn, parts: Sequence[Part]) ->
         f"SELECT {_key(parts)} AS suspect, {day.text} AS day, {clock} AS clock {_sales(evidence)} AND day IS NOT NULL "
         "QUALIFY min(day) OVER (PARTITION BY suspect) <> max(day) OVER (PARTITION BY suspect)"
     )
-    found = evidence.measure("days", suspects=suspects, day_first=DAY_FIRST + NAMED_MONTHS, month_first=MONTH_FIRST)
+    readings = moments.readings(evidence.session, "SELECT DISTINCT 0 AS source, date AS text FROM written")
+    found = evidence.measure("days", suspects=suspects, readings=readings)
     orders = evidence.figures(_sales(evidence), orders=f"count(DISTINCT {_key(parts)})").orders
     nightly = found.overnight * evidence.thinning > OVERNIGHT_A_NIGHT * found.nights
     return found.apart > STRAY * orders or found.overnight > (5 * STRAY if nightly else MOST_OVERNIGHT) * orders
