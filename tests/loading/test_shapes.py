@@ -30,6 +30,8 @@ def lines_of(warehouse, source, **options):
         "tea,whole milk,jam, / jam,,, /  / ,,, / whole milk, tea ,,tea",
         'tea;"whole milk" ;jam / jam / whole milk;tea;tea',
         "tea\twhole milk\tjam\r\njam\rwhole milk\ttea",
+        "sep=; / # Exported on Monday / tea;whole milk;jam / jam / whole milk;tea",
+        "Baskets of March,, / ,, / tea,whole milk,jam / jam,, / whole milk,tea, / ,,",
         "Item 1,Item 2,Item 3 / tea,whole milk,jam / jam,, / whole milk,tea,",
         "Item(s),Item 1,Item 2,Item 3 / 3,tea,whole milk,jam / 1,jam,, / 2,whole milk,tea,",
         ",0,1,2 / 0,tea,whole milk,jam / 1,jam,, / 2,whole milk,tea,",
@@ -48,6 +50,11 @@ def test_baskets_from_other_sources(warehouse):
     for source in (frame, pl.DataFrame({"items": BASKETS}), workbook("b.xlsx", Sheet=BASKETS)):
         assert lines_of(warehouse, source, shape="baskets") == LINES
     assert lines_of(warehouse, [[0, 7], [], [7.0, None, float("nan")]]) == [("1", "0", 1), ("1", "7", 1), ("2", "7", 1)]
+
+
+@pytest.mark.parametrize("text", ["tea /  / tea,jam / jam", "egg /  / tea,jam /  / jam", "egg / tea,jam / jam"])
+def test_a_first_basket_of_one_item_is_no_title(warehouse, text):
+    assert warehouse.load(write_text(text), shape="baskets").transactions == 3
 
 
 def test_fimi(warehouse):

@@ -49,7 +49,8 @@ def stage_listed(session: Session, inputs: Inputs, staged: Staged, continued: Da
             f"FROM (SELECT id, {key} NOT IN (SELECT item FROM {table}) AS is_missing FROM ({sold}))"
         )
         if items and missing == items and not continued:
-            theirs = session.value(f"SELECT min(item) FROM {table}")
+            if (theirs := session.value(f"SELECT min(item) FROM {table}")) is None:
+                raise InputError(f"{name} lists no items.")
             fix = " If its ids are in another column, name that with --catalog-item." * bool(catalog)
             raise InputError(
                 f"{name} has none of the items: they have ids such as {example!r}, and it has {theirs!r}.{fix}"

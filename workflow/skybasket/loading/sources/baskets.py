@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import itertools
+import operator
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -27,8 +28,11 @@ class Baskets(Source):
     columns = ("transaction", "item")
     roles = MappingProxyType({"transaction": 0, "item": 1})
 
-    def __init__(self, read: Callable[[Session], Iterable[Row]], has_ids: bool = False) -> None:
-        self.read, self.is_numbered = read, not has_ids
+    def __init__(self, read: Callable[[Session], Iterable[Row]], has_ids: bool, titles: Sequence[str] = ()) -> None:
+        self.read, self.is_numbered, self.titles = read, not has_ids, [*filter(None, map(str.strip, titles))]
+
+    def notes(self) -> list[str]:
+        return [f"Took {title[:60]!r} for a title, not a basket." for title in self.titles[:3]]
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         return streamed(session, self._lines(self.read(session)), wants)
@@ -91,14 +95,27 @@ def _item_places(first: Sequence[Any], second: Sequence[Any]) -> list[int]:
     return [] if any(PLACE_NAME.fullmatch(text or "") for text in below) else list(found)
 
 
-def text_rows(file: File, delimiter: str) -> Iterator[Row]:
+def title_lines(lines: Sequence[str], delimiter: str) -> int:
+    """How many lines come before the rows: Excel's `sep=;`, comments, or lone cells above the only empty rows."""
+    count = sum(1 for _ in itertools.takewhile(re.compile(r"sep=.\s*$|# ").match, lines))
+    rows = [[*filter(None, map(str.strip, line.split(delimiter)))] for line in lines[count:]]
+    top = sum(1 for _ in itertools.takewhile(lambda row: len(row) < 2, rows))
+    gap = max((at + 1 for at, row in enumerate(rows[:top]) if not row), default=0)
+    rest = list(itertools.dropwhile(operator.not_, reversed(rows[gap:])))
+    is_title = all(rest) and {cell for row in rest for cell in row}.isdisjoint(
+        cell for row in rows[:gap] for cell in row
+    )
+    return count + gap * bool(rest and is_title)
+
+
+def text_rows(file: File, delimiter: str, skip: int) -> Iterator[Row]:
     """A quote that is never closed spoils only its own line."""
     with file.path.open(encoding="utf-8") as lines:
-        yield from _split(lines, delimiter)
+        yield from _split(itertools.islice(lines, skip, None), delimiter, skip + 1)
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    for line, text in enumerate(lines, 1):
+def _split(lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Row]:
+    for line, text in enumerate(lines, first):
         if '"' not in text:
             if text.strip():
                 yield line, None, text.rstrip("\r\n").split(delimiter)

@@ -54,16 +54,17 @@ def _is_fimi(lines: Sequence[str], reading: Reading) -> bool:
 
 def _open_baskets(file: File, lines: Sequence[str], reading: Reading) -> Source | None:
     delimiter = baskets.likely_delimiter(lines, reading.delimiter)
+    skip = baskets.title_lines(lines, delimiter or ",")
     if re.match(r'\s*\[\s*[\["\d]', lines[0] + "".join(lines[1:3])) and re.search(r"[\[\]],?\s*$|.{999}", lines[0]):
         source = Baskets(lambda _: JsonLines(file, reading).arrays(), reading.has_ids)
-    elif reading.shape or (delimiter and baskets.are_clearly_baskets(file.name, lines, delimiter)):
-        if not delimiter and any(" " in line.strip() for line in lines):
+    elif reading.shape or (delimiter and baskets.are_clearly_baskets(file.name, lines[skip:], delimiter)):
+        if not delimiter and any(" " in line.strip() for line in lines[skip:]):
             raise InputError(
                 f"{file.name} has only spaces between its words. If they separate the items, add --delimiter space. "
                 "If each row is one item, add --delimiter comma."
             )
-        rows = partial(baskets.text_rows, file, delimiter or ",")
-        source = Baskets(lambda _: baskets.without_header(rows(), reading.has_ids), reading.has_ids)
+        rows = partial(baskets.text_rows, file, delimiter or ",", skip)
+        source = Baskets(lambda _: baskets.without_header(rows(), reading.has_ids), reading.has_ids, lines[:skip])
     else:
         return None
     source.come_from(file)
