@@ -13,7 +13,7 @@ CREATE TABLE {mining}.stored_datasets (
     positive_utility DECIMAL(38, 6), fingerprint VARCHAR, batches VARCHAR[], utility_meaning VARCHAR, options VARCHAR,
     command VARCHAR, refused_label VARCHAR, time_column VARCHAR, time_format VARCHAR, time_note VARCHAR,
     customer_column VARCHAR, first_time TIMESTAMP, last_time TIMESTAMP, untimed BIGINT, customers BIGINT,
-    levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, levels_revised INTEGER
+    levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, levels_revised INTEGER, is_unchecked BOOLEAN
 );
 CREATE TABLE {mining}.stored_files (dataset VARCHAR, path VARCHAR);
 CREATE TABLE {mining}.stored_groups (dataset_id INTEGER, group_id INTEGER, group_values VARCHAR);

@@ -11,7 +11,7 @@ ADDED = {
         "utility_meaning VARCHAR, options VARCHAR, command VARCHAR, refused_label VARCHAR, time_column VARCHAR, "
         "time_format VARCHAR, time_note VARCHAR, customer_column VARCHAR, first_time TIMESTAMP, last_time TIMESTAMP, "
         "untimed BIGINT, customers BIGINT, levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, "
-        "levels_revised INTEGER"
+        "levels_revised INTEGER, is_unchecked BOOLEAN"
     ),
     "stored_transactions": "time TIMESTAMP, customer VARCHAR",
     "stored_items": "categories INTEGER[]",
@@ -34,7 +34,7 @@ def upgrade() -> None:
         run(f"CREATE TABLE {mining}.{table} ({columns})")
     run(
         f"UPDATE {mining}.stored_datasets SET untimed = transactions, customers = 0, levels = [], "
-        "has_taxonomy = false, lines_revised = 0, levels_revised = 0"
+        "has_taxonomy = false, lines_revised = 0, levels_revised = 0, is_unchecked = true"
     )
     files = sa.table("stored_files", sa.column("dataset"), sa.column("path"), schema=mining)
     datasets = sa.table(

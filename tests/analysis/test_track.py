@@ -88,7 +88,7 @@ def test_items_show_loss_leaders(warehouse):
     assert [(one.item, one.support, one.utility, one.rest_utility, one.loss_leader) for one in found] == [
         ("sofa", 2, -33, 8, False), ("milk", 2, -2, 8, True), ("egg", 1, 2, -1, False),
     ]  # fmt: skip
-    assert found.total == 4
+    assert found.total == len(warehouse.items("d", limit=0)) == 4
     assert "The largest loss is sofa" in warehouse.items("d", limit=1).notes[0]
 
 

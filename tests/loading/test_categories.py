@@ -46,6 +46,13 @@ def test_the_public_views(shop):
     ) == [{"category": "Food", "utility": 13}, {"category": "Home", "utility": 18}]
 
 
+def test_an_exported_dataset_keeps_them(shop):
+    before = earned(shop, "shelf")
+    shop.export_dataset("d", "out.csv")
+    shop.load("out.csv", "d", levels="aisle,shelf", replace=True)
+    assert earned(shop, "shelf") == before
+
+
 def test_a_batch_needs_no_catalog_and_a_new_one_moves_items(shop):
     before = shop.mine("d", level="aisle", top_k=1)
     shop.load(write_text("tid,sku,profit / 4,6,128", "more.csv"), "d", append=True)

@@ -67,6 +67,7 @@ def test_the_whole_column_decides_day_and_month(warehouse):
         (["01/02/2024", "03/04/2024"], "ambiguous.*--time-format day-first"),
         (["13/02/2024", "02/13/2024"], "day first in '13/02/2024', but not in '02/13/2024'"),
         (["2024-01-31", "2024-01-30", "soon"], "'soon'.*--skip-bad-rows"),
+        (["24/01/01", "24/01/02", "24/01/03"], "ambiguous.*year-first"),
         (["2024-02-30"], "'2024-02-30'"),
         (["1", "2"], "'1'"),
     ],
@@ -98,6 +99,11 @@ def test_a_format_is_obeyed_and_remembered(warehouse, text, format):
 def test_a_format_that_is_none(warehouse, format):
     with pytest.raises(InputError, match="--time-format"):
         warehouse.load(dated("2024-01-31"), time_format=format)
+
+
+def test_a_format_with_too_long_a_year(warehouse):
+    with pytest.raises(InputError, match="'01/02/24' is not a time as in"):
+        warehouse.load(dated("01/02/24"), time_format="%d/%m/%Y")
 
 
 def test_bad_times_can_be_skipped_and_missing_ones_stay(warehouse):

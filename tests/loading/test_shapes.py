@@ -32,6 +32,9 @@ def lines_of(warehouse, source, **options):
         "tea\twhole milk\tjam\r\njam\rwhole milk\ttea",
         "sep=; / # Exported on Monday / tea;whole milk;jam / jam / whole milk;tea",
         "Baskets of March,, / ,, / tea,whole milk,jam / jam,, / whole milk,tea, / ,,",
+        "V1,V2,V3 / tea,whole milk,jam / jam,NA,NA / whole milk,tea,NA",
+        "Products / tea,whole milk,jam / jam / whole milk,tea",
+        '"tea,whole milk,jam" / "jam" / "whole milk,tea"',
         "Item 1,Item 2,Item 3 / tea,whole milk,jam / jam,, / whole milk,tea,",
         "Item(s),Item 1,Item 2,Item 3 / 3,tea,whole milk,jam / 1,jam,, / 2,whole milk,tea,",
         ",0,1,2 / 0,tea,whole milk,jam / 1,jam,, / 2,whole milk,tea,",
@@ -47,6 +50,8 @@ def test_basket_rows_need_no_option(warehouse, text):
 def test_baskets_from_other_sources(warehouse):
     frame = pd.DataFrame([[*basket, None, None][:3] for basket in BASKETS])
     assert lines_of(warehouse, BASKETS) == lines_of(warehouse, [set(basket) for basket in BASKETS]) == LINES
+    grouped = pd.DataFrame(LINES, columns=["order", "item", "n"]).groupby("order")["item"].apply(list)
+    assert lines_of(warehouse, grouped[::-1]) == lines_of(warehouse, pl.Series(BASKETS)) == LINES
     for source in (frame, pl.DataFrame({"items": BASKETS}), workbook("b.xlsx", Sheet=BASKETS)):
         assert lines_of(warehouse, source, shape="baskets") == LINES
     assert lines_of(warehouse, [[0, 7], [], [7.0, None, float("nan")]]) == [("1", "0", 1), ("1", "7", 1), ("2", "7", 1)]
@@ -75,6 +80,16 @@ def test_baskets_are_appended_once(warehouse):
     assert [warehouse.load([["x"], ["x", "y"]], "d", append=True).transactions for _ in range(2)] == [6, 8]
 
 
+def test_a_small_batch_is_baskets_too_and_a_grown_file_is_refused(warehouse):
+    warehouse.load(write_text("a,b / a"))
+    assert warehouse.load(write_text("a,b / b,c", "small.csv"), "d", append=True).transactions == 4
+    write_text("a,b / a / c,d")
+    for mode, message in (("append", "has grown"), ("upsert", "needs transaction ids")):
+        with pytest.raises(InputError, match=message):
+            warehouse.load("d.csv", **{mode: True})
+    assert warehouse.load(write_text("c,d / c"), append=True).transactions == 6
+
+
 def test_baskets_that_start_with_an_id(warehouse):
     write_text(" / ".join(f"T{number},tea{',jam' * (number % 2)}{',egg' * (number % 3 > 1)}" for number in range(9)))
     with pytest.raises(InputError, match="--transaction 1"):
@@ -90,10 +105,11 @@ def test_baskets_that_start_with_an_id(warehouse):
         ("tea,jam,egg / 1,0,1 / 0,1,1", {}, "--shape matrix"),
         ("1 0 1 / 0 1 1", {}, "--shape matrix"),
         ("Bericht / Bon,Artikel,Menge / 1,Tee,2 / 2,Tee,1 / 2,Brot,1", {}, "clearly the transaction"),
-        ("order id,items / 1,tea;jam", {}, "--item items --split"),
+        ("order id,items / 1,tea;jam / 2,jam / 3,a;b;c / 4,a;b;c;d", {}, "--item items --split"),
         ("order id,item / 1,tea;jam / 2,jam", {}, "--split ';'"),
         ("order id,items,total / 1,tea;jam,4", {"split": ";"}, "needs --count"),
         ("order id,item,gezahlt / 1,tea,2.50 / 1,jam,3", {}, "--utility gezahlt"),
+        ("Transaction,Items / 1,tea,jam / 2,jam", {}, "--transaction 1"),
         ("tea jam / jam", {"shape": "baskets"}, "--delimiter space"),
         ('tea,"jam / jam', {"shape": "baskets"}, "line 1.*never closed"),
         ("tea,jam / jam", {"shape": "baskets", "utility": "x"}, "does not go with"),
@@ -119,7 +135,9 @@ def test_what_is_not_clear_is_named(warehouse, text, options, message):
         "Shop / tea;whole milk;jam / TRUE;yes;x / false;No;t / True;Y;?",
         ",tea,whole milk,jam / 0,True,True,True / 1,False,False,True / 2,True,True,False",
         "tea,Order ID,whole milk,jam / 1,1,1,1 / 0,2,NA,1 / 1,3,1,0",
-        "Row Labels,tea,whole milk,jam,Grand Total / 1,1,1,1,3 / 2,,,1,1 / 3,1,1,,2 / Grand Total,2,2,2,6",
+        "Order ID;tea;whole milk;jam / 1;1,0;1,0;1,0 / 2;0,0;0,0;1,0 / 3;1,0;1,0;0,0",
+        "Sum,Column Labels,,, / Row Labels,tea,whole milk,jam,Grand Total / 1,1,1,1,3 / 2,,,1,1 / 3,1,1,,2 / "
+        "Grand Total,2,2,2,6",
     ],
 )
 def test_a_matrix_as_text(warehouse, text):
@@ -195,6 +213,8 @@ def test_counts_and_money_are_never_added_up(warehouse):
         warehouse.load(first, "d", replace=True)
         with pytest.raises(InputError, match="Nothing was appended"):
             warehouse.load(second, "d", append=True)
+    with pytest.raises(InputError, match="holds money"):
+        warehouse.load(plain, "d", refresh=True)
 
 
 def test_the_groceries_baskets_in_every_shape(warehouse):

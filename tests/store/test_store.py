@@ -131,6 +131,17 @@ def test_a_first_release_dataset_goes_on_without_times_until_it_is_given_them(fi
     assert summary.transactions - summary.transactions_without_time == 1
 
 
+def test_a_first_release_pipeline_is_told_but_not_asked(first_release):
+    warehouse = skybasket.connect(first_release)
+    group = f"side AS {warehouse.datasets()[0]['group_columns'][0]}"
+    for night, mode in enumerate(("append", "refresh", "refresh")):
+        file = write_csv("n.csv", [(night, "a", 2, 3, 0.5, "odd")], ("tid", "item", "qty", "price", "discount", "side"))
+        summary = warehouse.load(file, "shop", group=group, **{mode: True})
+        assert (summary.changed, "'discount' is not zero" in str(summary)) == (True, True)
+    with pytest.raises(InputError, match="more than one way"):
+        warehouse.load(file, "shop", replace=True)
+
+
 def test_a_first_release_database_can_be_read_without_writing_to_it(first_release):
     before = first_release.read_bytes()
     with plain_duckdb(first_release, read_only=True) as connection:

@@ -99,3 +99,16 @@ def test_numbers_that_restart_replace_nothing(warehouse):
     with pytest.raises(InputError, match="another day"):
         warehouse.load(files[1], "d", upsert=True)
     assert warehouse.load(files[1], "d", upsert=True, transaction="tid").transactions_replaced == 5
+
+
+def test_a_correction_with_a_bad_row_replaces_nothing(warehouse):
+    warehouse.load(write_text("tid,item,utility / 1,a,2 / 1,b,9"))
+    summary = warehouse.load(write_text("tid,item,utility / 1,c,2 / 1,b,oops / 2,a,1"), upsert=True, skip_bad_rows=True)
+    assert (stored_lines(warehouse, "d"), summary.items) == ([("1", "a", 2), ("1", "b", 9), ("2", "a", 1)], 2)
+    assert "Did not replace 1 transaction" in str(summary)
+
+
+def test_a_batch_may_not_lengthen_the_key(warehouse):
+    warehouse.load(write_text("tid,item,utility,store / 1,a,2,East"))
+    with pytest.raises(InputError, match="key of one part"):
+        warehouse.load("d.csv", append=True, transaction=["store", "tid"])

@@ -20,7 +20,7 @@ def item_figures(session: Session, scope: Scope, options: ItemsOptions) -> Listi
     table = session.temporary(query, unit=scope.dataset.unit)
     rows = session.rows(
         f"FROM {table} QUALIFY row_number() OVER (PARTITION BY group_id ORDER BY {ORDERS[options.sort]}, item) <= "
-        f"{'count(*) OVER ()' if options.limit is None else options.limit} "
+        f"{options.limit or 'count(*) OVER ()'} "
         f"ORDER BY group_id, {ORDERS[options.sort]}, item"
     )
     keys = [values and datasets.group_key(values) for values in scope.groups]

@@ -52,9 +52,9 @@ def track(session: Session, run: RunRow, options: TrackOptions) -> Track:
     places, sizes = np.array([place_of[str(group.key)] for group in totals]), np.zeros(len(values), np.int64)
     sizes[places] = [group.transactions for group in totals]
 
-    selection = Selection(options.limit, "utility", options.item)
+    selection = Selection(options.limit or None, "utility", options.item)
     total = session.value(f"SELECT count(*) FROM ({results.query(session, run, Selection(item=options.item))})")
-    if min(total, total if options.limit is None else options.limit) * len(values) > MOST_POINTS:
+    if min(total, options.limit or total) * len(values) > MOST_POINTS:
         raise InputError(
             f"{total:,} patterns in {len(values):,} periods or groups are past the limit of {MOST_POINTS:,} figures. "
             "Track the best ones with --limit, or some with --item."

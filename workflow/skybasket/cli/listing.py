@@ -13,6 +13,10 @@ from skybasket.spec.columns import Column
 if TYPE_CHECKING:
     from skybasket.api.run import Run
 
+FORMATS: dict[str | None, Callable[[Any], Any]] = {
+    "percent": terminal.percent, "cents": terminal.cents, "mark": lambda value: "yes" if value else None,
+}  # fmt: skip
+
 
 def options_text(run: Run) -> str:
     return " ".join(
@@ -36,15 +40,16 @@ def print_records(
         if column.ids:
             own = getattr(record, column.ids)
             return " + ".join(own) if ids else terminal.bundle(list(map((apart or {}).get, own, value)))
-        formats: dict[Any, Callable[[Any], Any]] = {"percent": terminal.percent, "cents": terminal.cents}
-        return formats[column.format](value) if column.format in formats else value
+        return FORMATS[column.format](value) if column.format in FORMATS else value
 
     terminal.table([{column.short: cell(record, column) for column in columns if column.short} for record in records])
 
 
 def print_items(columns: Sequence[Column], records: Sequence[Any]) -> None:
     """Records with an `item` and its `label`, which is shown only where it says more."""
-    print_records(columns, [replace(one, label=None) if one.label == one.item else one for one in records])
+    print_records(
+        columns, [replace(one, label=None) if f" > {one.item}".endswith(f" > {one.label}") else one for one in records]
+    )
 
 
 def print_run(run: Run, records: Sequence[Any], ids: bool = False, complete: bool = False) -> None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from datetime import date
 
 
 def counted(number: int | None, noun: str) -> str:
@@ -17,3 +19,11 @@ def flag(name: str) -> str:
 def plain(name: str) -> str:
     """A column's name, as it compares with others."""
     return re.sub(r"[\s_.\-\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def context_text(first: date | None, last: date | None, customers: int, levels: Sequence[str], untimed: int = 0) -> str:
+    """What a dataset has besides its lines."""
+    parts = [f"times from {first:%Y-%m-%d} to {last:%Y-%m-%d}"] if first else []
+    parts += [f"{counted(untimed, 'transaction')} without a time"] * bool(first and untimed)
+    parts += [counted(customers, "customer")] * bool(customers)
+    return "; ".join(parts + [f"levels {', '.join(levels[:10])}{', ...' * (len(levels) > 10)}"] * bool(levels))

@@ -325,14 +325,17 @@ CHECKS = (
 )  # fmt: skip
 
 
-def ask_about_lines(evidence: Evidence) -> list[str]:
+def ask_about_lines(evidence: Evidence, may_ask: bool) -> list[str]:
     """Stop with all questions at once, or return the notes."""
     doubts = [] if evidence.source.shape != "lines" else [doubt for check in CHECKS for doubt in check(evidence)]
-    if questions := [doubt for doubt in doubts if doubt.offers]:
+    if may_ask and (questions := [doubt for doubt in doubts if doubt.offers]):
         others = len(evidence.raw.sources) - 1
         name = evidence.source.name + f" with {counted(others, 'other file')}" * bool(others)
         raise ask(name, questions, {EARNING: money_options(evidence.options)})
-    return [doubt.cause for doubt in doubts]
+    return [
+        doubt.cause + " It was read as before; `load --replace` offers the choices." * bool(doubt.offers)
+        for doubt in doubts
+    ]
 
 
 def ask_about_profits(evidence: Evidence) -> None:

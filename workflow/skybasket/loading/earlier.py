@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
+import mmap
 import os
+from collections.abc import Sequence
 
 from skybasket.common.errors import InputError
 from skybasket.common.wording import counted, plain
 from skybasket.loading.earning import money_options
 from skybasket.loading.origin import side_origin
 from skybasket.loading.questions import Offer, offered, pasted, quoted
+from skybasket.loading.sources.base import Source
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
@@ -60,6 +64,11 @@ def check_batch(base: Dataset, options: ReadOptions, meaning: str) -> None:
             f"A transaction of {base.dataset!r} has a key of {len(key)} parts, and so must this batch's:\n"
             + offered([Offer({"transaction": key}, "as before")])
         )
+    if len(key) < 2 <= len(options.transaction) and (base.options or base.is_unchecked):
+        raise InputError(
+            f"A transaction of {base.dataset!r} has a key of one part, so a longer one would add its orders again. "
+            "Give one --transaction, or load everything again with --replace."
+        )
     is_same = base.has_taxonomy if options.taxonomy else [*map(plain, options.levels)] == [*map(plain, base.levels)]
     if base.levels and (options.taxonomy or options.levels) and not is_same:
         has = "a --taxonomy" if base.has_taxonomy else f"the levels {','.join(base.levels)}"
@@ -75,6 +84,41 @@ def check_batch(base: Dataset, options: ReadOptions, meaning: str) -> None:
             "appended. Say what its lines earn"
             + (f":\n{offered([Offer(chosen, 'as before')])}" if chosen else " with --utility or --count.")
         )
+
+
+def check_count(old: Dataset) -> None:
+    """An export that has lost its money column must not turn a dataset into counts."""
+    if not old.is_count:
+        raise InputError(
+            f"{old.dataset!r} holds money, and these lines have no column for it. Nothing was changed. "
+            "Name it with --utility, or add --count to count items instead."
+        )
+
+
+def marks_of(sources: Sequence[Source]) -> list[str]:
+    """What to remember of files without ids: their digests, and the sizes and paths that show when one has grown."""
+    known = [source for source in sources if source.is_numbered and source.digest]
+    sized = (f"{os.path.getsize(path)} {one.digest} {path}" for one in known for path in one.files)
+    return [*(str(one.digest) for one in known), *sized]
+
+
+def check_unnumbered(base: Dataset, sources: Sequence[Source], upsert: bool) -> None:
+    """Rows without ids cannot be recognised one by one."""
+    last = {mark.split(" ", 2)[2]: mark.split(" ", 2)[:2] for mark in base.batches if " " in mark}
+    for source in (source for source in sources if source.is_numbered):
+        if upsert:
+            raise InputError(
+                f"--upsert needs transaction ids, and {source.name} has none. Add new rows with --append, or load "
+                "everything again with --replace."
+            )
+        for path in (path for path in source.files if path in last and os.path.isfile(path)):
+            with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                digest = hashlib.sha256(memoryview(content)[: int(last[path][0])]).hexdigest()
+            if digest == last[path][1]:
+                raise InputError(
+                    f"{source.name} has grown since it was loaded, and its rows have no ids, so the old ones would "
+                    "count twice. Load it with --replace, or append a file of only the new rows."
+                )
 
 
 def batch_notes(base: Dataset, options: ReadOptions) -> list[str]:

@@ -29,6 +29,7 @@ class Inputs:
         reading = Reading(
             folder, progress, shapes.matrix_score if shape == "matrix" else chooser.score, 2 if options.count else 3,
             options.encoding, options.delimiter, options.sheet, shape, shape == "baskets" and bool(options.transaction),
+            bool(before and before.batches and before.is_count),
         )  # fmt: skip
         self.lines = Input(
             origin, reading, lambda source: layout.line_layout(source, chooser, options, before),

@@ -65,6 +65,8 @@ class _Load:
         self.inputs, self.options, self.lines, self.profits = inputs, inputs.options, inputs.lines, inputs.profits
         self.old = datasets.find(session, name)
         self.continued = self.old if mode in ADDING else None
+        # A pipeline that the first release accepted goes on, until its dataset is replaced by hand.
+        self.is_unchecked = bool(self.old and self.old.is_unchecked and mode in ("append", "refresh"))
         self.source = ", ".join(source.origin for source in self.lines.sources)
         self.fingerprint = inputs.fingerprint()
         first, roles = self.lines.sources[0], self.lines.layouts[0].roles
@@ -101,6 +103,9 @@ class _Load:
             return self._summary(changed=False)
         if self.continued:
             earlier.check_batch(self.continued, self.options, self.meaning)
+            earlier.check_unnumbered(self.continued, self.lines.sources, mode == "upsert")
+        elif base and (earning := self.lines.layouts[0].earning) and earning.is_implied and not self.options.shape:
+            earlier.check_count(base)
 
         staged, self.listed = self._stage()
         self.notes += staged.notes + (earlier.batch_notes(self.continued, self.options) if self.continued else [])
@@ -184,7 +189,7 @@ class _Load:
             table = self.profits
             profits = copy_raw(self.session, table.sources, table.layouts, stored=items) if table else None
             self.progress("Checking rows", None)
-            staged = Stager(self.session, raw, profits, self.options, self.mode, continued).run()
+            staged = Stager(self.session, raw, profits, self.options, self.mode, continued).run(not self.is_unchecked)
             return staged, stage_listed(self.session, self.inputs, staged, continued)
         except (duckdb.DataError, duckdb.ProgrammingError) as error:
             cause = str(error).partition("\nLINE ")[0].strip()
@@ -199,8 +204,8 @@ class _Load:
         if batch.known:
             upsert = self.mode == "upsert"
             self.notes += earlier.check_known(self.session, base, batch.changed, batch.known, self.options, upsert)
-            if upsert:
-                batch.replace_changed()
+            if upsert and (spared := batch.replace_changed()):
+                self.notes.append(f"Did not replace {counted(spared, 'transaction')} with a bad row.")
 
     def _write(self, batch: Batch) -> int:
         session, base = self.session, batch.base
@@ -216,10 +221,10 @@ class _Load:
     def _description(self, staged: Staged) -> dict[str, Any]:
         """The columns of the dataset's row that say where it came from."""
         continued, times = self.continued, staged.times
-        batches = [source.digest for source in self.lines.sources if source.is_numbered and source.digest]
+        batches = earlier.marks_of(self.lines.sources)
         kept = {
             "time_column": times.column, "time_format": times.format, "customer_column": staged.customers.column,
-            "has_taxonomy": bool(self.inputs.taxonomy), "levels": self.listed.levels,
+            "has_taxonomy": bool(self.inputs.taxonomy), "levels": self.listed.levels, "is_unchecked": self.is_unchecked,
         }  # fmt: skip
         if continued is None:
             command = "load" if self.mode != "follow" else self.old.command if self.old else "mine"

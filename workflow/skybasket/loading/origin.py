@@ -22,6 +22,16 @@ from skybasket.store.session import Session
 @dataclass
 class _BasketLists:
     baskets: Sequence[Any]
+    ids: Sequence[Any] | None = None
+
+    @classmethod
+    def of_series(cls, series: Any) -> _BasketLists:
+        """Such as grouping a frame by its orders gives. pandas then has their ids in the index."""
+        baskets = series.to_pylist() if hasattr(series, "to_pylist") else series.to_list()
+        if not baskets or not all(isinstance(one, SEVERAL) for one in baskets):
+            raise InputError("A series must hold a list of items for each basket. Give other rows as a data frame.")
+        index: Any = getattr(series, "index", None)
+        return cls([[*one] for one in baskets], index.to_list() if getattr(index, "name", None) else None)
 
     def open(self, reading: Reading) -> Source:
         if reading.shape not in (None, "baskets"):
@@ -36,7 +46,11 @@ class _BasketLists:
                 'These rows may be a table. If each is a basket\'s items, add shape="baskets". Give order lines as a '
                 "data frame or an Arrow table, whose columns have names."
             )
-        source = Baskets(lambda _: ((at, None, [*row]) for at, row in enumerate(self.baskets, 1)), reading.has_ids)
+        rows = (
+            self.baskets if self.ids is None else [[own, *row] for own, row in zip(self.ids, self.baskets, strict=True)]
+        )
+        has_ids = reading.has_ids or self.ids is not None
+        source = Baskets(lambda _: ((at, None, [*row]) for at, row in enumerate(rows, 1)), has_ids)
         source.name = source.origin = "list"
         return source
 
@@ -68,6 +82,8 @@ class Origin:
             raise InputError(
                 f"Cannot load a {type(self.source).__name__}. Give paths, a data frame, an Arrow table or a relation."
             )
+        elif not hasattr(self.source, "columns") and any(hasattr(self.source, name) for name in ("to_list", "chunks")):
+            self.source = _BasketLists.of_series(self.source)
         if sum(given is not None for given in (self.source, self.place.table, self.place.query)) != 1:
             raise InputError("Give exactly one source: files, --table or --query.")
         if self.place.url and self.source is not None:

@@ -31,8 +31,8 @@ def shape_asked(options: ReadOptions) -> str | None:
 
 
 def matrix_score(cells: Sequence[str]) -> int:
-    """Its header may name anything. Only a title, which is one cell, is passed over."""
-    return 3 * (sum(bool(cell.strip()) for cell in cells) > 1)
+    """Its header may name anything. Only a title is passed over: one cell, or the row above a pivot table's header."""
+    return 3 * (sum(bool(cell.strip()) for cell in cells) > 1 and "Column Labels" not in cells)
 
 
 def as_lines(source: Source, chooser: Chooser, options: ReadOptions) -> Source:

@@ -45,6 +45,7 @@ class Staged:
     times: Times
     customers: Customers
     levels: list[int]  # Those that the lines have, as `level_N`.
+    spoiled: str | None  # A table of the transactions that have lost a bad row.
 
 
 class Stager:
@@ -125,7 +126,7 @@ class Stager:
             rows, self.amount, self.places = self.calculator.earned(rows)
         return f"SELECT *, {self.amount} AS amount FROM ({rows})"
 
-    def run(self) -> Staged:
+    def run(self, may_ask: bool) -> Staged:
         session, raw = self.session, self.raw
         everything, faults = self._parsed()
         rows = self._valued(self.calculator.filtered(everything))
@@ -149,7 +150,7 @@ class Stager:
             faults.append(totals)
             session.execute(f"UPDATE {table} SET bad = true, is_line = false WHERE {totals.condition}")
             any_bad = True
-        notes = checks.ask_about_lines(evidence)
+        notes = checks.ask_about_lines(evidence, may_ask)
         if refused := checks.label_varies(evidence, self.continued.refused_label if self.continued else None):
             labels.remove("label")
         times = Times()
@@ -159,7 +160,11 @@ class Stager:
         if times.fault:
             faults.append(times.fault)
             session.execute(f"UPDATE {table} SET bad = true WHERE {times.fault.condition}")
+        spoiled = None
         if any_bad or times.fault:
+            spoiled = session.temporary(
+                f"SELECT DISTINCT transaction FROM {table} WHERE bad AND transaction IS NOT NULL"
+            )
             self.rejects.append(list_rejects(session, raw, rows, faults))
             judge(session, self.rejects[-1], self.options.skip_bad_rows)
             session.execute(
@@ -173,7 +178,7 @@ class Stager:
         levels = sorted(int(name.removeprefix("level_")) for name in extra if name.startswith("level_"))
         return Staged(
             table, self.places, evidence.is_count, label, refused, list(self.layout.groups), removed, self.rejects,
-            notes, times, customers, levels,
+            notes, times, customers, levels, spoiled,
         )  # fmt: skip
 
     def _drop_repeats(self, table: str, has_time: bool) -> None:

@@ -149,11 +149,16 @@ class Batch:
         )  # fmt: skip
         return self.session.temporary(query, base=self.base_id)
 
-    def replace_changed(self) -> None:
-        self.replaced = self.session.value(
-            f"UPDATE {self.transactions} SET written = true WHERE tid IN (SELECT tid FROM {self.changed})"
+    def replace_changed(self) -> int:
+        """But not by the rest of one with a bad row, which would lose stored lines. Returns how many those are."""
+        session, spoiled = self.session, self.staged.spoiled
+        is_whole = f"spelling NOT IN (FROM {spoiled})" if spoiled else "true"
+        self.replaced = session.value(
+            f"UPDATE {self.transactions} SET written = true "
+            f"WHERE tid IN (SELECT tid FROM {self.changed}) AND {is_whole}"
         )
-        self.new_lines = self.session.value(f"SELECT coalesce(sum(lines), 0) FROM {self.transactions} WHERE written")
+        self.new_lines = session.value(f"SELECT coalesce(sum(lines), 0) FROM {self.transactions} WHERE written")
+        return session.value(f"SELECT count(*) FROM {self.changed}") - self.replaced
 
     def repeats_base(self, listed: str | None) -> bool:
         """Whether these are exactly the base's transactions, with their labels and categories."""
@@ -177,10 +182,10 @@ class Batch:
         """Store the transactions, what a catalog has `listed`, and the dataset's row. Returns the number of lines."""
         writer = DatasetWriter(self.session, self.base, self.unit, self.base_factor)
         if self.replaced:
-            writer.remove_transactions(f"SELECT tid FROM {self.changed}")
+            writer.remove_transactions(f"SELECT tid FROM {self.transactions} WHERE written AND NOT new")
         writer.add_transactions(self.transactions)
         lines = sum(writer.add_lines(self._lines(part)) for part in self._slices())
-        writer.add_items(self.items)
+        writer.add_items(self.items, tidy=bool(self.replaced or (self.known and self.staged.spoiled)))
         if self.staged.label:
             writer.add_rows("labels", self._labels(self.is_written))
         if self.staged.levels:

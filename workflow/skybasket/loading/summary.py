@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from skybasket.common.jsontext import plain_decimal
-from skybasket.common.wording import counted
+from skybasket.common.wording import context_text, counted
 from skybasket.store import categories, levels
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
@@ -50,8 +50,11 @@ class LoadSummary:
             f"{counted(self.lines, 'line')}, total utility {plain_decimal(self.total_utility, ',')}.",
             f"Utility is {self.utility_meaning}.",
         ]
-        if context := self._context():
-            text.append(f"It has {'; '.join(context)}.")
+        sizes = [f"{name} ({count:,})" for name, count in self.levels.items()]
+        if context := context_text(
+            self.first_time, self.last_time, self.customers, sizes, self.transactions_without_time
+        ):
+            text.append(f"It has {context}.")
         if self.changed:
             text.append(
                 f"Read {counted(self.lines_read, 'line')}: {self.lines_merged:,} merged, "
@@ -72,20 +75,6 @@ class LoadSummary:
             "The text is not UTF-8, and was read as cp1252. If names look wrong, give --encoding.": self.guessed_cp1252,
         }
         return "\n".join([*text, *self.notes, *(note for note, applies in notes.items() if applies)])
-
-    def _context(self) -> list[str]:
-        parts = []
-        if self.first_time and self.last_time:
-            untimed = self.transactions_without_time
-            parts.append(
-                f"times from {self.first_time:%Y-%m-%d} to {self.last_time:%Y-%m-%d}"
-                + f", but none for {counted(untimed, 'transaction')}" * bool(untimed)
-            )
-        if self.customers:
-            parts.append(counted(self.customers, "customer"))
-        if self.levels:
-            parts.append("levels " + ", ".join(f"{name} ({count:,})" for name, count in [*self.levels.items()][:10]))
-        return parts
 
 
 def summarise(session: Session, dataset: Dataset, notes: list[str], **load: Any) -> LoadSummary:

@@ -11,8 +11,8 @@ import numpy as np
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.loading.sources.base import Reading
-from skybasket.loading.sources.baskets import likely_delimiter, text_rows, title_lines
-from skybasket.loading.sources.text import as_utf8, first_lines, unpack
+from skybasket.loading.sources.ragged import RaggedText
+from skybasket.loading.sources.text import as_utf8, unpack
 from skybasket.store.session import Session
 
 MOST_ENTRIES = 20_000_000  # Items times depth.
@@ -32,9 +32,7 @@ class Taxonomy:
 
     def _read(self) -> dict[str, str]:
         name, parents = self.file.name, dict[str, str]()
-        lines = first_lines(self.file)
-        delimiter = likely_delimiter(lines, None) or ","
-        for line, flaw, cells in text_rows(self.file, delimiter, title_lines(lines, delimiter)):
+        for line, flaw, cells in RaggedText(self.file).rows():
             pair = [cell for cell in (cell.strip().strip("\x1a") for cell in cells) if cell]
             is_header = not parents and [cell.lower() for cell in pair] == ["child", "parent"]
             if not flaw and (not pair or is_header or re.match("[#%@]", pair[0])):

@@ -83,7 +83,8 @@ class TimeReader:
             return Times(trouble=unclear.cause, fix=" or ".join(pasted(offer.options) for offer in unclear.offers))
         read = self.session.temporary(
             f"SELECT source AS its_source, text AS its_text, {REAL.format('found')} AS moment, found IS NULL AS unread "
-            f"FROM (SELECT *, {moment} AS found FROM {table})"
+            f"FROM (SELECT *, CASE WHEN year(one) NOT BETWEEN 2 AND 999 THEN one END AS found "  # As %Y reads 24.
+            f"FROM (SELECT *, {moment} AS one FROM {table}))"
         )
         self.session.drop(table)
         times = Times(
@@ -125,11 +126,16 @@ class TimeReader:
         readable = f"{table} WHERE is_open AND coalesce({', '.join(ORDERS.values())}) IS NOT NULL"
         fitting = ", ".join(f"count({column}) = count(*)" for column in ORDERS.values())
         fits = {}
-        for source, has_dashes, *flags in self.session.rows(
-            f"SELECT source, bool_and(regexp_matches(text, '^\\d+-')), {fitting} FROM {readable} GROUP BY source"
+        # Few write 24/01/31. It is in question only with dashes, or if the other orders scatter days over the years.
+        in_question = (
+            r"bool_and(regexp_matches(text, '^\d+-')) OR "
+            "count(DISTINCT year(coalesce(day_first, month_first))) > 2 * count(DISTINCT year(year_first))"
+        )
+        for source, may_start_with_year, *flags in self.session.rows(
+            f"SELECT source, {in_question}, {fitting} FROM {readable} GROUP BY source"
         ):
             fits[source] = [order for order, fit in zip(ORDERS, flags, strict=True) if fit]
-            if len(fits[source]) > 1 and not has_dashes:  # Few write 24/01/31.
+            if len(fits[source]) > 1 and not may_start_with_year:
                 fits[source] = [order for order in fits[source] if order != "year-first"]
         shared = [order for order in ORDERS if all(order in own for own in fits.values())]
         cases = []
@@ -158,7 +164,7 @@ class TimeReader:
             f"SELECT text, {columns} FROM {rows} AND least({columns}) <> greatest({columns}) ORDER BY text LIMIT 1"
         ):
             raise _Unclear(
-                f"{self.column!r} is ambiguous: no value shows whether {found[0]!r} has the day or the month first.",
+                f"{self.column!r} is ambiguous: nothing shows if {found[0]!r} starts with the day, month or year.",
                 [
                     Offer({"time_format": order}, f"if that is {moment.day} {moment:%B %Y}")
                     for order, moment in zip(orders, found[1:], strict=True)

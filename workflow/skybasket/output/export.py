@@ -133,11 +133,20 @@ def write_lines(session: Session, dataset: Dataset, path: Path, format: str) -> 
         return
     context = {"time": "time::VARCHAR"} if dataset.last_time else {}
     context |= {"customer": "customer"} if dataset.customers else {}
-    own, groups = [*LINE_COLUMNS, *context], {name: group_value(name) for name in dataset.group_columns}
+    context |= {
+        f"level {name}" if name.lower() in (*LINE_COLUMNS, *context) else name: f"paths[{depth}]"
+        for depth, name in enumerate(dataset.levels, 1)
+    }
+    own, groups = [*LINE_COLUMNS, *map(str.lower, context)], {name: group_value(name) for name in dataset.group_columns}
     columns = [
         *LINE_COLUMNS,
         *(f"{sql} AS {identifier(f'group {name}' if name.lower() in own else name)}" for name, sql in groups.items()),
-        *(f"{sql} AS {name}" for name, sql in context.items()),
+        *(f"{sql} AS {identifier(name)}" for name, sql in context.items()),
     ]
-    rows = f"SELECT {', '.join(columns)} FROM {session.mining}.lines WHERE dataset = {literal(dataset.dataset)}"
+    name = literal(dataset.dataset)
+    paths = f"SELECT item, map(list(depth), list(name)) AS paths FROM {session.mining}.item_categories"
+    rows = (
+        f"SELECT {', '.join(columns)} FROM {session.mining}.lines "
+        f"LEFT JOIN ({paths} WHERE dataset = {name} GROUP BY item) USING (item) WHERE dataset = {name}"
+    )
     write_table(session, f"{rows} ORDER BY transaction, item", path, format)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 Storage = Literal["integer", "bigint", "decimal", "double", "boolean", "text", "list"]
-Format = Literal["count", "money", "cents", "percent", "mean", "ratio", "fraction", "text", "bundle"]
+Format = Literal["count", "money", "cents", "mark", "percent", "mean", "ratio", "fraction", "text", "bundle"]
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,17 @@ class ItemFigures:
     support: int = column("integer", "The number of its transactions", "count", "Support", "support")
     utility: Decimal = column("decimal", "What it earns in them", "cents", "Utility", "utility")
     rest_utility: Decimal = column("decimal", "What their other lines earn", "cents", "Rest", "rest of baskets")
-    basket_utility: Decimal = column("decimal", "The sum of those two", "cents", "Baskets", "whole baskets")
+    basket_utility: Decimal = column("decimal", "The sum of those two", "cents", "Baskets")
     rest_per_transaction: float = column(
-        "double", "What the other lines earn, over its support", "mean", "Rest per transaction", "rest per trans."
+        "double", "What the other lines earn, over its support", "mean", "Rest per transaction"
     )
-    loss_leader: bool = column("boolean", "Whether it loses money, and its transactions as a whole still gain")
+    loss_leader: bool = column(
+        "boolean",
+        "Whether it loses money, and its transactions as a whole still gain",
+        "mark",
+        "Loss leader",
+        "loss leader",
+    )
 
 
 @dataclass(frozen=True)

@@ -97,11 +97,11 @@ def assignments(value: Any, name: str) -> tuple[str, ...]:
 
 
 def day(value: Any, name: str, last: bool = False) -> str:
-    """As 2011-03-31. A month stands for its first day, or its `last`."""
+    """As 2011-03-31. A month or a year stands for its first day, or its `last`."""
     written = value.isoformat() if isinstance(value, datetime.date) else text(value, name)
-    if match := re.fullmatch(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ]00:00(?::00)?)?)?", written.strip()):
+    if match := re.fullmatch(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ]00:00(?::00)?)?)?)?", written.strip()):
         with suppress(ValueError):
-            year, month = int(match[1]), int(match[2])
+            year, month = int(match[1]), int(match[2] or (12 if last else 1))
             implied = calendar.monthrange(year, month)[1] if last else 1
             return datetime.date(year, month, int(match[3] or implied)).isoformat()
     raise _wrong(flag(name), "a whole day such as 2011-03-31, or a month such as 2011-03", written)

@@ -33,7 +33,7 @@ class Dataset:
     total_utility: Decimal
     positive_utility: Decimal
     fingerprint: str | None  # Of the files and options that it was loaded from, until it is appended to.
-    batches: list[str]  # Digests of its SPMF files, whose transactions have no ids to recognise them by.
+    batches: list[str]  # Marks of its files whose transactions have no ids to recognise them by.
     # These may be NULL for a dataset of format 0001.
     utility_meaning: str | None
     options: str | None  # As JSON.
@@ -51,6 +51,7 @@ class Dataset:
     has_taxonomy: bool
     lines_revised: int  # The last version that replaced a transaction,
     levels_revised: int  # and that moved an item to another category. Earlier runs saw what is no longer there.
+    is_unchecked: bool  # It comes from format 0001, whose loads asked no questions.
 
     @property
     def own(self) -> str:
@@ -60,6 +61,10 @@ class Dataset:
     @property
     def absolute_amount(self) -> int:
         return int((2 * self.positive_utility - self.total_utility) / self.unit)
+
+    @property
+    def is_count(self) -> bool:
+        return (self.utility_meaning or "").startswith("count")
 
     @property
     def meanings(self) -> list[str]:

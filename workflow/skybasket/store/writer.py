@@ -11,7 +11,7 @@ from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
 BLOCK_TRANSACTIONS = 16_384
-# Rows that replaced transactions may leave behind: their table, their number, and the table that would use it.
+# Rows that may be left unused: their table, their number, and the table that would use it.
 UNUSED = (
     ("items", "item_id", "lines"), ("labels", "item_id", "items"), ("paths", "item_id", "items"),
     ("groups", "group_id", "transactions"),
@@ -57,9 +57,10 @@ class DatasetWriter:
             f"ORDER BY tid // {BLOCK_TRANSACTIONS}, item_id, tid"
         )
 
-    def add_items(self, items: str) -> None:
+    def add_items(self, items: str, tidy: bool) -> None:
+        """If not all staged lines were stored, or some were replaced, rows may be left unused: `tidy` removes them."""
         self.add_rows("items", f"SELECT DISTINCT item_id, item, NULL, NULL FROM {items} WHERE new")
-        for table, column, users in UNUSED if self.revised else ():
+        for table, column, users in UNUSED if tidy else ():
             self.session.execute(
                 f"DELETE FROM {self.mining}.stored_{table} WHERE {self.own} AND {column} NOT IN "
                 f"(SELECT {column} FROM {self.mining}.stored_{users} WHERE {self.own})"

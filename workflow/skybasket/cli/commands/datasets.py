@@ -2,6 +2,7 @@
 
 from skybasket.cli import terminal
 from skybasket.cli.params import Db, Json, opened
+from skybasket.common.wording import context_text
 
 
 def datasets(*, db: Db, as_json: Json = False) -> None:
@@ -19,13 +20,13 @@ def datasets(*, db: Db, as_json: Json = False) -> None:
                 "total utility": row["total_utility"],
                 "utility is": row["utility_meaning"],
                 "groups": ", ".join(row["group_columns"]) or None,
-                "days": row["last_time"] and f"{row['first_time']:%Y-%m-%d} to {row['last_time']:%Y-%m-%d}",
-                "customers": row["customers"] or None,
-                "levels": ", ".join(row["levels"]) or None,
                 "loaded (UTC)": row["loaded_at"],
             }
             for row in found
         ]
     )
+    for row in found:
+        if text := context_text(row["first_time"], row["last_time"], row["customers"], row["levels"]):
+            terminal.say(f"{row['dataset']} has {text}.")
     if not found:
         terminal.notice(f"{db['db']} has no datasets. Add one with `skybasket load`.")

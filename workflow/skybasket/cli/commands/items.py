@@ -28,7 +28,7 @@ def items(
     """List what each item earns, and what the rest of its baskets earn, so that loss leaders show."""
     with opened(db) as warehouse:
         wanted = PREVIEW if limit is None and not output else limit
-        found = warehouse.items(dataset, limit=wanted or None, sort=sort, output=output, **scope)
+        found = warehouse.items(dataset, limit=wanted, sort=sort, output=output, **scope)
     if as_json:
         terminal.print_json(found)
         return

@@ -64,6 +64,7 @@ class Reading:
     sheet: str | None = None
     shape: str | None = "lines"  # None if the content is to show it.
     has_ids: bool = False  # Each basket starts with its transaction.
+    expects_baskets: bool = False  # They continue a dataset of baskets, and may be too few to show it.
 
     def new_path(self) -> Path:
         return self.folder / f"source-{os.urandom(6).hex()}"

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from skybasket.common.errors import InputError
-from skybasket.loading.sources import baskets, spmf, unsupported
+from skybasket.loading.sources import spmf, unsupported
 from skybasket.loading.sources.base import PARQUET_SUFFIXES, File, Reading, Source
-from skybasket.loading.sources.baskets import Baskets
+from skybasket.loading.sources.baskets import Baskets, without_header
 from skybasket.loading.sources.delimited import Delimited
 from skybasket.loading.sources.header import find_header
 from skybasket.loading.sources.json_lines import JsonLines
+from skybasket.loading.sources.ragged import RaggedText
 from skybasket.loading.sources.tables import Parquet
 from skybasket.loading.sources.text import BINARY, as_utf8, first_lines, unpack
 from skybasket.loading.sources.workbook import Workbook
@@ -39,7 +39,8 @@ def open_file(given: str, reading: Reading) -> Source:
     if (3 * alike > len(content) or b"@ITEM=" in file.head) and find_header(content, reading).score[0] < 2:
         return spmf.Spmf(file, reading)
     header = find_header(lines, reading)
-    may_be_baskets = reading.shape == "baskets" or (reading.shape is None and header.score[0] < 2)
+    fits = len(header.names) > 1 and all(len(row) in (0, len(header.names)) for row in header.rows)
+    may_be_baskets = reading.shape == "baskets" or (reading.shape is None and header.score[0] + fits < 2)
     return (may_be_baskets and _open_baskets(file, lines, reading)) or Delimited(file, header, reading)
 
 
@@ -53,18 +54,18 @@ def _is_fimi(lines: Sequence[str], reading: Reading) -> bool:
 
 
 def _open_baskets(file: File, lines: Sequence[str], reading: Reading) -> Source | None:
-    delimiter = baskets.likely_delimiter(lines, reading.delimiter)
-    skip = baskets.title_lines(lines, delimiter or ",")
-    if re.match(r'\s*\[\s*[\["\d]', lines[0] + "".join(lines[1:3])) and re.search(r"[\[\]],?\s*$|.{999}", lines[0]):
+    text = RaggedText(file, reading.delimiter)
+    if re.match(r'\s*\[\s*[\["\d]', "".join(lines[:3])) and re.search(r"[\[\]],?\s*$|.{999}", lines[0]):
         source = Baskets(lambda _: JsonLines(file, reading).arrays(), reading.has_ids)
-    elif reading.shape or (delimiter and baskets.are_clearly_baskets(file.name, lines[skip:], delimiter)):
-        if not delimiter and any(" " in line.strip() for line in lines[skip:]):
+    elif reading.shape or text.is_clearly_baskets() or (reading.expects_baskets and text.may_be_baskets):
+        if not text.has_delimiter and any(" " in line.strip() for line in text.head):
             raise InputError(
                 f"{file.name} has only spaces between its words. If they separate the items, add --delimiter space. "
                 "If each row is one item, add --delimiter comma."
             )
-        rows = partial(baskets.text_rows, file, delimiter or ",", skip)
-        source = Baskets(lambda _: baskets.without_header(rows(), reading.has_ids), reading.has_ids, lines[:skip])
+        source = Baskets(
+            lambda _: without_header(file.name, text.rows(), reading.has_ids), reading.has_ids, text.titles
+        )
     else:
         return None
     source.come_from(file)

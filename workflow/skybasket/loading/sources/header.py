@@ -52,7 +52,7 @@ def split_rows(lines: Iterable[str], delimiter: str, strict: bool = False) -> It
 
 def character(name: str) -> str:
     """Some characters are easier to type by name."""
-    return {**DELIMITERS, "space": " "}.get(name, name)
+    return {**DELIMITERS, "space": " ", "newline": "\n", "\\n": "\n"}.get(name, name)
 
 
 def delimiter_named(name: str) -> str:
@@ -73,4 +73,6 @@ def find_header(lines: Sequence[str], reading: Reading) -> Header:
         score, index = best_header(rows[:100], reading)
         after = rows[index + 1 : -1] or rows[index + 1 :]
         headers.append(Header(score, delimiter, rows[index], records[index][1], index + 1, after))
+    if reading.shape == "matrix":  # Any row could be its header, so the likeliest is the first that the rest fit.
+        return max(headers, key=lambda one: (one.score[0], one.width == one.usual_width, -one.lines, one.score[1]))
     return max(headers, key=lambda header: header.score)
