@@ -1,4 +1,4 @@
--- Staged transactions that the dataset already has, but with other lines, in another group, or with another time or customer.
+-- Staged transactions that the dataset already has, but with other lines, or another group, time or customer.
 WITH stored AS (
     SELECT item_id, tid, amount * {base_factor} AS amount
     FROM {mining}.stored_lines

@@ -1,4 +1,4 @@
--- An export that was cut into parts may continue a file's last transaction at the top of the next file, with other items.
+-- An export that was cut into parts may continue a file's last transaction at the top of the next, with other items.
 WITH ends AS (
     SELECT source, arg_min(transaction, line) AS top, arg_max(transaction, line) AS bottom FROM {staged} GROUP BY source
 ),

@@ -1,7 +1,6 @@
 -- Texts as moments on a wall clock, read with the day, the month and the year first. A zone or an offset is dropped.
--- Reads texts(source, text). `is_open` marks those whose order is not plain from how they are written.
-WITH texts AS ({texts}),
-marked AS (SELECT *, CASE WHEN text LIKE '____-__-_____:__:__' OR text LIKE '____-__-__' THEN TRY_CAST(text AS TIMESTAMP) END AS iso FROM texts),
+-- `texts` has `source` and `text`. `is_open` marks those whose order is not plain from how they are written.
+WITH marked AS (SELECT *, {iso} AS iso FROM ({texts})),
 tidied AS (
     SELECT
         source,
@@ -37,10 +36,12 @@ timed AS (
 spelled AS (
     SELECT
         date,
-        CASE WHEN regexp_full_match(date, '\d{5}([.,]\d+)?|\d{9,19}(\.\d+)?') THEN replace(date, ',', '.')::DOUBLE END AS number,
-        CASE WHEN number IS NULL THEN
-            array_to_string([{month} FOR word IN regexp_extract_all(lower(date), '\d+|\pL+') IF NOT regexp_full_match(word, {filler})], ' ')
-        END AS words
+        CASE
+            WHEN regexp_full_match(date, '\d{5}([.,]\d+)?|\d{9,19}(\.\d+)?') THEN replace(date, ',', '.')::DOUBLE
+        END AS number,
+        CASE WHEN number IS NULL THEN array_to_string([
+            {month} FOR word IN regexp_extract_all(lower(date), '\d+|\pL+') IF NOT regexp_full_match(word, {filler})
+        ], ' ') END AS words
     FROM (SELECT DISTINCT date FROM split)
 ),
 counted AS (
@@ -62,8 +63,10 @@ dates AS (
         coalesce(
             CASE WHEN regexp_full_match(date, '(19|20)\d{6}(T?\d{4}(\d\d)?Z?)?')
                 THEN try_strptime(rpad(translate(date, 'TZ', ''), 14, '0'), '%Y%m%d%H%M%S') END,
-            CASE WHEN unix < epoch(horizon) THEN epoch_ms(if(number < 1e5, round(unix) * 1000, floor(unix * 1000 + 0.01))::BIGINT) END,
-            CASE WHEN regexp_full_match(words, '\d{4} \w+ \d\d?') THEN try_strptime(words, ['%Y %m %d', '%Y %b %d']) END,
+            CASE WHEN unix < epoch(horizon)
+                THEN epoch_ms(if(number < 1e5, round(unix) * 1000, floor(unix * 1000 + 0.01))::BIGINT) END,
+            CASE WHEN regexp_full_match(words, '\d{4} \w+ \d\d?')
+                THEN try_strptime(words, ['%Y %m %d', '%Y %b %d']) END,
             CASE WHEN regexp_full_match(words, '(\d\d? \pL+|\pL+ \d\d?) \d\d(\d\d)?')
                 THEN try_strptime(words, ['%d %b %y', '%d %b %Y', '%b %d %y', '%b %d %Y']) END
         ) AS sure,

@@ -9,10 +9,10 @@ WITH found AS (
         count(*) AS lines,
         {first_group} AS group_values,
         {last_group} AS other_group,
-        min({moment}) AS own_time,
-        min({customer})::VARCHAR AS own_customer,
-        min({customer}) <> max({customer}) AS is_shared
-    FROM {staged} {join}
+        min(sold_at) FILTER (sold_at >= '1901-01-01' AND sold_at < '2200-01-01') AS own_time,  -- Others mean "unknown".
+        min(buyer)::VARCHAR AS own_customer,
+        min(buyer) <> max(buyer) AS is_shared
+    FROM (SELECT *, {moment} AS sold_at, {customer} AS buyer FROM {staged} {join})
     GROUP BY spelling
 ),
 known AS (

@@ -43,8 +43,8 @@ def choose(
     kept |= {} if customer is None else {"customer": customer}
 
     text = options.time or (before and before.time_column) or ""
-    is_known = options.time or all(named(source, name) for name in syntax.names_in(text))
-    if syntax.names_in(text) and is_known and not named(source, text) and is_expression(source, text):
+    columns = syntax.names_in(text) if text and not named(source, text) else []
+    if columns and (options.time or all(named(source, name) for name in columns)) and is_expression(source, text):
         return kept, Expression("--time", text)
     if (time := _find(source, "time", options.time, before, taken)) is not None:
         clocks = (at for at, name in enumerate(source.columns) if hints_at("clock", name) and at not in {time, *taken})

@@ -6,6 +6,8 @@ from skybasket.common.sqltext import literal
 from skybasket.store.session import Session
 
 ORDERS = {"day-first": "day_first", "month-first": "month_first", "year-first": "year_first"}
+# Without an offset, which a cast would apply.
+ISO = "CASE WHEN {0} LIKE '____-__-_____:__:__' OR {0} LIKE '____-__-__' THEN TRY_CAST({0} AS TIMESTAMP) END"
 ZONE = r"(?: ?(?:Z|UTC|[A-Z]{1,4}T)\b)?(?: ?[-+]\d\d?(?::?\d\d)?\b)?(?: [A-Z]{1,4}T\b| UTC)?"
 CLOCK = (
     r"(?:[ ,_@-]+(?:at |um |à )?|T|:|^)(\d\d?):(\d\d)(?::(\d\d?(?:[.,]\d+)?)?(?::\d{3})?)?"
@@ -24,5 +26,10 @@ def readings(session: Session, texts: str) -> str:
     """A query that gives each `source` and `text` of another its moment in each of the `ORDERS`, or NULL."""
     months = " ".join(f"WHEN regexp_matches(word, '^({starts})') THEN '{name}'" for name, starts in MONTHS.items())
     return session.sql(
-        "load/moments", texts=texts, clock=literal(CLOCK), filler=literal(FILLER), month=f"CASE {months} ELSE word END"
+        "load/moments",
+        texts=texts,
+        iso=ISO.format("text"),
+        clock=literal(CLOCK),
+        filler=literal(FILLER),
+        month=f"CASE {months} ELSE word END",
     )

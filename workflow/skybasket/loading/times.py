@@ -24,7 +24,6 @@ NO_TIMES = (*NO_IDS, "NaT", "0", "0000-00-00", "0000-00-00 00:00:00")
 SPELLINGS = {
     "day-first": r"day.?first|dd?\W*m", "month-first": r"month.?first|mm?\W*d", "year-first": r"year.?first|y+\W*m",
 }  # fmt: skip
-REAL = "CASE WHEN {0} >= '1901-01-01' AND {0} < '2200-01-01' THEN {0} END"  # Other days stand for "unknown".
 
 
 @dataclass
@@ -71,8 +70,8 @@ class TimeReader:
         self.text = f"CASE WHEN time::VARCHAR NOT IN ({', '.join(map(literal, NO_TIMES))}) THEN {self.text} END"
 
     def read(self) -> Times:
-        if "clock" not in self.raw.types and self.raw.types.get("time", "").startswith(("DATE", "TIMESTAMP")):
-            return Times(self.column, REAL.format("TRY_CAST(time AS TIMESTAMP)"), format=self.earlier)
+        if "clock" not in self.raw.types and self._needs_only_a_cast():
+            return Times(self.column, "TRY_CAST(time AS TIMESTAMP)", format=self.earlier)
         texts = f"SELECT DISTINCT source, {self.text} AS text FROM {self.everything} WHERE text IS NOT NULL"
         table = self.session.temporary(moments.readings(self.session, texts))
         try:
@@ -82,8 +81,8 @@ class TimeReader:
                 raise InputError(f"{unclear.cause} Say how it is written:\n{offered(unclear.offers)}") from None
             return Times(trouble=unclear.cause, fix=" or ".join(pasted(offer.options) for offer in unclear.offers))
         read = self.session.temporary(
-            f"SELECT source AS its_source, text AS its_text, {REAL.format('found')} AS moment, found IS NULL AS unread "
-            f"FROM (SELECT *, CASE WHEN year(one) NOT BETWEEN 2 AND 999 THEN one END AS found "  # As %Y reads 24.
+            f"SELECT source AS its_source, text AS its_text, moment, moment IS NULL AS unread "
+            f"FROM (SELECT *, CASE WHEN year(one) NOT BETWEEN 2 AND 999 THEN one END AS moment "  # As %Y reads 24.
             f"FROM (SELECT *, {moment} AS one FROM {table}))"
         )
         self.session.drop(table)
@@ -113,6 +112,13 @@ class TimeReader:
                 )
             times.trouble, times.fix = trouble, fix
         return times
+
+    def _needs_only_a_cast(self) -> bool:
+        kind = self.raw.types.get("time", "VARCHAR")
+        if kind != "VARCHAR" or self.given:
+            return kind.startswith(("DATE", "TIMESTAMP"))
+        others = f"time IS NOT NULL AND {moments.ISO.format('time')} IS NULL"
+        return not self.session.rows(f"SELECT 1 FROM ({self.lines}) WHERE {others} LIMIT 1")
 
     def _choose(self, table: str) -> tuple[str, str | None]:
         """SQL for the moment, over the readings, and the format to remember."""
