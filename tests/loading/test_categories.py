@@ -65,6 +65,14 @@ def test_a_batch_needs_no_catalog_and_a_new_one_moves_items(shop):
         shop.load("more.csv", "d", append=True, catalog=moved, levels="shelf")
 
 
+@pytest.mark.parametrize("merged_first", [True, False])
+def test_a_batch_keeps_the_categories_whether_or_not_it_merges_case(warehouse, merged_first):
+    options = {"catalog": write_text("sku,aisle / TEA,Drinks", "c.csv"), "levels": "aisle"}
+    warehouse.load(write_text("tid,sku,profit / 1,TEA,1"), merge_case=merged_first, **options)
+    warehouse.load(write_text("tid,sku,profit / 2,TEA,2"), merge_case=not merged_first, append=True)
+    assert earned(warehouse, "aisle") == {"Drinks": 3}
+
+
 def test_a_category_keeps_its_id_through_appends(warehouse):
     warehouse.load(write_text("tid,sku,profit,aisle,shelf / 1,a,1,Home,Other"), levels=["aisle", "shelf"])
     warehouse.load(write_text("tid,sku,profit,aisle,shelf / 2,b,2,Food,Other"), append=True)

@@ -70,7 +70,8 @@ class _Load:
         self.source = ", ".join(source.origin for source in self.lines.sources)
         self.fingerprint = inputs.fingerprint()
         first, roles = self.lines.sources[0], self.lines.layouts[0].roles
-        self.columns = {role: first.columns[at] for role, at in roles.items()}
+        made = ("item", "utility") if first.shape == "matrix" else ()
+        self.columns = {role: first.columns[at] for role, at in roles.items() if role not in made}
         self.meaning = self._meaning()
         self.notes = first.notes()
 

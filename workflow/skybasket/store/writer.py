@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
@@ -79,7 +80,10 @@ class DatasetWriter:
 
     def name_items(self, levels: Sequence[str], merge_case: bool) -> None:
         """Give them their labels and categories."""
-        session, mining, key = self.session, self.mining, "lower(item)" if merge_case else "item"
+        session, mining, key = self.session, self.mining, "item"
+        if merge_case or (self.base and json.loads(self.base.options or "{}").get("merge_case")):
+            # A catalog that was read with --merge-case lists its items in lower case.
+            key = f"if(lower(item) IN (SELECT item FROM {mining}.stored_catalog WHERE {self.own}), lower(item), item)"
         best = session.sql("load/commonest_labels", labels=f"FROM {mining}.stored_labels WHERE {self.own}")
         labels = (
             f"SELECT item_id, coalesce(name, label) AS label FROM (SELECT item_id, {key} AS item "
