@@ -90,6 +90,14 @@ def test_a_small_batch_is_baskets_too_and_a_grown_file_is_refused(warehouse):
     assert warehouse.load(write_text("c,d / c"), append=True).transactions == 6
 
 
+def test_a_grown_file_is_known_when_gzipped(warehouse):
+    Path("d.csv.gz").write_bytes(gzip.compress(b"a,b\na\n"))
+    warehouse.load("d.csv.gz")
+    Path("d.csv.gz").write_bytes(gzip.compress(b"a,b\na\nc,d\n"))
+    with pytest.raises(InputError, match="has grown"):
+        warehouse.load("d.csv.gz", append=True)
+
+
 def test_baskets_that_start_with_an_id(warehouse):
     write_text(" / ".join(f"T{number},tea{',jam' * (number % 2)}{',egg' * (number % 3 > 1)}" for number in range(9)))
     with pytest.raises(InputError, match="--transaction 1"):

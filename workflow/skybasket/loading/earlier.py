@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
-import mmap
 import os
 from collections.abc import Sequence
 
@@ -14,6 +12,7 @@ from skybasket.loading.earning import money_options
 from skybasket.loading.origin import side_origin
 from skybasket.loading.questions import Offer, offered, pasted, quoted
 from skybasket.loading.sources.base import Source
+from skybasket.loading.sources.text import digest_of_start
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
@@ -98,7 +97,7 @@ def check_count(old: Dataset) -> None:
 def marks_of(sources: Sequence[Source]) -> list[str]:
     """What to remember of files without ids: their digests, and the sizes and paths that show when one has grown."""
     known = [source for source in sources if source.is_numbered and source.digest]
-    sized = (f"{os.path.getsize(path)} {one.digest} {path}" for one in known for path in one.files)
+    sized = (f"{one.size} {one.digest} {path}" for one in known if one.size for path in one.files)
     return [*(str(one.digest) for one in known), *sized]
 
 
@@ -111,10 +110,8 @@ def check_unnumbered(base: Dataset, sources: Sequence[Source], upsert: bool) -> 
                 f"--upsert needs transaction ids, and {source.name} has none. Add new rows with --append, or load "
                 "everything again with --replace."
             )
-        for path in (path for path in source.files if path in last and os.path.isfile(path)):
-            with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                digest = hashlib.sha256(memoryview(content)[: int(last[path][0])]).hexdigest()
-            if digest == last[path][1]:
+        for path in last.keys() & source.files:
+            if digest_of_start(path, int(last[path][0])) == last[path][1]:
                 raise InputError(
                     f"{source.name} has grown since it was loaded, and its rows have no ids, so the old ones would "
                     "count twice. Load it with --replace, or append a file of only the new rows."

@@ -84,6 +84,7 @@ class File:
     origin: str
     path: Path
     digest: str
+    size: int  # Like the digest, of its bytes once they are gunzipped.
     head: bytes
     unusual: bytes  # The first block that is not plain ASCII. The whole file might not fit in memory.
     encoding: str | None = None
@@ -100,7 +101,8 @@ class Source(ABC):
     columns: Sequence[str]
     files: Sequence[str] = ()  # The real paths of those that it reads.
     dates: Sequence[int] = ()  # The columns whose type or first values are dates.
-    digest: str | None = None  # Of a file's bytes.
+    digest: str | None = None  # Of a file's bytes,
+    size: int | None = None  # and their number.
     encoding: str | None = None
     shape = "lines"  # Any other has the `roles` that its form gives it, and no columns to misread.
     roles: Mapping[str, int] = MappingProxyType({})
@@ -119,11 +121,11 @@ class Source(ABC):
 
     def come_from(self, file: File) -> None:
         self.name, self.origin, self.digest, self.encoding = file.name, file.origin, file.digest, file.encoding
-        self.files = file.paths
+        self.files, self.size = file.paths, file.size
 
     def wrap(self, inner: Source) -> None:
         """Stand for another source, whose rows this one reshapes."""
-        for name in ("name", "origin", "digest", "encoding", "files", "dates", "implies_point"):
+        for name in ("name", "origin", "digest", "size", "encoding", "files", "dates", "implies_point"):
             setattr(self, name, getattr(inner, name))
 
     def rows(self) -> Iterator[Row] | None:

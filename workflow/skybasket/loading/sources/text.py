@@ -26,6 +26,7 @@ FILLER = b' \t\r\n,;|"\0'
 JSON_ARRAY = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*\[[\0\s]*\{")  # It may be one line, in any encoding.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CONTINUATIONS = {bytes([byte]) for byte in range(0x80, 0xC0)}  # Of a character in UTF-8.
+GZIP = b"\x1f\x8b"
 BINARY = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, xlsx and xls.
 
 
@@ -39,12 +40,12 @@ def too_long(name: str) -> InputError:
 def unpack(given: str, reading: Reading) -> File:
     """Read a file once, to gunzip it, take its digest, and refuse an endless line at once."""
     name, path = ("standard input", None) if given == "-" else (given, Path(given))
-    digest, head, unusual, unbroken, blank_lines = hashlib.sha256(), b"", b"", 0, 0
+    digest, head, unusual, size, unbroken, blank_lines = hashlib.sha256(), b"", b"", 0, 0, 0
     try:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
             origin, copy = str(path.resolve()) if path else name, None
-            zipped = stream.peek(2).startswith(b"\x1f\x8b")
+            zipped = stream.peek(2).startswith(GZIP)
             if zipped or not path or not path.is_file():
                 stream, path = gzip.GzipFile(fileobj=stream) if zipped else stream, reading.new_path()
                 copy = stack.enter_context(path.open("wb"))
@@ -64,6 +65,7 @@ def unpack(given: str, reading: Reading) -> File:
                             chunk += stream.read(1) if stream.peek(1)[:1] in CONTINUATIONS else b""
                         unusual = chunk
                 digest.update(chunk)
+                size += len(chunk)
                 if copy:
                     copy.write(chunk)
     except (FileNotFoundError, NotADirectoryError):
@@ -74,7 +76,18 @@ def unpack(given: str, reading: Reading) -> File:
         raise InputError(f"{name} is a damaged gzip file ({error}). Export it again.") from None
     if not head.strip():
         raise InputError(f"{name} is empty.")
-    return File(name, origin, path, digest.hexdigest(), head, unusual)
+    return File(name, origin, path, digest.hexdigest(), size, head, unusual)
+
+
+def digest_of_start(path: str, size: int) -> str:
+    """The digest that `unpack` gave when the file had only this many bytes."""
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
+        while chunk := stream.read(min(size, 1 << 20)):
+            digest.update(chunk)
+            size -= len(chunk)
+    return digest.hexdigest()
 
 
 def as_utf8(file: File, reading: Reading) -> File:
