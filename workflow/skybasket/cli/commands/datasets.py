@@ -13,20 +13,15 @@ def datasets(*, db: Db, as_json: Json = False) -> None:
         terminal.print_json(found)
         return
     plain = ("dataset", "version", "transactions", "items", "lines")
-    terminal.table(
-        [
-            {name: row[name] for name in plain}
-            | {
-                "total utility": row["total_utility"],
-                "utility is": row["utility_meaning"],
-                "groups": ", ".join(row["group_columns"]) or None,
-                "loaded (UTC)": row["loaded_at"],
-            }
-            for row in found
-        ]
-    )
+    terminal.table([{name: row[name] for name in plain} | {"total utility": row["total_utility"]} for row in found])
     for row in found:
-        if text := context_text(row["first_time"], row["last_time"], row["customers"], row["levels"]):
-            terminal.say(f"{row['dataset']} has {text}.")
+        facts = (
+            row["utility_meaning"] and f"utility is {row['utility_meaning']}",
+            row["group_columns"] and f"groups {', '.join(row['group_columns'])}",
+            context_text(row["first_time"], row["last_time"], row["customers"], row["levels"]),
+        )
+        terminal.say(f"\n{row['dataset']}, loaded {row['loaded_at']:%Y-%m-%d %H:%M} UTC")
+        for fact in filter(None, facts):
+            terminal.say(f"  {fact}")
     if not found:
         terminal.notice(f"{db['db']} has no datasets. Add one with `skybasket load`.")
