@@ -21,7 +21,7 @@ from skybasket.store.scope import Scope, lines_asked
 from skybasket.store.session import Session
 
 MOST_POINTS = 5_000_000
-NARROWING = ("since", "until", "last", "only")
+NARROWING = (*transactions.TIMED, "only")
 
 
 class Track(Listing[TrackPoint]):

@@ -13,6 +13,7 @@ from skybasket.spec.columns import Column
 if TYPE_CHECKING:
     from skybasket.api.run import Run
 
+PREVIEW = 20  # The rows that a command shows unless it is told otherwise.
 FORMATS: dict[str | None, Callable[[Any], Any]] = {
     "percent": terminal.percent, "cents": terminal.cents, "mark": lambda value: "yes" if value else None,
 }  # fmt: skip

@@ -33,12 +33,12 @@ def sparkline(points: Sequence[TrackPoint]) -> terminal.Drawing:
 
 
 def _figures(points: Sequence[TrackPoint], is_timed: bool) -> dict[str, Any]:
+    if not is_timed and len(points) <= FEW_GROUPS:
+        return {"spread": sparkline(points)} | {f"in {one.value}": one.support_per_1000 for one in points}
     first, last = points[0], points[-1]
     drawn = {f"{first.value} to {last.value}": sparkline(points)} if is_timed or len(points) <= WIDEST else {}
     if is_timed:
         return drawn | {"trend": first.trend} | {f"in {one.value}": one.support_per_1000 for one in (first, last)}
-    if len(points) <= FEW_GROUPS:
-        return {"spread": sparkline(points)} | {f"in {one.value}": one.support_per_1000 for one in points}
     best = max(points, key=lambda one: (one.transactions >= ENOUGH, one.support_per_1000))
     return drawn | {
         "groups with it": sum(one.support > 0 for one in points),

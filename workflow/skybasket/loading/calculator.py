@@ -15,6 +15,7 @@ from skybasket.loading import arithmetic, ordering, syntax
 from skybasket.loading.chooser import FILE_NAME
 from skybasket.loading.expressions import Expression
 from skybasket.loading.faults import by_source, is_word
+from skybasket.loading.ids import as_whole
 from skybasket.loading.numbers import PLACES, Number
 from skybasket.loading.raw import Raw, as_text, is_number
 from skybasket.loading.syntax import READ_AS, Node
@@ -171,11 +172,7 @@ class Calculator:
         if not self.layout.key:
             return rows
         rows, parts = self._with_texts(rows, self.layout.key, "key")
-        cleaned = (
-            f"CASE WHEN ends_with({part}, '.0') THEN regexp_replace({part}, '^(\\d+)\\.0$', '\\1') ELSE {part} END "
-            f"AS part_{index}"
-            for index, part in enumerate(parts)
-        )
+        cleaned = (f"{as_whole(part)} AS part_{index}" for index, part in enumerate(parts))
         key = joined_key([f"part_{index}" for index in range(len(parts))])
         return f"SELECT *, {key} AS transaction FROM (SELECT *, {', '.join(cleaned)} FROM ({rows}))"
 

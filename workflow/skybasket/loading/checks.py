@@ -13,6 +13,7 @@ from skybasket.loading import receipts
 from skybasket.loading.earning import money_options
 from skybasket.loading.evidence import Evidence, StagedColumn
 from skybasket.loading.faults import Fault, by_source
+from skybasket.loading.ids import ROUNDED
 from skybasket.loading.names import ITEM_NAMES, NO_IDS, hints_at, plain_names
 from skybasket.loading.numbers import CURRENCY as CURRENCY_SIGNS
 from skybasket.loading.questions import Doubt, Offer, ask, pasted
@@ -272,7 +273,7 @@ def receipt_numbers_restart(evidence: Evidence) -> Iterator[Doubt]:
 def ids_are_damaged(evidence: Evidence) -> Iterator[Doubt]:
     """A spreadsheet saves a long number as 1.23457E+11, which merges ids. A list in a cell is not one item."""
     signs = {
-        r"\d([.,]\d+)?E\+\d\d": "were rounded by a spreadsheet, which merges ids. Export the column as text",
+        ROUNDED: "were rounded by a spreadsheet, which merges ids. Export the column as text",
         r"\[\s*['\x22].*['\x22]\s*\]": "are lists. Give each item a row of its own, or add --split , --count",
     }
     for role, subject in {"transaction": ORDER, "item": PRODUCT}.items():

@@ -96,6 +96,12 @@ def named(source: Source, name: str) -> list[int]:
     return []
 
 
+def named_once(source: Source, name: str) -> int | None:
+    if len(found := named(source, name)) > 1:
+        raise InputError(f"{source.name} has {len(found)} columns named {name!r}. Rename one of them.")
+    return found[0] if found else None
+
+
 def is_expression(source: Source, text: str) -> bool:
     """Whether an option's value is SQL. If not, it is a column's name, or a slip for one."""
     if text.strip() in source.columns or (named(source, text) and not re.search(r"^\s*-|\s-|-\s", text)):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Mapping, Sequence
 
 from skybasket.common.errors import InputError
 from skybasket.loading import syntax
-from skybasket.loading.chooser import is_expression, named, no_column
+from skybasket.loading.chooser import is_expression, named, named_once, no_column
 from skybasket.loading.expressions import Expression
-from skybasket.loading.names import KEPT, hints_at, usual
+from skybasket.loading.names import KEPT, fits, hints_at
 from skybasket.loading.sources.base import Source
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
@@ -21,7 +20,7 @@ def levels_of(options: ReadOptions, before: Dataset | None) -> Sequence[str]:
 
 
 def level_columns(source: Source, levels: Sequence[str]) -> dict[str, int]:
-    found = {f"level_{number}": _one(source, name) for number, name in enumerate(levels, 1)}
+    found = {f"level_{number}": named_once(source, name) for number, name in enumerate(levels, 1)}
     return {staged: at for staged, at in found.items() if at is not None}
 
 
@@ -55,15 +54,9 @@ def choose(
     return kept, None
 
 
-def _one(source: Source, name: str) -> int | None:
-    if len(found := named(source, name)) > 1:
-        raise InputError(f"{source.name} has {len(found)} columns named {name!r}. Rename one of them.")
-    return found[0] if found else None
-
-
 def _find(source: Source, role: str, given: str | None, before: Dataset | None, taken: Container[int]) -> int | None:
     if given:
-        if (found := _one(source, given)) is None:
+        if (found := named_once(source, given)) is None:
             raise no_column(source, given, f"--{role}")
         return found
     if before and not (earlier := getattr(before, f"{role}_column")):
@@ -76,7 +69,7 @@ def _find(source: Source, role: str, given: str | None, before: Dataset | None, 
         (role == "time" and at not in source.dates, tier, at)
         for at, name in enumerate(source.columns)
         for tier, names in enumerate(tiers)
-        if at not in taken and len(name) < 60 and re.fullmatch(names, usual(name))
+        if at not in taken and fits(names, name)
     ]
     if role == "customer" and named(source, "lineitem quantity"):  # Shopify's export has nothing else.
         ranked += [(False, len(tiers), at) for at in named(source, "email")]

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal
+from skybasket.loading.ids import ROUNDED, as_whole
 from skybasket.loading.names import NO_IDS
 from skybasket.loading.raw import Raw
 from skybasket.store.session import Session
 
 NO_CUSTOMERS = {
     r"bool_and(regexp_full_match(id, '(?i)true|false|yes|no|y|n'))": "holds yes and no",
-    r"bool_or(regexp_full_match(id, '\d([.,]\d+)?E\+\d\d'))": "was rounded by a spreadsheet, which merges ids",
+    f"bool_or(regexp_full_match(id, '{ROUNDED}'))": "was rounded by a spreadsheet, which merges ids",
 }
 
 
@@ -29,10 +30,7 @@ def read_customers(session: Session, raw: Raw, staged: str, is_asked: bool) -> C
     column = next(filter(None, raw.column_name("customer")))
     if raw.types["customer"] != "VARCHAR":
         return Customers(column, "customer")
-    cleaned = (
-        f"CASE WHEN customer IN ({', '.join(map(literal, NO_IDS))}) THEN NULL "
-        r"WHEN ends_with(customer, '.0') THEN regexp_replace(customer, '^(\d+)\.0$', '\1') ELSE customer END"
-    )
+    cleaned = f"CASE WHEN customer IN ({', '.join(map(literal, NO_IDS))}) THEN NULL ELSE {as_whole('customer')} END"
     ids = f"SELECT {cleaned} AS id FROM (SELECT DISTINCT customer FROM {staged})"
     signs = session.row(f"SELECT {', '.join(NO_CUSTOMERS)} FROM ({ids})")
     for trouble in (trouble for trouble, shows in zip(NO_CUSTOMERS.values(), signs, strict=True) if shows):

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal
 from skybasket.common.wording import counted
+from skybasket.loading.names import FOOTER
 from skybasket.loading.numbers import AMBIGUOUS, Number
 from skybasket.loading.raw import Raw
 from skybasket.store.session import Session
 
 SHOWN = 5
-FOOTER = r"(?i)(grand |sub-? ?)?totals?:?"
 
 
 class Fault(NamedTuple):

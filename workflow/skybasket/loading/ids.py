@@ -7,6 +7,12 @@ from skybasket.loading.sources.base import Source
 from skybasket.store.session import Session
 
 FLOAT = r"(0|[1-9]\d*)\.0"
+ROUNDED = r"\d([.,]\d+)?E\+\d\d"  # As a spreadsheet saves a long number.
+
+
+def as_whole(text: str) -> str:
+    """SQL for the text with 456.0 as 456, whatever else is known."""
+    return rf"CASE WHEN ends_with({text}, '.0') THEN regexp_replace({text}, '^(\d+)\.0$', '\1') ELSE {text} END"
 
 
 class Speller:

@@ -27,10 +27,17 @@ class Inputs:
         self.options, self.levels = options, list(context.levels_of(options, before))
         chooser, shape = layout.line_chooser(options), shapes.shape_asked(options)
         reading = Reading(
-            folder, progress, shapes.matrix_score if shape == "matrix" else chooser.score, 2 if options.count else 3,
-            options.encoding, options.delimiter, options.sheet, shape, shape == "baskets" and bool(options.transaction),
-            bool(before and before.batches and before.is_count),
-        )  # fmt: skip
+            folder,
+            progress,
+            score=shapes.matrix_score if shape == "matrix" else chooser.score,
+            enough=2 if options.count else 3,
+            encoding=options.encoding,
+            delimiter=options.delimiter,
+            sheet=options.sheet,
+            shape=shape,
+            has_ids=shape == "baskets" and bool(options.transaction),
+            expects_baskets=bool(before and before.batches and before.is_count),
+        )
         self.lines = Input(
             origin, reading, lambda source: layout.line_layout(source, chooser, options, before),
             lambda source: shapes.as_lines(source, chooser, options),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from skybasket.common.errors import InputError
 from skybasket.common.wording import plain
 from skybasket.loading import context, earning, syntax
-from skybasket.loading.chooser import Chooser, is_expression, named, no_column
+from skybasket.loading.chooser import Chooser, is_expression, named, named_once, no_column
 from skybasket.loading.earning import MOST_UNKNOWN, Earning
 from skybasket.loading.expressions import Expression
 from skybasket.loading.names import LIST_NAMES, NAMES, PROFIT_NAMES, hints_at, may_be_money, plain_names, usual
@@ -104,7 +104,7 @@ def line_layout(source: Source, chooser: Chooser, options: ReadOptions, before: 
         raise InputError("--transaction and --item name the same column.")
     in_catalog = options.label and options.catalog is not None and not named(source, options.label)
     if not (in_catalog or options.split or source.shape == "matrix"):
-        add_label(source, chooser, layout)
+        _add_label(source, chooser, layout)
     layout.label_as_item = is_shopify and "label" in layout.roles and not options.item  # SKUs are optional.
 
     if where := options.where:
@@ -119,9 +119,8 @@ def line_layout(source: Source, chooser: Chooser, options: ReadOptions, before: 
     grouped = [at for group in layout.groups.values() for at in named(source, syntax.column(group.tree) or "")]
     layout.kept, layout.time = context.choose(source, options, before, layout.roles, grouped)
     for name in (name for expression in layout.expressions for name in syntax.names(expression.tree)):
-        if len(found := named(source, name)) > 1:
-            raise InputError(f"{source.name} has {len(found)} columns named {name!r}. Rename one of them.")
-        layout.mentioned |= {name.lower(): at for at in found}
+        if (at := named_once(source, name)) is not None:
+            layout.mentioned[name.lower()] = at
     if source.shape == "lines":
         _add_hints(source, chooser, layout, options, is_shopify)
     return layout
@@ -142,7 +141,7 @@ def _group(source: Source, text: str) -> tuple[str, Expression]:
     return name, _column_or_expression(source, "--group", text)
 
 
-def add_label(source: Source, chooser: Chooser, layout: Layout) -> None:
+def _add_label(source: Source, chooser: Chooser, layout: Layout) -> None:
     if chooser.given.get("label"):
         layout.roles["label"] = chooser.choose(source, "label")
     elif labels := chooser.candidates(source, "label", layout.roles.values()):
@@ -191,5 +190,5 @@ def profit_chooser(options: ReadOptions) -> Chooser:
 
 def profit_layout(source: Source, chooser: Chooser) -> Layout:
     layout = Layout({role: chooser.choose(source, role) for role in ("item", "utility")})
-    add_label(source, chooser, layout)
+    _add_label(source, chooser, layout)
     return layout

@@ -18,7 +18,7 @@ from skybasket.loading.names import kind_of_money
 from skybasket.loading.origin import Origin
 from skybasket.loading.questions import pasted
 from skybasket.loading.raw import copy_raw
-from skybasket.loading.staging import Staged, Stager
+from skybasket.loading.staging import ADDING, Staged, Stager
 from skybasket.loading.storing import Batch
 from skybasket.loading.summary import LoadSummary, summarise
 from skybasket.spec.options import ReadOptions
@@ -33,7 +33,6 @@ log = logging.getLogger(__name__)
 THREAD_BYTES = 384_000_000
 # `refresh` replaces the dataset only if its data has changed. `follow` also insists on the same source.
 Mode = Literal["create", "replace", "append", "upsert", "refresh", "follow"]
-ADDING = ("append", "upsert")
 
 
 def load(

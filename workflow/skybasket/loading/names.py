@@ -43,6 +43,7 @@ CATALOG_NAMES = {
     "label": (*LABELS, "name, title, product description"),
 }
 LIST_NAMES = "items, products, item ids, product ids, skus, item list, product list, itemset, basket"
+FOOTER = r"(?i)(grand |sub-? ?)?totals?:?"
 NO_IDS = ("N/A", "n/a", "NA", "#N/A", "NULL", "null", "NaN", "nan", "None", "\\N", "-")
 
 _OF_A_SALE = "order|ordered|transaction|trans|txn|invoice|receipt|sales?|sold|purchase|bill|ticket|pos"
@@ -110,8 +111,12 @@ def plain_names(names: str) -> set[str]:
     return {plain(name) for name in names.split(",")}
 
 
+def fits(pattern: str, name: str) -> bool:
+    return len(name) < 60 and bool(re.fullmatch(pattern, usual(name)))
+
+
 def hints_at(kind: str, name: str) -> bool:
-    return len(name) < 60 and bool(re.fullmatch(HINTS[kind], usual(name)))
+    return fits(HINTS[kind], name)
 
 
 def may_be_money(name: str) -> bool:

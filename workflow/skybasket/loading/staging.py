@@ -27,6 +27,8 @@ from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
+ADDING = ("append", "upsert")  # The modes that continue a dataset.
+
 
 @dataclass
 class Staged:
@@ -142,7 +144,7 @@ class Stager:
         )
         kept, any_bad = session.row(f"SELECT count(*), bool_or(bad) FROM {table}")
         removed = session.value(f"SELECT count(*) FROM {raw.table}") - kept
-        if self.mode in ("append", "upsert") and len(raw.sources) > 1:
+        if self.mode in ADDING and len(raw.sources) > 1:
             self._drop_repeats(table, "time" in extra)
 
         evidence = Evidence(session, raw, f"FROM {table} WHERE is_line", self.options, kept)

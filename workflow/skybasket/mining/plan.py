@@ -35,6 +35,7 @@ class Plan:
     promising: Array  # By position: the row of `items`.
     ranks: Array  # By position: the place in its group's TWU order, counted on from the groups before.
     line_starts: Array  # By position: how many lines the items before it have.
+    width: int  # How many item numbers a group has.
     pair_source: str = "engine"
     join_rows: int | None = None
     pair_map: PairMap | None = None
@@ -44,14 +45,15 @@ def plan_items(
     session: Session, scope: Scope, options: MineOptions, include: Sequence[int], spool: Spool, budget: Budget
 ) -> Plan:
     """Compute the TWUs, and keep the items that may reach their group's floor."""
-    dataset, lines, totals = scope.dataset, _lines(session, scope), scope.totals(session)
+    width = session.value(f"SELECT max(item_id) + 1 FROM {scope.items(session)}")
+    dataset, lines, totals = scope.dataset, _lines(session, scope, width), scope.totals(session)
     # A root's first bounds count a line again in each category above it.
     if scope.is_mixed and dataset.absolute_amount * (len(dataset.levels) + 1) >= -LOWEST:
         raise InputError("The utilities are too large to add up over all levels. Round them, or name one --level.")
     table = session.arrow(
         session.sql(
             "plan/items", lines=lines, unrolled=scope.unrolled.lines(session), items=scope.items(session),
-            width=_width(session, scope),
+            width=width,
         )
     )  # fmt: skip
     items = Items(*(arrays.to_numpy(table[name]) for name in Items._fields))
@@ -68,7 +70,7 @@ def plan_items(
         group.first, first = first, first + len(group.limits)
         ranks[group.first + group.order] = np.arange(group.first, first)
     line_starts = np.concatenate(([0], np.cumsum(items.support[promising])))
-    return Plan(dataset, totals, table, groups, promising, ranks, line_starts)
+    return Plan(dataset, totals, table, groups, promising, ranks, line_starts, width)
 
 
 def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan, budget: Budget) -> tuple[str, str]:
@@ -78,9 +80,8 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
     """
     keys = arrays.to_numpy(plan.items["key"])[plan.promising]
     promising = session.held(arrays.batch(item=keys, position=np.arange(len(keys), dtype=np.int32), rank=plan.ranks))
-    reorganized = (
-        f"WITH lines AS ({_lines(session, scope)}), promising AS (FROM {promising}) {session.sql('stages/reorganized')}"
-    )
+    stages = f"WITH lines AS ({_lines(session, scope, plan.width)}), promising AS (FROM {promising})"
+    reorganized = f"{stages} {session.sql('stages/reorganized')}"
 
     # The self-join is smallest if all transactions are equally long, and often too large even then.
     lines, transactions = int(plan.line_starts[-1]), sum(group.transactions for group in plan.totals)
@@ -100,13 +101,9 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
     return tid_lists, f"FROM ({tid_lists}) JOIN {promising} USING (position)"
 
 
-def _width(session: Session, scope: Scope) -> int:
-    return session.value(f"SELECT max(item_id) + 1 FROM {scope.items(session)}")
-
-
-def _lines(session: Session, scope: Scope) -> str:
+def _lines(session: Session, scope: Scope, width: int) -> str:
     """The lines as the stages read them. With groups, an item counts as another item in each."""
-    item = f"group_id::BIGINT * {_width(session, scope)} + item_id" if scope.is_grouped else "item_id"
+    item = f"group_id::BIGINT * {width} + item_id" if scope.is_grouped else "item_id"
     return f"SELECT tid, {item} AS item, amount FROM ({scope.lines(session)})"
 
 

@@ -5,10 +5,8 @@ from typing import Annotated
 import typer
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import print_items
+from skybasket.cli.listing import PREVIEW, print_items
 from skybasket.cli.params import Db, Json, Output, Within, opened, option
-
-PREVIEW = 20
 
 
 def items(

@@ -5,11 +5,9 @@ from typing import Annotated
 import typer
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import print_run
+from skybasket.cli.listing import PREVIEW, print_run
 from skybasket.cli.params import AllOf, DbWithMemory, Given, Json, opened, option
 from skybasket.spec.options import MineOptions, ReadOptions
-
-PREVIEW = 20
 
 
 def mine(

@@ -3,11 +3,9 @@
 from typing import Annotated
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import describe, print_records
+from skybasket.cli.listing import PREVIEW, describe, print_records
 from skybasket.cli.params import Db, Json, Output, WhichRun, Within, opened, option
 from skybasket.cli.sparklines import print_track
-
-PREVIEW = 20
 
 
 def track(

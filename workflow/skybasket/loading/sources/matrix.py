@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from skybasket.common.errors import InputError
+from skybasket.loading.names import FOOTER
 from skybasket.loading.sources.base import Flaw, Row, Source, Want, streamed
 from skybasket.loading.sources.grids import Filled, FilledCells
 from skybasket.store.session import Session
@@ -16,7 +17,7 @@ from skybasket.store.session import Session
 TRUE = {"true", "t", "yes", "y", "x", "✓", "wahr", "vrai", "verdadero", "ja"}
 FALSE = {"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "", "?", "-", "na", "n/a", "nan", "null", "none"}
 NUMBER = re.compile(r"(?i)[^\w]*([a-z]{1,3}\W*)?(?P<digits>[.,]?\d[\d.,'’\s]*)(e[-+]?\d+)?\W*(\w{2,3}\.?)?\W*")
-TOTALS = re.compile(r"(?i)(grand |sub-? ?)?totals?:?|all")
+TOTALS = re.compile(f"{FOOTER}|all")
 ROW_NUMBERS = re.compile(r"(?i)|unnamed: 0|index|__index_level_0__|rownames")
 WORD = object()
 
