@@ -103,6 +103,13 @@ def test_exported_ids_come_back_the_same(warehouse):
     assert stored_lines(warehouse, "out") == stored_lines(warehouse, "d") == sorted((one, one, 1) for one in ids)
 
 
+def test_exported_lists_split_into_the_same_items(warehouse):
+    warehouse.load(write_csv("d.csv", [("=1", "=a;'-b", 2), ("=2", "'-b;=a", 3)]))
+    warehouse.export_dataset("d", "out.csv")
+    warehouse.load("out.csv", split=";", count=True)
+    assert stored_lines(warehouse, "out") == [(tid, item, 1) for tid in ("=1", "=2") for item in ("'-b", "=a")]
+
+
 @pytest.mark.parametrize("odd", [0, 1500000001])
 def test_ids_that_spmf_cannot_mine_are_renumbered(warehouse, odd):
     warehouse.load(write_csv("d.csv", [(1, odd, 2), (1, 5, 3)]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from skybasket.common.sqltext import literal, trimmed
+from skybasket.common.sqltext import literal, trimmed, unescaped
 from skybasket.loading.sources.base import Source, Want
 from skybasket.store.session import Session
 
@@ -28,6 +28,9 @@ class Split(Source):
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         rows = self.inner.select(session, self._inner(wants))
+        if self.inner.is_escaped:  # The apostrophe belongs to a whole cell, not to each item in it.
+            cells = (f"c{index}" for index, want in enumerate(self._inner(wants)) if want.use != "number")
+            rows = f"SELECT * REPLACE ({', '.join(f'{unescaped(one)} AS {one}' for one in cells)}) FROM ({rows})"
         cell = next(f"c{index}" for index, want in enumerate(wants) if want.position == self.item)
         items = f"{cell}::VARCHAR[]"
         if not session.types(rows)[cell].endswith("]"):
