@@ -44,7 +44,7 @@ CREATE TABLE {mining}.runs (
     pair_twu_source VARCHAR, pair_join_rows BIGINT, sql_seconds DOUBLE, compile_seconds DOUBLE, search_seconds DOUBLE,
     write_seconds DOUBLE, nodes BIGINT, joins BIGINT, pruned_by_bound BIGINT, pruned_by_twu BIGINT,
     pruned_by_pairs BIGINT, rows_merged BIGINT, threads INTEGER, cluster JSON, peak_memory_bytes BIGINT,
-    software_version VARCHAR, dataset_id INTEGER, dataset_transactions BIGINT, workspace VARCHAR
+    software_version VARCHAR, dataset_id INTEGER, dataset_transactions BIGINT, workspace VARCHAR, details JSON
 );
 CREATE TABLE {mining}.stored_run_groups (
     run_id INTEGER, group_id INTEGER, dataset VARCHAR, unit DECIMAL(7, 6), group_key VARCHAR, group_values VARCHAR,
@@ -54,4 +54,10 @@ CREATE TABLE {mining}.stored_run_items (run_id INTEGER, code INTEGER, item VARCH
 CREATE TABLE {mining}.stored_patterns (
     run_id INTEGER, pattern_id BIGINT, group_id INTEGER, layer INTEGER, amount BIGINT, support INTEGER, length INTEGER,
     codes INTEGER[]
+);
+-- What a bundle has besides its pattern. `amounts` runs beside the pattern's codes, and `add_ons` are codes too.
+CREATE TABLE {mining}.stored_bundles (
+    run_id INTEGER, pattern_id BIGINT, rank INTEGER, amounts BIGINT[], add_ons INTEGER[], expected_support DOUBLE,
+    excess_amount DOUBLE, p_value DOUBLE, customers INTEGER, later_support INTEGER, later_expected_support DOUBLE,
+    holds BOOLEAN
 );

@@ -17,9 +17,12 @@ import pytest
 import xlsxwriter
 
 from skybasket import InputError
+from skybasket.engine import merging, worker
+from skybasket.mining import pairs
 
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("SKYBASKET_SHARED", ROOT.parent / "shared"))
+SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
 COMMAND = (sys.executable, "-m", "skybasket")
 # Root ignores permissions unless it gives up that capability.
 WITHOUT_PRIVILEGE = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
@@ -92,6 +95,14 @@ def offers(warehouse, source, **options):
 def dense_lines(transactions, items, density=0.8, seed=1):
     rng = random.Random(seed)
     return [(t, i, rng.randint(1, 9)) for t in range(transactions) for i in range(items) if rng.random() < density]
+
+
+def cramp(patch):
+    """Make tiny data do what large data does: pause, outgrow its buffers, and be split between threads."""
+    patch.setattr(worker, "TIME_SLICE", 1)
+    patch.setattr(worker, "BATCH", 2)
+    patch.setattr(merging, "FIRST_ROOM", (1, 1, 1))
+    patch.setattr(pairs, "SLICE_PAIRS", 1)
 
 
 def stored_lines(warehouse, name):

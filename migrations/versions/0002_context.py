@@ -1,4 +1,4 @@
-"""Times, customers and categories; and what a dataset's utility means, how it was loaded, and from which files."""
+"""Times, customers, categories and bundles; what a dataset's utility means, how it was loaded, and from which files."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,7 @@ ADDED = {
     ),
     "stored_transactions": "time TIMESTAMP, customer VARCHAR",
     "stored_items": "categories INTEGER[]",
+    "runs": "details JSON",
 }
 CREATED = {
     "stored_files": "dataset VARCHAR, path VARCHAR",
@@ -22,6 +23,9 @@ CREATED = {
     "parent_id INTEGER",
     "stored_catalog": "dataset_id INTEGER, item VARCHAR, level INTEGER, name VARCHAR",
     "stored_paths": "dataset_id INTEGER, item_id INTEGER, path VARCHAR[], uses BIGINT",
+    "stored_bundles": "run_id INTEGER, pattern_id BIGINT, rank INTEGER, amounts BIGINT[], add_ons INTEGER[], "
+    "expected_support DOUBLE, excess_amount DOUBLE, p_value DOUBLE, customers INTEGER, later_support INTEGER, "
+    "later_expected_support DOUBLE, holds BOOLEAN",
 }
 
 

@@ -2,4 +2,4 @@
 SELECT pattern_id
 FROM {mining}.stored_patterns
 WHERE run_id = {run_id} AND group_id IN ({group_ids})
-QUALIFY row_number() OVER (PARTITION BY group_id ORDER BY amount DESC, support DESC, length, pattern_id) <= {few}
+QUALIFY row_number() OVER (PARTITION BY group_id ORDER BY {order}) <= {few}

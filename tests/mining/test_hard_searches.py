@@ -8,7 +8,7 @@ import pytest
 import oracle
 from helpers import dense_lines, write_csv
 from skybasket import InputError, SkybasketError
-from skybasket.mining import runner
+from skybasket.mining import itemsets
 
 BASKET = [("t", f"{item:04}", 1) for item in range(1000)]
 
@@ -94,7 +94,7 @@ def test_the_limit_itself_is_allowed(warehouse):
 
 
 def test_a_large_answer_is_counted_and_then_written_once(warehouse, monkeypatch):
-    monkeypatch.setattr(runner, "UNCOUNTED_ITEMS", 100)
+    monkeypatch.setattr(itemsets, "UNCOUNTED_ITEMS", 100)
     lines = dense_lines(20, 9)
     as_text = [(t, str(item), utility) for t, item, utility in lines]
     assert oracle.found(mine(warehouse, lines, min_utility=40)) == oracle.answer(as_text, min_utility=40)

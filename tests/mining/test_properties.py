@@ -8,11 +8,9 @@ import sys
 import pytest
 
 import oracle
-from helpers import ROOT, write_csv
-from skybasket.engine import goals, merging, roots, worker
-from skybasket.mining import pairs
+from helpers import ROOT, SEEDS, cramp, write_csv
+from skybasket.engine import goals, roots
 
-SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
 MODES = ("threshold", "top-k", "skyline")
 PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
 PAPERS_CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "exclude")
@@ -24,14 +22,6 @@ each_dataset = pytest.mark.parametrize(
         for seed in SEEDS
     ],
 )
-
-
-def cramp(patch):
-    """Make tiny data do what large data does: pause, outgrow its buffers, and be split between threads."""
-    patch.setattr(worker, "TIME_SLICE", 1)
-    patch.setattr(worker, "BATCH", 2)
-    patch.setattr(merging, "FIRST_ROOM", (1, 1, 1))
-    patch.setattr(pairs, "SLICE_PAIRS", 1)
 
 
 def check(warehouse, lines, options, monkeypatch, rng, parents=None, **how):

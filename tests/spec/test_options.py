@@ -61,9 +61,12 @@ def shop(warehouse):
 def test_each_option_has_its_line_in_the_cli():
     commands = typer.main.get_command(app_for()).commands
     taken = {"load": (TableOptions, ReadOptions, ConnectOptions), "mine": (MineOptions, ReadOptions, ConnectOptions)}
+    taken["bundles"] = (BundleOptions, ReadOptions, ConnectOptions)
     for command, models in taken.items():
         assert {parameter.name for parameter in commands[command].params} > {n for m in models for n in m.names()}
-    assert set(FLAGS) == {name for models in taken.values() for model in models for name in model.names()}
+    assert {key.split()[-1] for key in FLAGS} == {
+        name for models in taken.values() for model in models for name in model.names()
+    }
 
 
 def test_reuse_tells_apart_every_option_that_decides_the_answer(shop):

@@ -1,7 +1,6 @@
 """Every scope gives the answer of a dataset that was loaded with only its lines."""
 
 import datetime
-import os
 import random
 from collections import defaultdict
 from dataclasses import astuple
@@ -10,10 +9,9 @@ from pathlib import Path
 import pytest
 
 import oracle
-from helpers import cli, write_csv, write_text
+from helpers import SEEDS, cli, write_csv, write_text
 from skybasket import InputError
 
-SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
 HEADER = ("transaction", "item", "utility", "date", "store", "channel", "aisle", "shelf")
 START = datetime.datetime(2024, 12, 20)
 PERIODS = {

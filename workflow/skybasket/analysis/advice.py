@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import shlex
+
+from skybasket.analysis.bundle_notes import advise_on_bundles
 from skybasket.common.wording import flag
 from skybasket.store import datasets, results
 from skybasket.store.runs import RunRow
 from skybasket.store.session import Session
 
 FEW = 10
+FEWEST_PATTERNS, BEST = 5, 20  # One item dominates if most of the best patterns have it.
 CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "include", "exclude")
 
 
@@ -19,6 +23,8 @@ def advise(session: Session, run: RunRow) -> list[str]:
             "There are no baskets: every transaction has one item, so nothing sells together. If the id numbers lines, "
             "load again with a --transaction that names the order, or the customer and the day."
         ]
+    if run["mode"] == "bundles":
+        return list(advise_on_bundles(session, run))
     if not count:
         fixes = ["lower --min-utility, or see what the best patterns earn with --top-k 20"] * (
             run["mode"] == "threshold"
@@ -27,12 +33,19 @@ def advise(session: Session, run: RunRow) -> list[str]:
             fixes.append(f"relax {' or '.join(given)}")
         return [f"No pattern qualifies. To find some, {'; or '.join(fixes)}."]
     rare, longest = results.rare_and_longest(session, run["run_id"], FEW)
-    advice = []
-    if 2 * rare > count and run["dataset_transactions"] >= 10 * FEW and "min_support" not in parameters:
+    advice, is_large = [], run["dataset_transactions"] >= 10 * FEW
+    if 2 * rare > count and is_large and "min_support" not in parameters:
         advice.append(
             f"{rare:,} of the {count:,} patterns occur in fewer than {FEW} transactions, so a few large orders "
-            f"dominate this answer. For bundles that recur, add --min-support {FEW}."
+            f"dominate this answer. For patterns that recur, add --min-support {FEW}."
         )
+    elif count >= FEWEST_PATTERNS and is_large and "include" not in parameters:
+        best = min(count, BEST)
+        _, label, having = results.commonest_item(session, run["run_id"], best)
+        if 2 * having > best:
+            advice.append(f"{label} is in {having} of the {'best ' * (best < count)}{best} patterns.")
+    if advice:
+        advice[0] += f" For what sells together beyond chance, try: skybasket bundles {shlex.quote(run['dataset'])}"
     if longest == 1 and "max_length" not in parameters:
-        advice.append("Every pattern is a single item. For bundles, add --min-length 2.")
+        advice.append("Every pattern is a single item. For combinations, add --min-length 2.")
     return advice

@@ -75,8 +75,10 @@ def compare(session: Session, before: RunRow, after: RunRow, limit: int | None) 
 def _add_figures(session: Session, table: str, before: RunRow, after: RunRow) -> None:
     """Give each pattern that is in one run only its figures in the other's data."""
     first, second = lines_asked(before), lines_asked(after)
-    same_lines = first.given() == second.given() and all(
-        before[name] == after[name] for name in ("dataset_id", "dataset_version")
+    same_lines = (
+        first.given() == second.given()
+        and all(before[name] == after[name] for name in ("dataset_id", "dataset_version"))
+        and before["parameters"].get("holdout") == after["parameters"].get("holdout")
     )
     for side, other, run in (("before", "after", before), ("after", "before", after)):
         if same_lines:

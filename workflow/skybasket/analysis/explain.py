@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from skybasket.analysis.evaluate import Itemset, Score, evaluate
+from skybasket.analysis.expectation import Expectation, expectations
 from skybasket.common.errors import InputError
 from skybasket.spec.columns import Contribution
 from skybasket.store.scope import GroupTotals, Scope
@@ -26,6 +27,10 @@ class Explanation:
     transactions: list[dict]  # The best of those that have the whole itemset, with its utility in each.
     group_key: str | None = None
     groups: list[Explanation] = field(default_factory=list)  # The same for each period or group, if there are any.
+    # As for a bundle. None for one item, and for an itemset with too many splits to try.
+    expected_support: float | None = None
+    adjusted_lift: float | None = None
+    p_value: float | None = None
 
 
 def _ratio(part: float | Decimal, whole: float | Decimal) -> float | None:
@@ -48,7 +53,7 @@ def _explained(session: Session, scope: Scope, item_ids: list[int], limit: int |
     rests = [items[:at] + items[at + 1 :] for at in range(len(items)) if len(items) > 1]
     asked = [items, *([item] for item in items), *rests]
     all_scores = evaluate(session, scope, [Itemset(one, group.values) for group in groups for one in asked])
-    behind = defaultdict(list)
+    expected, behind = expectations(session, scope, item_ids), defaultdict(list)
     for row in session.records(
         session.sql("results/transactions_behind", lines=scope.lines(session, item_ids)),
         length=len(items), dataset_id=dataset.dataset_id, unit=dataset.unit, limit=limit,
@@ -67,7 +72,7 @@ def _explained(session: Session, scope: Scope, item_ids: list[int], limit: int |
         measures = _measures(session, whole, supports, totals, dataset.unit)
         yield Explanation(
             dataset.dataset, whole.utility, whole.support, measures["lift"], measures["all_confidence"], parts,
-            behind[totals.group_id], totals.key,
+            behind[totals.group_id], totals.key, **expected.get(totals.group_id, Expectation())._asdict(),
         )  # fmt: skip
 
 

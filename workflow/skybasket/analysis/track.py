@@ -13,7 +13,7 @@ from skybasket.analysis.trend import trend
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.wording import flag, plain
-from skybasket.spec.columns import TrackPoint
+from skybasket.spec.columns import KINDS, TrackPoint
 from skybasket.spec.options import Selection, TrackOptions
 from skybasket.store import datasets, results, transactions
 from skybasket.store.runs import RunRow
@@ -52,7 +52,7 @@ def track(session: Session, run: RunRow, options: TrackOptions) -> Track:
     places, sizes = np.array([place_of[str(group.key)] for group in totals]), np.zeros(len(values), np.int64)
     sizes[places] = [group.transactions for group in totals]
 
-    selection = Selection(options.limit or None, "utility", options.item)
+    selection = Selection(options.limit or None, KINDS[run["mode"]].lead, options.item)
     total = session.value(f"SELECT count(*) FROM ({results.query(session, run, Selection(item=options.item))})")
     if min(total, options.limit or total) * len(values) > MOST_POINTS:
         raise InputError(

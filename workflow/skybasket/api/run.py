@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import duckdb
 
 from skybasket.analysis.advice import advise
-from skybasket.spec.columns import KINDS, Pattern
-from skybasket.spec.options import PublishOptions, Selection, TrackOptions
+from skybasket.analysis.bundle_notes import legend
+from skybasket.spec.columns import BUNDLES, KINDS
+from skybasket.spec.options import BundleOptions, PublishOptions, Selection, TrackOptions
 from skybasket.spec.values import file_path
 from skybasket.store import datasets, results, runs
 from skybasket.store.database import Database, reported
@@ -61,8 +62,11 @@ class Run:
     def _query(self, session: Session, **selection: Any) -> str:
         return results.query(session, self.metadata, Selection.of(selection))
 
-    def patterns(self, limit: int | None = None, **selection: Any) -> list[Pattern]:
-        """Best first or as `sort` says: all, or those with every given `item`, or those of one `group`."""
+    def patterns(self, limit: int | None = None, **selection: Any) -> list[Any]:
+        """Best first or as `sort` says: all, or those with every given `item`, or those of one `group`.
+
+        Each is a `Pattern`, or in a run of bundles a `Bundle`.
+        """
         with self._session() as session:
             return [self.kind.record(*row) for row in session.rows(self._query(session, limit=limit, **selection))]
 
@@ -71,8 +75,17 @@ class Run:
         with self._session() as session:
             return results.names_apart(session, self.run_id)
 
+    def asked(self) -> dict[str, Any]:
+        """Its parameters, without those of a bundle search that are at their defaults."""
+        parameters = self.metadata["parameters"]
+        return BundleOptions(**parameters).given() if self.kind is BUNDLES else parameters
+
+    def legend(self) -> list[str]:
+        """What to know while reading a run's bundles."""
+        return legend(self.metadata)
+
     def advice(self) -> list[str]:
-        """What to try if the answer is empty, or dominated by very few transactions."""
+        """What to try if the answer is empty, or dominated by one item or very few transactions."""
         with self._session() as session:
             return advise(session, self.metadata)
 

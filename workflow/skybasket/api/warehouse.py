@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import duckdb
@@ -14,8 +15,10 @@ from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress, silent
 from skybasket.common.wording import flag
 from skybasket.mining import runner
-from skybasket.mining.executors.threads import prepare_meanwhile
+from skybasket.mining.executors.threads import load_search
+from skybasket.mining.itemsets import Mining
 from skybasket.spec.options import (
+    BundleOptions,
     ConnectOptions,
     ItemsOptions,
     MineOptions,
@@ -94,20 +97,40 @@ class Warehouse:
         """
         mining, reading = MineOptions.of(options, ReadOptions), ReadOptions.of(options, MineOptions)
         if not switch(reuse, "reuse"):
-            prepare_meanwhile(mining)
-        loaded = self._loaded(dataset, name, reading)
-        return Run(self._database, *runner.mine(self._database, loaded, mining, self.progress, reuse))
+            runner.meanwhile(partial(load_search, mining))
+        loaded = self._loaded(dataset, name, reading, "mine")
+        return self._run(loaded, partial(Mining.started, mining), reuse)
 
-    def _loaded(self, dataset: Named | Sequence[Named], name: str | None, reading: ReadOptions) -> str:
+    def bundles(
+        self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
+    ) -> Run:
+        """Find distinct bundles that sell together more than baskets of their size explain, those worth most first.
+
+        The `options` are those of `BundleOptions`. Files, their options, `name` and `reuse` are as in `mine`.
+        """
+        from skybasket.mining.bundling import Bundling, load_bundle_search
+
+        bundling, reading = BundleOptions.of(options, ReadOptions), ReadOptions.of(options, BundleOptions)
+        if not switch(reuse, "reuse"):
+            runner.meanwhile(load_bundle_search)
+        loaded = self._loaded(dataset, name, reading, "bundles")
+        return self._run(loaded, partial(Bundling.started, bundling), reuse)
+
+    def _run(self, dataset: str, start: runner.Start, reuse: bool) -> Run:
+        return Run(self._database, *runner.run(self._database, dataset, start, self.progress, reuse))
+
+    def _loaded(self, dataset: Named | Sequence[Named], name: str | None, reading: ReadOptions, command: str) -> str:
         """The name of a dataset, or of the one that follows some files."""
         named = list(dataset) if isinstance(dataset, list | tuple) else [dataset]
         if not named or not all(isinstance(one, str | os.PathLike) for one in named):
             raise InputError(
-                f"`mine` takes a dataset's name or files, not a {type(dataset).__name__}. Load it first, as in "
-                'load(frame, name="orders"), and mine that name.'
+                f"`{command}` takes a dataset's name or files, not a {type(dataset).__name__}. Load it first, as in "
+                'load(frame, name="orders"), and give that name.'
             )
         if "-" in named:
-            raise InputError("`mine` cannot name standard input. Load it first with `skybasket load - --name NAME`.")
+            raise InputError(
+                f"`{command}` cannot name standard input. Load it first with `skybasket load - --name NAME`."
+            )
         first, for_files = named[0], [*reading.given(), *["name"] * bool(name)]
         if len(named) > 1 or not isinstance(first, str) or self._is_file(first, bool(for_files)):
             from skybasket.loading.loader import load

@@ -14,7 +14,7 @@ from skybasket.common.version import __version__
 
 # Each is a function of that name, in a module of that name.
 PANELS = {
-    "Load and mine": ["load", "mine", "run", "example"],
+    "Load and mine": ["bundles", "load", "mine", "run", "example"],
     "Look at results": ["show", "explain", "track", "items", "diff", "sql"],
     "Pass results on": ["report", "export", "publish"],
     "Manage the database": ["datasets", "runs", "drop", "prune", "migrate"],
@@ -34,7 +34,7 @@ def skybasket(
 ) -> None:
     """Find the item combinations that earn the most in your order lines.
 
-    To try it: `skybasket example`, then `skybasket mine groceries.csv --min-length 2`.
+    To try it: `skybasket example`, then `skybasket bundles groceries.csv`.
     """
 
 

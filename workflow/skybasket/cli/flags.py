@@ -65,6 +65,15 @@ FLAGS = {
     "closed": Flag("No longer pattern has the same support.", None, "Constraints"),
     "maximal": Flag("No longer pattern reaches --min-utility.", None, "Constraints"),
 
+    "bundles top_k": Flag("At most this many bundles.", "K", "Bundles"),
+    "bundles min_support": Flag("In at least this many orders.", "N|P%", "Bundles"),
+    "bundles max_length": Flag("At most this many items.", "N", "Bundles"),
+    "min_lift": Flag("At least this many times as often as by chance.", "X", "Bundles"),
+    "min_customers": Flag("Bought by at least this many, where customers are known.", "N", "Bundles"),
+    "bundles include": Flag("With this item in every bundle, by id or label. Repeatable.", "ITEM", "Bundles"),
+    "across": Flag("With no two items of one category at this level.", "LEVEL", "Bundles"),
+    "holdout": Flag("Leave out the latest orders, or those from this day on, and test on them.", "P%|DATE", "Bundles"),
+
     "exclude": Flag("Without this item or category. Repeatable.", "ITEM", "Scope"),
     "since": Flag("From this day on, such as 2025-03-01.", "DATE", "Scope"),
     "until": Flag("Up to and including this day.", "DATE", "Scope"),

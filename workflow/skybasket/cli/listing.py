@@ -16,34 +16,47 @@ if TYPE_CHECKING:
 PREVIEW = 20  # The rows that a command shows unless it is told otherwise.
 FORMATS: dict[str | None, Callable[[Any], Any]] = {
     "percent": terminal.percent, "cents": terminal.cents, "mark": lambda value: "yes" if value else None,
+    "worth": lambda value: terminal.Drawing(f"{value:,.2f}"), "estimate": terminal.estimate,
+    "verdict": {True: "yes", False: "no"}.get,
 }  # fmt: skip
 
 
 def options_text(run: Run) -> str:
     return " ".join(
         flag(name) + ("" if one is True else f" {one}")
-        for name, value in run.metadata["parameters"].items()
+        for name, value in run.asked().items()
         for one in (value if isinstance(value, list) else [value])
     )
 
 
 def describe(run: Run) -> str:
-    return f"Run {run.run_id} of {run.dataset} ({options_text(run)}): {counted(run.pattern_count, run.kind.noun)}."
+    asked = f" ({text})" if (text := options_text(run)) else ""
+    return f"Run {run.run_id} of {run.dataset}{asked}: {counted(run.pattern_count, run.kind.noun)}."
 
 
 def print_records(
     columns: Sequence[Column], records: Sequence[Any], apart: Mapping[str, str] | None = None, ids: bool = False
 ) -> None:
-    """A bundle is shown by its `ids`, or else by its labels and the names that tell shared ones `apart`."""
+    """A bundle is shown by its `ids`, or else by its labels and the names that tell shared ones `apart`.
+
+    An aside gets a line of its own below the bundle.
+    """
 
     def cell(record: Any, column: Column) -> Any:
         value = getattr(record, column.name)
         if column.ids:
-            own = getattr(record, column.ids)
-            return " + ".join(own) if ids else terminal.bundle(list(map((apart or {}).get, own, value)))
+            own, between = getattr(record, column.ids), ", " if column.format == "aside" else " + "
+            names = own if ids else terminal.first_few(list(map((apart or {}).get, own, value)))
+            return between.join(names)
         return FORMATS[column.format](value) if column.format in FORMATS else value
 
-    terminal.table([{column.short: cell(record, column) for column in columns if column.short} for record in records])
+    rows, asides = [], [column for column in columns if column.format == "aside"]
+    for record in records:
+        rows.append({one.short: cell(record, one) for one in columns if one.short and one not in asides})
+        for aside in (one for one in asides if getattr(record, one.name)):
+            under = next(one.short for one in columns if one.format == "bundle")
+            rows.append(dict.fromkeys(rows[-1]) | {str(under): f"  {aside.short}: {cell(record, aside)}"})
+    terminal.table(rows)
 
 
 def print_items(columns: Sequence[Column], records: Sequence[Any]) -> None:
@@ -58,6 +71,8 @@ def print_run(run: Run, records: Sequence[Any], ids: bool = False, complete: boo
     has_layers = run.metadata["parameters"].get("layers", 1) > 1
     columns = [column for column in run.kind.shown if has_layers or column.name != "layer"]
     print_records(columns, records, run.names_apart() if records else {}, ids)
+    for line in run.legend() if records else ():
+        terminal.say(line)
     if not complete and len(records) < (run.pattern_count or 0):
         terminal.notice(
             f"These are the first {len(records):,}. For more: skybasket show {run.run_id} --limit {5 * len(records)}"

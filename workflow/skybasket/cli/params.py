@@ -17,6 +17,7 @@ from skybasket.cli.flags import FLAGS
 from skybasket.common.wording import flag
 from skybasket.spec.model import Options
 from skybasket.spec.options import ConnectOptions, ScopeOptions
+from skybasket.spec.values import Amount
 
 if TYPE_CHECKING:
     from skybasket.api.warehouse import Warehouse
@@ -31,6 +32,7 @@ class AllOf(NamedTuple):
 
     model: type[Options]
     but: tuple[str, ...] = ()
+    wording: str = ""  # A command that words some of them in its own way, in FLAGS.
 
 
 def option(help: str, metavar: str | None = None, panel: str | None = None, *names: str, **settings: Any) -> Any:
@@ -45,6 +47,10 @@ Within = Annotated[Given, AllOf(ScopeOptions)]
 Output = Annotated[
     Path | None, option("Write the rows to this csv, xlsx, json or parquet file.", "FILE", None, "--output", "-o")
 ]
+DatasetOrFiles = Annotated[
+    list[str], typer.Argument(metavar="DATASET|FILE...", help="A dataset, or files to load first as one.")
+]
+DatasetName = Annotated[str | None, option("The name of the files' dataset.", "DATASET", "Reading")]
 WhichRun = Annotated[
     str | None,
     typer.Argument(metavar="[RUN]", help="A run's id, or a dataset for its newest run. By default, the newest of all."),
@@ -56,7 +62,9 @@ def _parameters(marker: AllOf) -> list[inspect.Parameter]:
     parameters = []
     for field in (one for one in dataclasses.fields(marker.model) if one.name not in marker.but):
         kind: Any = PARSED_AS.get(field.metadata["read"].__annotations__["return"], str)
-        line, default = FLAGS[field.name], None if field.default == () else field.default
+        line = FLAGS.get(f"{marker.wording} {field.name}") or FLAGS[field.name]
+        default = str(field.default) if isinstance(field.default, Amount) else field.default
+        default = None if default == () else default
         least = 0 if kind is float else None
         declared = option(line.help, line.metavar, line.panel, flag(field.name), envvar=line.envvar, min=least)
         parameters.append(

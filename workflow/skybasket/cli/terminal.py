@@ -60,7 +60,7 @@ def _cells(values: Sequence[Any], exact: bool) -> list[str]:
         if isinstance(value, Decimal):
             return f"{value:{'' if exact else ','}.{places}f}"
         if isinstance(value, float) and not exact:
-            return f"{value:.1e}" if abs(value) >= 1e7 else f"{value:,.2f}"
+            return ratio(value)
         if isinstance(value, datetime.datetime) and not exact:
             return f"{value:%Y-%m-%d %H:%M}"
         if isinstance(value, list):
@@ -71,7 +71,7 @@ def _cells(values: Sequence[Any], exact: bool) -> list[str]:
 
 
 class Drawing(str):
-    """A cell that must not be broken over lines."""
+    """A cell that is set as a figure is: on the right, and never broken over lines."""
 
 
 class _Cells(NamedTuple):
@@ -132,14 +132,26 @@ def percent(share: float | None) -> str | None:
     return None if share is None else f"{share:.1%}"
 
 
+def ratio(value: float) -> str:
+    return f"{value:.1e}" if abs(value) >= 1e7 else f"{value:,.2f}"
+
+
+def estimate(count: float | None) -> Drawing | None:
+    return None if count is None else Drawing("<0.1" if 0 < count < 0.05 else f"{count:,.1f}")
+
+
 def cents(amount: Decimal) -> Decimal:
     """A long sum, for reading. A whole one may be a count, and stays as it is."""
     return amount if amount == int(amount) else amount.quantize(Decimal("0.01"), ROUND_HALF_UP, Context(60))
 
 
-def bundle(names: Sequence[str], most: int = 5) -> str:
+def first_few(names: Sequence[str], most: int = 5) -> Sequence[str]:
+    return [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
+
+
+def bundle(names: Sequence[str]) -> str:
     """A pattern's first items."""
-    return " + ".join([*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names)
+    return " + ".join(first_few(names))
 
 
 @contextmanager

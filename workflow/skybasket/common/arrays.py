@@ -14,7 +14,7 @@ def to_arrow(values: np.ndarray) -> Any:
 
 
 def to_numpy(values: Any) -> np.ndarray:
-    """An integer column without nulls."""
+    """A column of integers or doubles, without nulls."""
     kind = np.dtype(str(values.type))
     chunks = [
         np.frombuffer(chunk.buffers()[1], kind, len(chunk), chunk.offset * kind.itemsize)
@@ -35,6 +35,18 @@ def texts(values: list[str | None]) -> Any:
 def truths(values: list[bool]) -> Any:
     bits = np.packbits(np.array(values, np.bool_), bitorder="little")
     return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(bits)])
+
+
+def lists(values: list[list[int]], kind: type) -> Any:
+    offsets = np.cumsum([0, *map(len, values)], dtype=np.int32)
+    return pa.ListArray.from_arrays(to_arrow(offsets), to_arrow(np.array([v for own in values for v in own], kind)))
+
+
+def optional(values: list[Any], kind: type) -> Any:
+    """Numbers, some of which are None."""
+    filled = to_arrow(np.array([value or 0 for value in values], kind))
+    present = truths([value is not None for value in values])
+    return pa.Array.from_buffers(filled.type, len(values), [present.buffers()[1], filled.buffers()[1]])
 
 
 def batch(**columns: Any) -> Any:

@@ -40,6 +40,11 @@ def _floor(kind: int, levels: Array, k: int = 0, points: int = 0, layers: int = 
     )  # fmt: skip
 
 
+def fixed_floor(minimum: int) -> Floor:
+    """One that no kernel raises."""
+    return _floor(FIXED, np.array([minimum]))
+
+
 class Goal:
     """Every pattern that reaches a fixed floor. Other goals build on this one."""
 
@@ -73,7 +78,7 @@ class Goal:
 
 class Threshold(Goal):
     def __init__(self, minimum: int, sink: Sink, counter: Callable[[int], None]) -> None:
-        super().__init__(_floor(FIXED, np.array([minimum])), sink)
+        super().__init__(fixed_floor(minimum), sink)
         self.counter = counter
 
     def count(self, patterns: int) -> None:
@@ -104,7 +109,7 @@ class _Collecting(Goal):
 
 class Maximal(_Collecting):
     def __init__(self, minimum: int, max_length: int, max_patterns: int, sink: Sink, budget: Budget) -> None:
-        super().__init__(_floor(FIXED, np.array([minimum])), sink, budget)
+        super().__init__(fixed_floor(minimum), sink, budget)
         self.max_length, self.allowance = max_length, max_patterns
         # No candidate has a valid one-item extension, so few lie inside another.
         self.most_candidates = max(2 * max_patterns, 2_000_000)

@@ -63,8 +63,12 @@ class Pool:
         try:
             while job := self._next_job():
                 problem, task = job
-                threads = max(len(self.workers) // max(self.unfinished, 1), 1)
-                worker.attach(problem, task or worker.plant(problem, threads))
+                if task is None:
+                    threads = max(len(self.workers) // max(self.unfinished, 1), 1)
+                    problem.begin(self.stopped, threads)
+                    task = worker.plant(problem, threads)
+                worker.attach(problem, task)
+                del job, task  # A root is large, and only the worker lets go of it in time.
                 self._search(worker, problem)
                 self._leave(problem)
         except BaseException as error:
@@ -109,10 +113,10 @@ class Pool:
             self.holders[id(problem)] -= 1
             if self.holders[id(problem)] or self.stopped[0]:
                 return
-        again = problem.goal.finish(self.stopped)
+        again = problem.finish(self.stopped)
         with self.changed:
             if again:
-                self.fresh.append(problem)
+                self.fresh.appendleft(problem)  # It holds memory until it is done.
             else:
                 self.unfinished -= 1
                 if not self.unfinished:

@@ -28,6 +28,13 @@ class Problem:
     supports: Array = None
     forest: Array = None  # In a cross-level search, which has no closure.
 
+    def begin(self, stopped: Array, threads: int) -> None:
+        """Get ready for a pass over the data. That may take so many threads, and ends early once `stopped` is set."""
+
+    def finish(self, stopped: Array) -> bool:
+        """True if it needs another pass."""
+        return self.goal.finish(stopped)
+
     def offer_singles(self) -> None:
         """For a search that starts below the single items, and so emits none unless it tests closure."""
         if self.closure or self.constraints.limits["min_length"] > 1:

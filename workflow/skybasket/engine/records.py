@@ -21,11 +21,11 @@ NO_ITEM = -1
 
 
 class _Fields(np.void):  # type: ignore[misc]
-    """Gives uncompiled kernels what numba gives compiled ones: fields as attributes, and as plain integers."""
+    """Gives uncompiled kernels what numba gives compiled ones: fields as attributes, and as plain numbers."""
 
     def __getattribute__(self, name: str) -> Any:
         is_field = name in super().__getattribute__("dtype").fields
-        return int(self[name]) if is_field else super().__getattribute__(name)
+        return self[name].item() if is_field else super().__getattribute__(name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self[name] = value
@@ -89,6 +89,19 @@ POINT = record_type(support="i8", utility="i8")
 FIXED, TOP_K, STAIRCASE, UMAX = 0, 1, 2, 3
 FLOOR = record_type(kind="i8", heap_size="i8", point_count="i8", strict="i8")
 LIMITS = record_type(min_length="i8", max_length="i8")
+
+
+# The transactions of about one size. `room` is the sum of c(n - c) over all items, each in c of the band's n.
+BAND = record_type(transactions="i8", longest="i8", room="f8")
+PLACES = 63  # A word has a bit for each of this many transactions, and so is never negative.
+
+
+class Sample(NamedTuple):
+    """Transactions as chance sees them. Each has a place, and the places of a word are all in one band."""
+
+    bands: Array  # By rising size.
+    band_of: Array  # By word.
+    customers: Array  # By place: the first place of the same customer. Empty if no customer is known.
 
 
 class Status(IntEnum):
@@ -156,6 +169,9 @@ class Constraints(NamedTuple):
 
     limits: Record
     items: Array
+    # If there are any, item x may share a pattern only with `partners[partner_starts[x]:partner_starts[x + 1]]`.
+    partner_starts: Array = np.empty(0, np.int64)
+    partners: Array = np.empty(0, np.int32)
 
 
 class Output(NamedTuple):

@@ -8,7 +8,19 @@ import numpy as np
 
 from skybasket.engine.kernels.filling import ROW_COUNTS, ROW_SHAPE, fill_band, fill_root_lists, fill_rows, measure_band
 from skybasket.engine.problem import Problem
-from skybasket.engine.records import CELL, COLUMN, ENTRY, NO_ITEM, NODE, ROW, Array, Constraints, Lines, Nodes
+from skybasket.engine.records import (
+    CELL,
+    COLUMN,
+    ENTRY,
+    NO_ITEM,
+    NODE,
+    ROW,
+    UNLIMITED,
+    Array,
+    Constraints,
+    Lines,
+    Nodes,
+)
 from skybasket.engine.tasks import Task
 
 # What makes lines sparse.
@@ -27,13 +39,16 @@ def _write_lists(trunk: Nodes, owned: range, fewest: int, most: int) -> None:
     fill_root_lists(trunk, np.empty(len(trunk.columns), np.int64), owned.start, owned.stop, fewest, most)
 
 
+def _packed(lines: Lines) -> Lines:
+    """A group's or a cut's tids are a few of the dataset's, and each tid up to the largest takes a row."""
+    if lines.tids.max(initial=-1) < 2 * len(lines.tids):
+        return lines
+    return lines._replace(tids=np.unique(lines.tids, return_inverse=True)[1].astype(np.int32))
+
+
 def _trunk(lines: Lines, items: Array, column_of: Array, length: int, need: int) -> tuple[Nodes, Array]:
-    """A node of all the lines, without utility-lists, and the number of cells in each of its columns."""
-    lead = int(items[0] == NO_ITEM)
-    count = int(lines.tids.max(initial=-1)) + 1
-    if count > 2 * len(lines.tids):  # A group's or a cut's tids are a few of the dataset's.
-        distinct, tids = np.unique(lines.tids, return_inverse=True)
-        lines, count = lines._replace(tids=tids.astype(np.int32)), len(distinct)
+    """A node with a row for each tid, without utility-lists, and the number of cells in each of its columns."""
+    lead, count = int(items[0] == NO_ITEM), int(lines.tids.max(initial=-1)) + 1
     cells = len(lines.tids) + lead * count
     trunk = Nodes(
         np.zeros(1, NODE),
@@ -72,7 +87,7 @@ def whole(lines: Lines, constraints: Constraints, required: Array) -> Task:
     column_of = np.arange(1, count + 1, dtype=np.int32)
     column_of[required] = 0
     need = int(constraints.items["need"][required].max(initial=1))
-    trunk, _ = _trunk(lines, np.arange(NO_ITEM, count), column_of, len(required), need)
+    trunk, _ = _trunk(_packed(lines), np.arange(NO_ITEM, count), column_of, len(required), need)
     listed = _listed(trunk, range(1), np.array([len(trunk.rows)]), *_further_items(constraints, len(required)))
     return Task(listed, required)
 
@@ -84,9 +99,16 @@ def cut(lines: Lines, constraints: Constraints, order: Array, owned: range) -> T
     """
     column_of = np.zeros(len(constraints.items), np.int32)
     column_of[order] = np.arange(len(order))
-    trunk, sizes = _trunk(lines, order, column_of, 0, 1)
+    trunk, sizes = _trunk(_packed(lines), order, column_of, 0, 1)
     listed = _listed(trunk, owned, sizes[owned.start : owned.stop], *_further_items(constraints, 1))
     return Task(listed, np.empty(0, np.int32))
+
+
+def plain(lines: Lines, width: int) -> Nodes:
+    """A row for each tid and a column for each item, with its whole utility-list. `lines` must follow the items."""
+    items = np.arange(width, dtype=np.int32)
+    trunk, sizes = _trunk(lines, items, items, 0, 1)
+    return _listed(trunk, range(width), sizes, 0, UNLIMITED)
 
 
 def _merging_pays(lengths: Array, hashes: Array) -> bool:

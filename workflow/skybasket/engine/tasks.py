@@ -52,11 +52,11 @@ def part_of(task: Task, index: int, parts: int) -> Task:
     old = task.nodes
     todo = old.todo[task.cursor[0] : old.nodes[0]["stop"]][index::parts]
     columns = old.columns[: old.nodes[0]["width"]].copy()
-    places, columns["start"][todo], columns["stop"][todo] = _gather(columns[todo])
+    places, columns["start"][todo], columns["stop"][todo] = indexes_in(columns[todo])
     entries = old.entries[places]
     needed, entries["row"] = np.unique(entries["row"], return_inverse=True)
     rows = old.rows[needed]
-    places, starts, stops = _gather(rows)
+    places, starts, stops = indexes_in(rows)
     entries["cell"] = entries["cell"] + (starts - rows["start"])[entries["row"]]
     rows["start"], rows["stop"] = starts, stops
     nodes = old.nodes[:1].copy()
@@ -64,7 +64,7 @@ def part_of(task: Task, index: int, parts: int) -> Task:
     return Task(Nodes(nodes, columns, todo.copy(), rows, old.cells[places], entries), task.prefix)
 
 
-def _gather(ranges: Array) -> tuple[Array, Array, Array]:
+def indexes_in(ranges: Array) -> tuple[Array, Array, Array]:
     """The indexes in some ranges, and where each range starts and stops among those."""
     sizes = ranges["stop"] - ranges["start"]
     stops = np.cumsum(sizes)

@@ -17,6 +17,7 @@ from skybasket.loading.origin import Origin
 from skybasket.output.export import table_format
 from skybasket.spec.model import Options, model, option
 from skybasket.spec.options import (
+    BundleOptions,
     ConnectOptions,
     ItemsOptions,
     MineOptions,
@@ -37,6 +38,7 @@ class _TopLevel(ConnectOptions):
     keep_runs: int | None = option(whole_number(spelled=str))
     load: Any = option(anything)
     mine: Any = option(anything)
+    bundles: Any = option(anything)
     items: Any = option(anything)
 
     def check(self) -> None:
@@ -44,8 +46,8 @@ class _TopLevel(ConnectOptions):
             raise InputError('Name the dataset, as in dataset = "orders".')
         if "://" in (self.db or ""):
             raise InputError("db is the path of a DuckDB file. A server's URL goes in [load] or publish, as url.")
-        if self.load is None and not self.mine and not self.items:
-            raise InputError("There is nothing to do. Add a [load] or a [[mine]] section.")
+        if self.load is None and not (self.mine or self.bundles or self.items):
+            raise InputError("There is nothing to do. Add a [load], a [[bundles]] or a [[mine]] section.")
 
 
 @model
@@ -63,11 +65,23 @@ class _LoadSection(ReadOptions, TableOptions):
 
 
 @model
-class _MineSection(MineOptions):
+class _RunSection(Options):
+    """What becomes of a run."""
+
     name: str | None = option(text)
     report: str | None = option(text)
     publish: Any = option(anything)
     track: Any = option(anything)
+
+
+@model
+class _MineSection(MineOptions, _RunSection):
+    pass
+
+
+@model
+class _BundlesSection(BundleOptions, _RunSection):
+    pass
 
 
 @model
@@ -145,7 +159,7 @@ def read_job(path: str | os.PathLike[str]) -> Job:
         return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
 
     job = Job(Path(path).resolve().parent, expanded(document), secrets)
-    for name in ("mine", "items"):
+    for name in ("mine", "bundles", "items"):
         if not isinstance(job.settings.setdefault(name, []), list):
             job.settings[name] = [job.settings[name]]
     problems += _problems(job)
@@ -170,7 +184,7 @@ def _problems(job: Job) -> list[str]:
         except InputError as error:
             problems.extend(f"{place}: {line}" for line in job.masked(str(error)).splitlines())
 
-    def check_report(mining: _MineSection) -> None:
+    def check_report(mining: _RunSection) -> None:
         if mining.report and not job.path(mining.report).parent.is_dir():
             raise InputError(f"The folder for the report {mining.report} does not exist.")
 
@@ -182,14 +196,16 @@ def _problems(job: Job) -> list[str]:
     check("top level", job.settings, _TopLevel)
     if "load" in job.settings:
         check("[load]", job.settings["load"], _LoadSection)
-    for number, mining in enumerate(job.settings["mine"], 1):
-        check(f"[[mine]] {number}", mining, _MineSection, check_report)
-        if isinstance(mining, dict) and "publish" in mining:
-            if isinstance(mining["publish"], str):
-                mining["publish"] = {"table": mining["publish"]}
-            check(f"[[mine]] {number}, publish", mining["publish"], PublishOptions)
-        if isinstance(mining, dict) and "track" in mining:
-            check(f"[[mine]] {number}, track", mining["track"], _TrackSection, check_output)
+    for command, kind in {"mine": _MineSection, "bundles": _BundlesSection}.items():
+        for number, mining in enumerate(job.settings[command], 1):
+            place = f"[[{command}]] {number}"
+            check(place, mining, kind, check_report)
+            if isinstance(mining, dict) and "publish" in mining:
+                if isinstance(mining["publish"], str):
+                    mining["publish"] = {"table": mining["publish"]}
+                check(f"{place}, publish", mining["publish"], PublishOptions)
+            if isinstance(mining, dict) and "track" in mining:
+                check(f"{place}, track", mining["track"], _TrackSection, check_output)
     for number, listing in enumerate(job.settings["items"], 1):
         check(f"[[items]] {number}", listing, _ItemsSection, check_output)
     return problems

@@ -5,11 +5,12 @@ from __future__ import annotations
 import glob
 from typing import Any
 
+from skybasket.api.run import Run
 from skybasket.api.warehouse import Warehouse
 from skybasket.common.errors import SkybasketError
 from skybasket.jobs.job_file import Job, Section
 from skybasket.loading.summary import LoadSummary
-from skybasket.spec.options import MineOptions
+from skybasket.spec.options import BundleOptions, MineOptions
 from skybasket.spec.values import texts
 
 
@@ -18,7 +19,15 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
     dataset, keep = job.settings["dataset"], job.settings.get("keep_runs")
     try:
         summary = _load(job, warehouse) if "load" in job.settings else None
-        runs = [_mine(job, warehouse, mining) for mining in job.settings["mine"]]
+        commands = {
+            "mine": (warehouse.mine, MineOptions.among),
+            "bundles": (warehouse.bundles, BundleOptions.among),
+        }
+        runs = [
+            _passed_on(job, search(dataset, reuse=True, **options(section)), section)
+            for command, (search, options) in commands.items()
+            for section in job.settings[command]
+        ]
         listings = [job.located(listing) for listing in job.settings["items"]]
         for listing in listings:
             warehouse.items(dataset, **listing)
@@ -41,8 +50,7 @@ def _load(job: Job, warehouse: Warehouse) -> LoadSummary:
     return warehouse.load(files, job.settings["dataset"], refresh=refresh, **options)
 
 
-def _mine(job: Job, warehouse: Warehouse, mining: Section) -> dict[str, Any]:
-    run = warehouse.mine(job.settings["dataset"], reuse=True, **MineOptions.among(mining))
+def _passed_on(job: Job, run: Run, mining: Section) -> dict[str, Any]:
     publish, report = mining.get("publish"), mining.get("report") and job.path(mining["report"])
     if publish:
         run.publish(**job.located(publish))

@@ -15,13 +15,12 @@ from skybasket.engine.records import LOWEST, Array, PairMap
 from skybasket.mining import pairs
 from skybasket.mining.groups import Group, Items
 from skybasket.mining.spool import Spool
-from skybasket.spec.options import MineOptions, PatternOptions
+from skybasket.spec.options import BundleOptions, MineOptions, PatternOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session
 
 LARGE_K = 50  # For a smaller k, the single items seed the floor well enough.
-LINE_TYPES = {"position": np.int32, "tid": np.int32, "amount": np.int64}  # The columns of the tid lists.
 
 
 @dataclass
@@ -41,24 +40,41 @@ class Plan:
     pair_map: PairMap | None = None
 
 
+def included(session: Session, scope: Scope, options: MineOptions | BundleOptions) -> list[int]:
+    include = scope.itemset(session, options.include)
+    if options.max_length and len(include) > options.max_length:
+        raise InputError(f"--include names {len(include)} items, more than --max-length {options.max_length} allows.")
+    return include
+
+
+def item_table(session: Session, scope: Scope) -> tuple[Any, int]:
+    """An Arrow row for each item of each group, and how many item numbers a group has."""
+    width = session.value(f"SELECT max(item_id) + 1 FROM {scope.items(session)}")
+    query = session.sql(
+        "plan/items", lines=_lines(session, scope, width), unrolled=scope.unrolled.lines(session),
+        items=scope.items(session), width=width,
+    )  # fmt: skip
+    return session.arrow(query), width
+
+
+def reorganize(session: Session, scope: Scope, width: int, promising: str) -> str:
+    """A query of the lines whose key is an `item` of the table `promising`."""
+    stages = f"WITH lines AS ({_lines(session, scope, width)}), promising AS (FROM {promising})"
+    return f"{stages} {session.sql('stages/reorganized')}"
+
+
 def plan_items(
     session: Session, scope: Scope, options: MineOptions, include: Sequence[int], spool: Spool, budget: Budget
 ) -> Plan:
     """Compute the TWUs, and keep the items that may reach their group's floor."""
-    width = session.value(f"SELECT max(item_id) + 1 FROM {scope.items(session)}")
-    dataset, lines, totals = scope.dataset, _lines(session, scope, width), scope.totals(session)
+    dataset, totals = scope.dataset, scope.totals(session)
     # A root's first bounds count a line again in each category above it.
     if scope.is_mixed and dataset.absolute_amount * (len(dataset.levels) + 1) >= -LOWEST:
         raise InputError("The utilities are too large to add up over all levels. Round them, or name one --level.")
-    table = session.arrow(
-        session.sql(
-            "plan/items", lines=lines, unrolled=scope.unrolled.lines(session), items=scope.items(session),
-            width=width,
-        )
-    )  # fmt: skip
+    table, width = item_table(session, scope)
     items = Items(*(arrays.to_numpy(table[name]) for name in Items._fields))
     starts = np.searchsorted(arrays.to_numpy(table["group_id"]), [group.group_id for group in totals])
-    baskets = _largest_baskets(session, dataset, options, lines)
+    baskets = _largest_baskets(session, dataset, options, _lines(session, scope, width))
     groups = [
         Group(own, items.at(slice(start, stop)), list(include), baskets, dataset, options, spool, budget)
         for own, start, stop in zip(totals, starts, [*starts[1:], len(table)], strict=True)
@@ -80,8 +96,7 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
     """
     keys = arrays.to_numpy(plan.items["key"])[plan.promising]
     promising = session.held(arrays.batch(item=keys, position=np.arange(len(keys), dtype=np.int32), rank=plan.ranks))
-    stages = f"WITH lines AS ({_lines(session, scope, plan.width)}), promising AS (FROM {promising})"
-    reorganized = f"{stages} {session.sql('stages/reorganized')}"
+    reorganized = reorganize(session, scope, plan.width, promising)
 
     # The self-join is smallest if all transactions are equally long, and often too large even then.
     lines, transactions = int(plan.line_starts[-1]), sum(group.transactions for group in plan.totals)

@@ -4,85 +4,103 @@ from __future__ import annotations
 
 import json
 import logging
+import threading
 import time
-from collections import Counter
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Any, Protocol
 
-from skybasket.common.errors import InputError, SkybasketError
+from skybasket.common.errors import SkybasketError
 from skybasket.common.machine import available_memory, peak_memory
 from skybasket.common.progress import Progress
 from skybasket.common.version import __version__
-from skybasket.engine.goals import Threshold, TooManyPatterns
 from skybasket.engine.memory import Budget
-from skybasket.engine.records import COUNTERS
-from skybasket.mining.executors.choice import Executor, executor_for
-from skybasket.mining.plan import Plan, plan_items, plan_lists
-from skybasket.mining.spool import Spool, SpoolFull
-from skybasket.mining.writeback import write_back
-from skybasket.spec.options import MineOptions
+from skybasket.spec.options import BundleOptions, MineOptions
 from skybasket.store import datasets, runs
 from skybasket.store.database import Database, reported
 from skybasket.store.datasets import Dataset
 from skybasket.store.runs import RunRow
-from skybasket.store.scope import Scope
 from skybasket.store.session import Session
 from skybasket.store.workspace import token
 
 log = logging.getLogger(__name__)
 
-# Items spooled before a run makes sure, by only counting, that its answer is within the limit.
-UNCOUNTED_ITEMS = 300_000_000
 WRITE_BACK_PATIENCE = 10  # A finished search waits this many lock timeouts for the file.
 WRITE_BACK_THREAD_BYTES = 160_000_000
 
 
-def mine(
-    database: Database, name: str, options: MineOptions, progress: Progress, reuse: bool = False
-) -> tuple[RunRow, bool]:
+class Work(Protocol):
+    """What one kind of run does in each phase."""
+
+    @property
+    def options(self) -> MineOptions | BundleOptions: ...
+
+    @property
+    def algorithm(self) -> str: ...
+
+    def accepts(self, earlier: RunRow) -> bool:
+        """Whether a run of the same data and parameters may stand for this one."""
+
+    def check(self, session: Session, dataset: Dataset) -> None:
+        """Find what the options name, and refuse mistakes before there is a run."""
+
+    def plan(self, session: Session, budget: Budget) -> None:
+        """Take all that is needed from the database."""
+
+    def prepare(self) -> None:
+        """Compile or load the kernels."""
+
+    def search(self, progress: Progress) -> tuple[int, int]:
+        """Returns the number of patterns, and of the items in them."""
+
+    def store(self, session: Session, run_id: int) -> dict[str, Any]:
+        """Write the answer. Returns columns of `mining.runs`."""
+
+
+Start = Callable[[Path], AbstractContextManager[Work]]  # Given a folder for temporary files.
+
+
+def meanwhile(load_kernels: Callable[[], None]) -> None:
+    """Importing numba and loading kernels takes half a second, and Python is idle while DuckDB works."""
+
+    def prepare() -> None:
+        with suppress(Exception):  # The run itself will report it.
+            load_kernels()
+
+    threading.Thread(target=prepare).start()
+
+
+def run(database: Database, name: str, start: Start, progress: Progress, reuse: bool) -> tuple[RunRow, bool]:
     """The run's row, and whether it is an earlier run, which `reuse` allows if nothing has changed since."""
-    with reported(), database.workspace() as folder, executor_for(options, folder) as executor:
-        run = _Attempt(database, options, executor, folder, progress)
+    with reported(), database.workspace() as folder, start(folder) as work:
+        attempt = _Attempt(database, work, progress)
         try:
-            with reported(), closing(run.spool):
+            with reported():
                 with database.write(create=False) as session:
                     dataset = datasets.require(session, name)
-                    if reuse and (earlier := _earlier_run(session, dataset, options)):
+                    if reuse and (earlier := _earlier_run(session, dataset, work)):
                         return earlier, True
-                    plan = run.plan(session, dataset)
-                return run.commit(plan, run.search(plan)), False
+                    attempt.plan(session, dataset, folder)
+                return attempt.commit(*attempt.search()), False
         except BaseException as error:
-            run.abandon(error)
+            attempt.abandon(error)
             raise
 
 
-def _earlier_run(session: Session, dataset: Dataset, options: MineOptions) -> RunRow | None:
-    same = "status = 'succeeded' AND dataset_id = $key AND dataset_version = $version AND algorithm = $algorithm"
-    found = runs.select(session, same, key=dataset.dataset_id, version=dataset.version, algorithm=options.algorithm)
-    return next(
-        (
-            run
-            for run in found
-            if run["parameters"] == options.parameters() and run["pattern_count"] <= options.max_patterns
-        ),
-        None,
-    )
-
-
-def _included(session: Session, scope: Scope, options: MineOptions) -> list[int]:
-    include = scope.itemset(session, options.include)
-    if options.max_length and len(include) > options.max_length:
-        raise InputError(f"--include names {len(include)} items, more than --max-length {options.max_length} allows.")
-    return include
+def _earlier_run(session: Session, dataset: Dataset, work: Work) -> RunRow | None:
+    found = runs.select(
+        session,
+        "status = 'succeeded' AND dataset_id = $key AND dataset_version = $version AND mode = $mode "
+        "AND algorithm = $algorithm",
+        key=dataset.dataset_id, version=dataset.version, mode=work.options.mode, algorithm=work.algorithm,
+    )  # fmt: skip
+    return next((one for one in found if one["parameters"] == work.options.parameters() and work.accepts(one)), None)
 
 
 class _Attempt:
-    def __init__(
-        self, database: Database, options: MineOptions, executor: Executor, folder: Path, progress: Progress
-    ) -> None:
-        self.database, self.options, self.executor = database, options, executor
-        self.folder, self.progress = folder, progress
-        self.spool = Spool(folder / "patterns.pickle", options.max_patterns)
+    def __init__(self, database: Database, work: Work, progress: Progress) -> None:
+        self.database, self.work, self.progress = database, work, progress
         self.run_id: int | None = None
         self.seconds: dict[str, float] = {}
         self._lap_started = time.perf_counter()
@@ -91,80 +109,47 @@ class _Attempt:
         now = time.perf_counter()
         self.seconds[f"{phase}_seconds"], self._lap_started = now - self._lap_started, now
 
-    def plan(self, session: Session, dataset: Dataset) -> Plan:
-        options = self.options
-        scope = Scope.asked(session, dataset, options)
-        include = _included(session, scope, options)
+    def plan(self, session: Session, dataset: Dataset, folder: Path) -> None:
+        work, options = self.work, self.work.options
+        work.check(session, dataset)
         self.run_id = session.next_value("run_ids")  # Known before the row exists, so that Ctrl-C cannot orphan it.
         runs.start(
             session, self.run_id, dataset=dataset.dataset, dataset_version=dataset.version, mode=options.mode,
-            parameters=json.dumps(options.parameters()), algorithm=options.algorithm, software_version=__version__,
-            dataset_id=dataset.dataset_id, dataset_transactions=dataset.transactions, workspace=token(self.folder),
+            parameters=json.dumps(options.parameters()), algorithm=work.algorithm, software_version=__version__,
+            dataset_id=dataset.dataset_id, dataset_transactions=dataset.transactions, workspace=token(folder),
         )  # fmt: skip
         log.debug("Run %d of %s has started.", self.run_id, dataset.dataset)
         self.progress("Computing TWUs in SQL", None)
-        budget = Budget(options.search_memory or available_memory())
         with session.transaction():  # All stages see one version of the dataset, even on a shared connection.
             if datasets.require(session, dataset.dataset).version != dataset.version:
                 raise SkybasketError(f"{dataset.dataset!r} changed just as the run began. Run it again.")
-            scope = scope.for_reuse(session)
-            plan = plan_items(session, scope, options, include, self.spool, budget)
-            self.executor.admit(plan, budget)
-            self.executor.keep(session, *plan_lists(session, scope, options, plan, budget))
+            work.plan(session, Budget(options.search_memory or available_memory()))
         self._lap("sql")
-        return plan
 
-    def search(self, plan: Plan) -> Counter[str]:
+    def search(self) -> tuple[int, int]:
         self.progress("Preparing the search", None)
-        self.executor.prepare()
+        self.work.prepare()
         self._lap("compile")
-        streaming = [group.goal for group in plan.groups if isinstance(group.goal, Threshold)]
-        self.spool.max_items = UNCOUNTED_ITEMS if streaming else None
-        try:
-            try:
-                counters = self._pass(plan, "Searching")
-            except SpoolFull:
-                self.spool.max_items = None
-                for activity in ("Counting", "Searching"):
-                    self.spool.clear()
-                    for goal in streaming:
-                        goal.count_only = activity == "Counting"
-                    counters = self._pass(plan, activity)
-        except TooManyPatterns:
-            fix = "Ask for the best ones with --top-k, or raise --min-utility"
-            if self.options.mode != "threshold":
-                fix = "Ask for fewer with --top-k, or merge tied patterns with --closed"
-            raise InputError(
-                f"The answer has more than {self.options.max_patterns:,} patterns, so none were stored. "
-                f"{fix}. To allow more, raise --max-patterns."
-            ) from None
+        size = self.work.search(self.progress)
         self._lap("search")
-        return counters
+        return size
 
-    def _pass(self, plan: Plan, activity: str) -> Counter[str]:
-        def report(done: float) -> None:
-            self.progress(f"{activity}: {self.spool.size:,} patterns" if self.spool.size else activity, done)
-
-        report(0)
-        return self.executor.run(plan, report)
-
-    def commit(self, plan: Plan, counters: Counter[str]) -> RunRow:
+    def commit(self, patterns: int, items: int) -> RunRow:
         assert self.run_id is not None
-        self.progress(f"Storing {self.spool.size:,} patterns", None)
+        self.progress(f"Storing {patterns:,} patterns", None)
         # DuckDB holds a row group a thread, and long patterns make large ones.
-        thread_bytes = WRITE_BACK_THREAD_BYTES + 122_880 * 8 * self.spool.items // max(self.spool.size, 1)
+        thread_bytes = WRITE_BACK_THREAD_BYTES + 122_880 * 8 * items // max(patterns, 1)
         with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
             if not runs.select(session, f"run_id = {self.run_id}"):
                 raise SkybasketError(f"Run {self.run_id} is no longer in the database. Was the file replaced?")
-            write_back(session, self.run_id, plan, self.spool)
+            columns = self.work.store(session, self.run_id)
             self._lap("write")
             runs.finish(
-                session, self.run_id, "succeeded", error=None, pattern_count=self.spool.size,
-                pair_twu_source=plan.pair_source, pair_join_rows=plan.join_rows, peak_memory_bytes=peak_memory(),
-                **self.seconds, **{name: counters[name] for name in COUNTERS}, **self.executor.description(),
+                session, self.run_id, "succeeded", error=None, pattern_count=patterns,
+                peak_memory_bytes=peak_memory(), **self.seconds, **columns,
             )  # fmt: skip
             record = runs.require(session, self.run_id)
-        log.debug("Run %d found %d patterns.", self.run_id, self.spool.size)
+        log.debug("Run %d found %d patterns.", self.run_id, patterns)
         return record
 
     def abandon(self, error: BaseException) -> None:

@@ -1,30 +1,33 @@
-"""Hands a finished search's patterns to the store, with all that they need to stay readable without their dataset."""
+"""Stores what a run's patterns need to stay readable without their dataset."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from skybasket.common import arrays
-from skybasket.mining.plan import Plan
-from skybasket.mining.spool import SCHEMA, Spool
+from skybasket.engine.records import Array
 from skybasket.store import runs
+from skybasket.store.datasets import Dataset
+from skybasket.store.scope import GroupTotals
 from skybasket.store.session import Session
 
 
-def write_back(session: Session, run_id: int, plan: Plan, spool: Spool) -> None:
-    positions, batches = spool.read(len(plan.promising))
-    runs.add_patterns(session, run_id, session.stream(SCHEMA, batches), spool.size)
+def write_names(session: Session, run_id: int, items: Any, rows: Array) -> None:
+    """These rows of a plan's items get the codes from 1 on."""
+    codes = np.zeros(len(items), np.int32)
+    codes[rows] = np.arange(1, len(rows) + 1)
+    runs.add_items(session, run_id, session.held(items.append_column("code", arrays.to_arrow(codes))))
 
-    codes = np.zeros(len(plan.items), np.int32)
-    codes[plan.promising[positions]] = np.arange(1, len(positions) + 1)
-    items = plan.items.append_column("code", arrays.to_arrow(codes))
-    runs.add_items(session, run_id, session.held(items))
 
+def write_groups(session: Session, run_id: int, totals: Sequence[GroupTotals], dataset: Dataset) -> None:
     groups = arrays.batch(
-        group_id=np.array([group.group_id for group in plan.totals]),
-        group_key=arrays.texts([group.key for group in plan.totals]),
-        group_values=arrays.texts([group.values for group in plan.totals]),
-        transactions=np.array([group.transactions for group in plan.totals]),
-        positive_amount=np.array([group.positive_amount for group in plan.totals]),
+        group_id=np.array([group.group_id for group in totals]),
+        group_key=arrays.texts([group.key for group in totals]),
+        group_values=arrays.texts([group.values for group in totals]),
+        transactions=np.array([group.transactions for group in totals]),
+        positive_amount=np.array([group.positive_amount for group in totals]),
     )
-    runs.add_groups(session, run_id, session.stream(groups.schema, [groups]), plan.dataset)
+    runs.add_groups(session, run_id, session.stream(groups.schema, [groups]), dataset)

@@ -6,10 +6,11 @@ import re
 from typing import Any
 
 from skybasket.analysis.advice import advise
+from skybasket.analysis.bundle_notes import legend
 from skybasket.analysis.evaluate import Itemset, evaluate
 from skybasket.common.jsontext import to_json
 from skybasket.common.sqltext import folder
-from skybasket.spec.columns import KINDS
+from skybasket.spec.columns import BUNDLES, KINDS
 from skybasket.spec.options import Selection
 from skybasket.store import results
 from skybasket.store.runs import RunRow
@@ -18,30 +19,33 @@ from skybasket.store.session import Session
 
 SHOWN = 2000  # Patterns in the scatter and the table, besides the skyline's.
 BARS, GROUPS, PER_GROUP = 15, 24, 5
+FIRSTS = {"patterns": "amount DESC, support DESC, length, pattern_id", "bundles": "pattern_id"}
 
 
 def gather(session: Session, run: RunRow) -> dict[str, Any]:
-    run_id = run["run_id"]
+    run_id, kind = run["run_id"], KINDS[run["mode"]]
 
     def picked_by(name: str, **parts: object) -> list[dict[str, Any]]:
         ids = ", ".join(str(one) for (one,) in session.rows(session.sql(name, run_id=run_id, **parts))) or "0"
-        return session.records(results.query(session, run, Selection(sort="utility"), f"pattern_id IN ({ids})"))
+        return session.records(results.query(session, run, Selection(sort=kind.lead), f"pattern_id IN ({ids})"))
 
-    patterns = session.records(results.query(session, run, Selection(SHOWN, "utility")))
+    patterns = session.records(results.query(session, run, Selection(SHOWN, kind.lead)))
     # The staircase is that of all the run's patterns, also those too small to be shown otherwise.
-    skyline = picked_by("results/staircase")
+    skyline = [] if kind is BUNDLES else picked_by("results/staircase")
     bars = [pattern for pattern in patterns if pattern["length"] > 1][:BARS] or patterns[:BARS]
     groups, best = results.groups(session, run_id), []
     if largest := groups[:GROUPS]:
         group_ids = ", ".join(str(group["group_id"]) for group in largest)
-        best = picked_by("results/best_of_groups", group_ids=group_ids, few=PER_GROUP)
+        best = picked_by("results/best_of_groups", group_ids=group_ids, few=PER_GROUP, order=FIRSTS[kind.view])
         for group in largest:
             group["patterns"] = [pattern for pattern in best if pattern["group_key"] == group["group_key"]]
     apart = results.names_apart(session, run_id)
     for pattern in (*patterns, *skyline, *best):
-        pattern["labels"] = list(map(apart.get, pattern["items"], pattern["labels"]))
+        for column in (one for one in kind.columns if one.ids):
+            pattern[column.name] = list(map(apart.get, pattern[str(column.ids)], pattern[column.name]))
     return {
-        "run": run, "advice": advise(session, run), "columns": KINDS[run["mode"]].shown, "patterns": patterns,
+        "run": run, "advice": advise(session, run), "legend": legend(run), "noun": kind.noun, "lead": kind.lead,
+        "columns": kind.shown, "patterns": patterns,
         "skyline": skyline, "bars": bars, "shares": _shares(session, run, bars, groups), "groups": largest,
         "group_count": len(groups),
     }  # fmt: skip

@@ -7,7 +7,10 @@ from decimal import Decimal
 from typing import Any, Literal
 
 Storage = Literal["integer", "bigint", "decimal", "double", "boolean", "text", "list"]
-Format = Literal["count", "money", "cents", "mark", "percent", "mean", "ratio", "fraction", "text", "bundle"]
+Format = Literal[
+    "count", "money", "cents", "worth", "mark", "verdict", "percent", "mean", "estimate", "ratio", "fraction", "text",
+    "bundle", "aside",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Column:
     title: str = ""
     short: str | None = None  # Its title in a terminal. Without one, there is no room for it there.
     sort: str | None = None  # What --sort calls it.
-    ids: str | None = None  # For a bundle of labels: the column with their ids.
+    ids: str | None = None  # For a bundle or an aside of labels: the column with their ids.
 
 
 def column(type: Storage, meaning: str, *shown: Any, **more: Any) -> Any:
@@ -57,6 +60,44 @@ class Pattern:
         sort="all-confidence",
     )  # fmt: skip
     layer: int | None = column("integer", "Its layer of the skyline, from 1", "count", "Layer", "layer")
+    group_key: str | None = column("text", "The group that it was found in", "text", "Group", "group")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    run_id: int = column("integer", "Its run")
+    pattern_id: int = column("bigint", "Unique in its run")
+    rank: int = column("integer", "Its place in its group, from 1", "count", "Rank", "#")
+    items: list[str] = column("list", "The ids, sorted by code point")
+    labels: list[str] = column(
+        "list", "The items' labels, or else their ids", "bundle", "Bundle", "bundle", ids="items"
+    )
+    add_ons: list[str] = column("list", "The ids of the items that often come with it, commonest first")
+    add_on_labels: list[str] = column(
+        "list", "Items that sell with each of its own, and are in half of its orders or more", "aside", "Add-ons",
+        "add-ons", ids="add_ons",
+    )  # fmt: skip
+    length: int = column("integer", "Its number of items", sort="length")
+    support: int = column("integer", "The orders that have all its items", "count", "Orders", "orders", sort="support")
+    expected_support: float = column(
+        "double", "The orders that would, by chance, in baskets of these sizes", "estimate", "By chance", "by chance"
+    )
+    adjusted_lift: float = column("double", "Its orders, over those by chance", "ratio", "Adjusted lift", sort="lift")
+    p_value: float = column("double", "The probability of so many orders by chance")
+    customers: int | None = column(
+        "integer", "How many bought it, where customers are known", "count", "Customers", "customers", sort="customers"
+    )
+    utility: Decimal = column("decimal", "What its items earn in its orders", "money", "Utility", sort="utility")
+    excess_utility: float = column(
+        "double", "The part of that which is beyond chance", "worth", "Excess worth", "excess worth", sort="excess"
+    )
+    later_support: int | None = column(
+        "integer", "Its orders among those held out", "count", "Later orders", "later orders"
+    )
+    later_expected_support: float | None = column(
+        "double", "Those by chance", "estimate", "Later by chance", "later by chance"
+    )
+    holds: bool | None = column("boolean", "Whether it beat chance there too", "verdict", "Held", "held")
     group_key: str | None = column("text", "The group that it was found in", "text", "Group", "group")
 
 
@@ -138,6 +179,11 @@ class ResultKind:
         return [by_name.pop(name) for name in self.sections] + list(by_name.values())
 
     @property
+    def lead(self) -> str:
+        """The column that ranks rows first."""
+        return self.ranking[0].split()[0]
+
+    @property
     def sorts(self) -> dict[str, str]:
         """Columns by what --sort calls them, those of the ranking first."""
         by_name = {column.name: column.sort for column in self.columns if column.sort}
@@ -149,4 +195,5 @@ PATTERNS = ResultKind(
     "pattern", "patterns", Pattern, ("utility DESC", "support DESC", "length", "items", "group_key"),
     sections=("group_key", "layer"),
 )  # fmt: skip
-KINDS = {"threshold": PATTERNS, "top-k": PATTERNS, "skyline": PATTERNS}  # By a run's mode.
+BUNDLES = ResultKind("bundle", "bundles", Bundle, ("excess_utility DESC", "rank", "group_key"), sections=("group_key",))
+KINDS = {"threshold": PATTERNS, "top-k": PATTERNS, "skyline": PATTERNS, "bundles": BUNDLES}  # By a run's mode.

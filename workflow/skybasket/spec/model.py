@@ -63,11 +63,11 @@ class Options:
             raise InputError("\n".join(mistakes))
         return options
 
-    def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults, as JSON would hold them."""
+    def given(self, defaults: bool = False) -> dict[str, Any]:
+        """The options that differ from their defaults, as JSON would hold them; with `defaults`, all that are set."""
         values = ((one.name, getattr(self, one.name), one.default) for one in fields(self))
         return {
             name: list(value) if isinstance(value, tuple) else str(value) if isinstance(value, Amount) else value
             for name, value, default in values
-            if value is not default and (default is None or value != default)
+            if (defaults and default) or (value is not default and (default is None or value != default))
         }

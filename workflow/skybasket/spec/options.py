@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,10 +18,13 @@ from skybasket.spec.values import (
     duration,
     file_path,
     last_day,
+    lift,
     one_of,
     server_url,
+    share_or_day,
     size,
     span,
+    support,
     switch,
     text,
     text_list,
@@ -147,7 +151,7 @@ class PatternOptions(Options):
     layers: int | None = option(whole_number())
     min_length: int | None = option(whole_number())
     max_length: int | None = option(whole_number())
-    min_support: Amount | None = option(amount("a number of transactions, or a percentage such as 0.5%"))
+    min_support: Amount | None = option(support)
     min_all_confidence: Amount | None = option(amount("a share such as 0.2"))
     include: tuple[str, ...] = option(text_set, ())
     closed: bool = option(switch, False)
@@ -172,11 +176,6 @@ class PatternOptions(Options):
         if self.min_length and self.max_length and self.min_length > self.max_length:
             raise InputError(
                 f"--min-length {self.min_length} is above --max-length {self.max_length}. Change one of them."
-            )
-        if (support := self.min_support) and not support.percent and support.value != int(support.value):
-            raise InputError(
-                f"--min-support {support} is not a number of transactions. For a share, "
-                "write a percentage such as 0.5%."
             )
         if (confidence := self.min_all_confidence) and not confidence.percent and confidence.value > 1:
             raise InputError(f"--min-all-confidence is a share between 0 and 1, not {confidence}.")
@@ -204,15 +203,21 @@ class AnswerOptions(ScopeOptions, PatternOptions):
 
 
 @model
-class SearchOptions(Options):
+class MachineOptions(Options):
+    """What a search may use of this machine."""
+
+    threads: int | None = option(whole_number(most=256))
+    search_memory: int | None = option(size)
+
+
+@model
+class SearchOptions(MachineOptions):
     """How a run is carried out. None of these changes its patterns."""
 
     algorithm: str = option(one_of("auto, u-vertical or p-miner", ALGORITHMS), "auto")
-    threads: int | None = option(whole_number(most=256))
     scheduler: Any = option(anything)
     max_patterns: int = option(whole_number(most=HUGE), 20_000_000)
     pair_budget: int = option(whole_number(0, HUGE), 2_500_000)
-    search_memory: int | None = option(size)
 
 
 @model
@@ -227,6 +232,38 @@ class MineOptions(SearchOptions, AnswerOptions):
         refused = [flag(name) for name in AUTO_ONLY if getattr(self, name) and (name, self.layers) != ("layers", 1)]
         if refused := refused + ["--level mixed"] * self.is_mixed:
             raise InputError(f"{self.algorithm} does not support {' or '.join(refused)}. Use --algorithm auto.")
+
+
+@model
+class ChoiceOptions(Options):
+    """Which bundles are chosen."""
+
+    top_k: int = option(whole_number(most=HUGE), 10)
+    min_support: Amount = option(support, Amount(Decimal(10), False))
+    max_length: int = option(whole_number(2), 5)
+    min_lift: Amount = option(lift, Amount(Decimal("1.25"), False))
+    min_customers: int = option(whole_number(0), 5)
+    include: tuple[str, ...] = option(text_set, ())
+    across: str | None = option(text)
+    holdout: str | None = option(share_or_day)
+
+
+@model
+class BundleOptions(MachineOptions, ScopeOptions, ChoiceOptions):
+    mode = "bundles"
+
+    def parameters(self) -> dict[str, Any]:
+        """With the defaults, so that a stored run says all that decided it."""
+        given = self.given(defaults=True)
+        return ChoiceOptions.among(given) | ScopeOptions.among(given)
+
+    def check(self) -> None:
+        super().check()
+        if self.is_mixed:
+            raise InputError(
+                "--level mixed is for `mine` and `explain`. Bundles are weighed against baskets of their size, which "
+                "needs one level: name it, or leave --level out."
+            )
 
 
 @model

@@ -166,6 +166,33 @@ def amount(wanted: str) -> Reader:
     return read
 
 
+def support(value: Any, name: str) -> Amount:
+    found: Amount = amount("a number of transactions, or a percentage such as 0.5%")(value, name)
+    if not found.percent and found.value != int(found.value):
+        raise InputError(
+            f"{flag(name)} {found} is not a number of transactions. For a share, write a percentage such as 0.5%."
+        )
+    return found
+
+
+def lift(value: Any, name: str) -> Amount:
+    wanted = "a ratio of at least 1, such as 1.25"
+    found: Amount = amount(wanted)(value, name)
+    if found.percent or found.value < 1:
+        raise _wrong(flag(name), wanted, value)
+    return found
+
+
+def share_or_day(value: Any, name: str) -> str:
+    wanted = "a share below 100%, such as 30%, or the first day to hold out, such as 2011-09-01"
+    with suppress(InputError):
+        if not str(value).strip().endswith("%"):
+            return day(value, name)
+        if (share := amount(wanted)(value, name)).value < 100:
+            return str(share)
+    raise _wrong(flag(name), wanted, value)
+
+
 def size(value: Any, name: str) -> int | None:
     """In bytes. Empty text, as an unset variable gives, is no size."""
     if isinstance(value, str) and not value:

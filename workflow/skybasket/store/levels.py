@@ -6,28 +6,27 @@ from typing import Any
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.common.wording import plain
-from skybasket.spec.options import ScopeOptions
+from skybasket.spec.options import MIXED
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
 ITEMS, ALL = 0, -1  # Levels of categories count from 1, the broadest.
 
 
-def level_number(dataset: Dataset, options: ScopeOptions) -> int:
-    if options.level is None:
-        return ITEMS
+def level_number(dataset: Dataset, name: str, option: str) -> int:
     if not dataset.levels:
         raise InputError(
-            f"--level needs categories, and {dataset.dataset!r} has none. Load it again with --replace and --levels "
+            f"{option} needs categories, and {dataset.dataset!r} has none. Load it again with --replace and --levels "
             "A,B,C, which are columns of the lines or of a --catalog, or with --taxonomy FILE."
         )
-    numbers = {plain(name): number for number, name in enumerate(dataset.levels, 1)}
-    if not options.is_mixed and plain(options.level) not in numbers:
+    numbers = {plain(level): number for number, level in enumerate(dataset.levels, 1)}
+    others = {MIXED: ALL} if option == "--level" else {}
+    if plain(name) not in numbers | others:
         raise InputError(
-            f"{dataset.dataset!r} has no level {options.level!r}. Give --level one of: "
-            f"{', '.join(dataset.levels[:20])}, mixed."
+            f"{dataset.dataset!r} has no level {name!r}. Give {option} one of: "
+            f"{', '.join([*dataset.levels[:20], *others])}."
         )
-    return ALL if options.is_mixed else numbers[plain(options.level)]
+    return (numbers | others)[plain(name)]
 
 
 def item_rows(session: Session, dataset: Dataset, level: int = ITEMS) -> str:
@@ -47,9 +46,19 @@ def item_rows(session: Session, dataset: Dataset, level: int = ITEMS) -> str:
 
 def members(session: Session, dataset: Dataset, level: int) -> str:
     """A subquery of each `item_id` with each item or category that it counts toward at a level, `counted_as`."""
-    above = "unnest(list_append(categories, item_id))" if level == ALL else f"coalesce(categories[{level}], item_id)"
-    rows = f"SELECT item_id, {above} AS counted_as FROM {session.mining}.stored_items WHERE {dataset.own}"
+    own = "unnest(list_append(categories, item_id))" if level == ALL else f"coalesce(categories[{level}], item_id)"
+    rows = f"SELECT item_id, {own} AS counted_as FROM {session.mining}.stored_items WHERE {dataset.own}"
     return f"(FROM ({rows}) WHERE counted_as IS NOT NULL)"
+
+
+def above(session: Session, dataset: Dataset, level: int, broader: int) -> dict[int, int]:
+    """For each item or category at one level, its category at a broader one."""
+    return dict(
+        session.rows(
+            f"SELECT own.counted_as, min(wide.counted_as) FROM {members(session, dataset, level)} AS own "
+            f"JOIN {members(session, dataset, broader)} AS wide USING (item_id) GROUP BY own.counted_as"
+        )
+    )
 
 
 def is_named(session: Session, items: str, name: str) -> bool:

@@ -24,7 +24,7 @@ def query(session: Session, run: RunRow, selection: Selection, *conditions: str)
     rows, order = f"FROM {session.mining}.{kind.view} WHERE {' AND '.join(wanted)}", _order(kind, selection.sort)
     if limit:
         # Naming the items of millions of rows is slow. The keys before the first list tell which few can matter.
-        lists, lead = {column.name for column in kind.columns if column.type == "list"}, kind.ranking[0].split()[0]
+        lists, lead = {column.name for column in kind.columns if column.type == "list"}, kind.lead
         cheap = ", ".join(itertools.takewhile(lambda key: key not in lists, order))
         least = session.value(f"SELECT min({lead}) FROM (SELECT {lead} {rows} ORDER BY {cheap} LIMIT {limit})")
         rows += f" AND {lead} >= '{least or 0}'"
@@ -87,3 +87,13 @@ def rare_and_longest(session: Session, run_id: int, few: int) -> tuple[int, int]
         f"SELECT count(*) FILTER (support < {few}), max(length) FROM {session.mining}.stored_patterns "
         f"WHERE run_id = {run_id}"
     )
+
+
+def commonest_item(session: Session, run_id: int, best: int) -> tuple[str, str, int]:
+    """The id and label of the item that most of a run's `best` patterns have, and how many have it."""
+    return session.row(session.sql("results/commonest_item", run_id=run_id, best=best))
+
+
+def carriers(session: Session, run_id: int, least: float) -> list[tuple[str, str, float, int]]:
+    """The items that make at least this share of a bundle's gains: id, label, share and that bundle's rank."""
+    return session.rows(session.sql("results/carriers", run_id=run_id), least=least)

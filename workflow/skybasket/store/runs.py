@@ -11,7 +11,7 @@ from skybasket.common.errors import InputError, near_matches
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
-TABLES = ("stored_patterns", "stored_run_items", "stored_run_groups", "runs")
+TABLES = ("stored_patterns", "stored_bundles", "stored_run_items", "stored_run_groups", "runs")
 RANKED = 100_000  # Up to this many patterns are numbered by rank. Sorting more would cost more than the search.
 
 RunRow = dict[str, Any]  # A row of `mining.runs`.
@@ -26,13 +26,22 @@ def start(session: Session, run_id: int, **values: Any) -> None:
     session.insert("runs", run_id=run_id, status="running", started_at=now(), **values)
 
 
-def add_patterns(session: Session, run_id: int, patterns: str, count: int) -> None:
+def add_patterns(session: Session, run_id: int, patterns: str, rank: bool) -> None:
+    """They keep their ids, unless those are to be their `rank` by utility."""
     pattern_id = "pattern_id"
-    if count <= RANKED:
+    if rank:
         pattern_id = "row_number() OVER (ORDER BY group_id, layer, amount DESC, support DESC, length, list_sort(codes))"
     session.execute(
         f"INSERT INTO {session.mining}.stored_patterns SELECT {run_id}, {pattern_id}, group_id, nullif(layer, 0), "
         f"amount, support, length, codes FROM {patterns}"
+    )
+
+
+def add_bundles(session: Session, run_id: int, bundles: str) -> None:
+    add_patterns(session, run_id, f"(SELECT *, 0 AS layer FROM {bundles})", rank=False)
+    session.execute(
+        f"INSERT INTO {session.mining}.stored_bundles BY NAME "
+        f"SELECT {run_id} AS run_id, * EXCLUDE (group_id, amount, support, length, codes) FROM {bundles}"
     )
 
 
@@ -71,7 +80,7 @@ def select(session: Session, condition: str = "true", limit: int | None = None, 
         **parameters,
     )
     for record in records:
-        for name in ("parameters", "cluster"):
+        for name in ("parameters", "cluster", "details"):
             record[name] = record[name] and json.loads(record[name])
     return records
 

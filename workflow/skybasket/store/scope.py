@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skybasket.common.errors import InputError
 from skybasket.spec.options import ScopeOptions
-from skybasket.store import datasets, levels, transactions
+from skybasket.store import datasets, holdout, levels, transactions
 from skybasket.store.datasets import Dataset
 from skybasket.store.levels import ALL, ITEMS
 from skybasket.store.runs import RunRow
@@ -42,7 +42,7 @@ class Scope:
         cls, session: Session, dataset: Dataset, options: ScopeOptions, first: int | None = None,
         group: str | None = None,
     ) -> Scope:  # fmt: skip
-        level = levels.level_number(dataset, options)
+        level = ITEMS if options.level is None else levels.level_number(dataset, options.level, "--level")
         scope = cls(dataset, transactions.choose(session, dataset, options, first, group), level)
         return replace(scope, excluded=tuple(scope._number(session, name, anywhere=True) for name in options.exclude))
 
@@ -55,9 +55,12 @@ class Scope:
         if run["dataset_version"] < max(dataset.lines_revised, dataset.levels_revised if options.level else 0):
             return None
         try:
-            return cls.asked(session, dataset, options, run["dataset_transactions"])
+            scope = cls.asked(session, dataset, options, run["dataset_transactions"])
         except InputError:  # A label that it excluded has come to mean something else.
             return None
+        if later := run["parameters"].get("holdout"):
+            return replace(scope, chosen=holdout.split(session, dataset, scope.chosen, later).earlier)
+        return scope
 
     @property
     def groups(self) -> Sequence[str | None]:

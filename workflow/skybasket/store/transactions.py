@@ -75,7 +75,7 @@ def periods_between(session: Session, dataset: Dataset, period: str, first: str,
     return [name for (name,) in names if first <= name <= last]
 
 
-def _require_time(dataset: Dataset, option: str) -> None:
+def require_time(dataset: Dataset, option: str) -> None:
     if dataset.last_time is None:
         how = dataset.time_note or "Load its lines again with --replace, and name their day or time with --time COLUMN."
         raise InputError(f"{option} needs times, and {dataset.dataset!r} has none. {how}")
@@ -104,7 +104,7 @@ def _parts(dataset: Dataset, options: ScopeOptions) -> dict[str, str]:
         if column := _column(dataset, name):
             parts[column] = datasets.group_value(column)
         elif plain(name) in PERIODS:
-            _require_time(dataset, f"--by {name}")
+            require_time(dataset, f"--by {name}")
             parts[plain(name)] = PERIODS[plain(name)]
         else:
             raise _no_column(dataset, "--by", name, list(PERIODS))
@@ -113,7 +113,7 @@ def _parts(dataset: Dataset, options: ScopeOptions) -> dict[str, str]:
 
 def _days(session: Session, dataset: Dataset, options: ScopeOptions, rows: str) -> Iterator[str]:
     for name in (name for name in TIMED if getattr(options, name)):
-        _require_time(dataset, flag(name))
+        require_time(dataset, flag(name))
     since = options.since
     if last := options.last:
         newest: date = session.value(f"SELECT max(time)::DATE FROM {rows}")

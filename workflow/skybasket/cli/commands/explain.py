@@ -24,13 +24,18 @@ def explain(
     db: Db,
     as_json: Json = False,
 ) -> None:
-    """Show what any itemset earns, item by item, and the transactions behind it."""
+    """Show what any itemset earns, item by item, how it compares with chance, and the transactions behind it."""
     with opened(db) as warehouse:
         found = warehouse.explain(dataset, items, group=group, limit=limit or None, **scope)
     if as_json:
         terminal.print_json(found)
         return
     terminal.say(f"Together these earn {plain_decimal(found.utility, ',')} in {counted(found.support, 'transaction')}.")
+    if found.expected_support is not None:
+        lift = "" if found.adjusted_lift is None else f", so the adjusted lift is {terminal.ratio(found.adjusted_lift)}"
+        terminal.say(f"Baskets of these sizes explain {terminal.estimate(found.expected_support)} by chance{lift}.")
+    elif len(found.items) > 1:
+        terminal.notice("There is no expected support: so many items have too many splits to try. Name fewer.")
     print_items(columns_of(Contribution), found.items)
     if found.groups:
         labels = [part.label for part in found.items]
@@ -38,6 +43,7 @@ def explain(
         terminal.say("")
         terminal.table([
             {"in": one.group_key, "utility": one.utility, "support": one.support, "lift": one.lift}
+            | {"by chance": terminal.estimate(one.expected_support), "adjusted lift": one.adjusted_lift}
             | {f"from {title}": part.utility for title, part in zip(titles[:MOST_PARTS], one.items, strict=False)}
             for one in found.groups
         ])  # fmt: skip

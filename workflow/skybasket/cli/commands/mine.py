@@ -2,21 +2,17 @@
 
 from typing import Annotated
 
-import typer
-
 from skybasket.cli import terminal
 from skybasket.cli.listing import PREVIEW, print_run
-from skybasket.cli.params import AllOf, DbWithMemory, Given, Json, opened, option
+from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, opened
 from skybasket.spec.options import MineOptions, ReadOptions
 
 
 def mine(
-    dataset: Annotated[
-        list[str], typer.Argument(metavar="DATASET|FILE...", help="A dataset, or files to load first as one.")
-    ],
+    dataset: DatasetOrFiles,
     *,
     mining: Annotated[Given, AllOf(MineOptions)],
-    name: Annotated[str | None, option("The name of the files' dataset.", "DATASET", "Reading")] = None,
+    name: DatasetName = None,
     reading: Annotated[Given, AllOf(ReadOptions)],
     db: DbWithMemory,
     as_json: Json = False,

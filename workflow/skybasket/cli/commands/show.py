@@ -5,16 +5,16 @@ from typing import Annotated
 from skybasket.cli import terminal
 from skybasket.cli.listing import print_run
 from skybasket.cli.params import Db, Json, Limit, WhichRun, opened, option
-from skybasket.spec.columns import PATTERNS
+from skybasket.spec.columns import BUNDLES, PATTERNS
 
-*MEASURES, LAST_MEASURE = PATTERNS.sorts
+SORTS = f"{', '.join(PATTERNS.sorts)}. For bundles: {', '.join(BUNDLES.sorts)}."
 
 
 def show(
     run: WhichRun = None,
     *,
     limit: Limit = 20,
-    sort: Annotated[str | None, option(f"{', '.join(MEASURES)} or {LAST_MEASURE}.", "MEASURE")] = None,
+    sort: Annotated[str | None, option(SORTS, "MEASURE")] = None,
     item: Annotated[
         list[str] | None, option("Only patterns with this item, by id or label. Repeatable.", "ITEM")
     ] = None,
@@ -23,7 +23,7 @@ def show(
     db: Db,
     as_json: Json = False,
 ) -> None:
-    """List a run's patterns, best first."""
+    """List a run's patterns or bundles, best first."""
     with opened(db) as warehouse:
         found = warehouse.run(run)
         records = found.patterns(limit or None, sort=sort, item=item, group=group)

@@ -133,5 +133,10 @@ def _atomic(operation: str, apply: Callable[[int, int], int]) -> Callable[[Array
     return uncompiled if config.DISABLE_JIT else intrinsic(typed)
 
 
+def _ones(_: Any, bits: Any) -> Any:
+    return numba.int64(numba.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+bit_count = cast(Callable[[int], int], int.bit_count if config.DISABLE_JIT else intrinsic(_ones))
 fetch_and_add = _atomic("add", lambda before, value: before + value)
 exchange = _atomic("xchg", lambda _, value: value)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from skybasket.engine.kernels.floor import emit, has_room, level
 from skybasket.engine.kernels.jit import fetch_and_add, kernel, step
+from skybasket.engine.kernels.sorting import first_at_least
 from skybasket.engine.records import Array, Constraints, Floor, Lines, Output, PairMap, Record, Status, record_type
 
 # `own` is the last item's share of `iutil`. Adding it spares the papers' lookup in the prefix's list.
@@ -58,17 +59,6 @@ def fill_singles(lines: Lines, root: Lists, later: Array) -> None:
 
 
 @step
-def _first_at_least(values: Array, low: int, high: int, wanted: int) -> int:
-    """A binary search whose loop has no branch to mispredict."""
-    size = high - low
-    while size > 1:
-        half = size >> 1
-        low += half * (values[low + half - 1] < wanted)
-        size -= half
-    return low + (size > 0 and values[low] < wanted)
-
-
-@step
 def _join(source: Lists, x: Record, y: Record, places: Array, stack: Lists, result: Record) -> int:
     """Join the lists of Px and Py into that of Pxy, from `result.start` on, and return its length.
 
@@ -78,7 +68,7 @@ def _join(source: Lists, x: Record, y: Record, places: Array, stack: Lists, resu
     tids, size = stack.tids[result.start :], 0  # At first, the places in y of the tids that both have.
     if len(right) > SEARCH_RATIO * len(left):
         for tid in left:
-            place = min(_first_at_least(right, 0, len(right), tid), len(right) - 1)
+            place = min(first_at_least(right, 0, len(right), tid), len(right) - 1)
             tids[size] = place
             size += right[place] == tid
     else:
@@ -138,7 +128,7 @@ def _extend(context: JoinContext, source: Lists, above: Record, index: int) -> b
     pair, last = pairs.starts[x.rank], pairs.starts[x.rank + 1]
     for y in siblings[index + 1 :]:
         if pair < last and pairs.partners[pair] < y.rank:
-            pair = _first_at_least(pairs.partners, pair, last, y.rank)
+            pair = first_at_least(pairs.partners, pair, last, y.rank)
         if pair == last or pairs.partners[pair] != y.rank or pairs.twus[pair] < level(floor, pairs.supports[pair]):
             state.pruned_by_pairs += 1
             continue

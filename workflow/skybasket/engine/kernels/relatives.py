@@ -18,20 +18,6 @@ def are_related(forest: Array, one: int, other: int) -> bool:
 
 
 @step
-def drop_relatives(forest: Array, columns: Array, item: int, tallies: Array, touched: Array) -> int:
-    """Forget the touched columns above or below an item, so that no node from here on has them. Returns the rest's
-    number."""
-    count = 0
-    for column in touched:
-        if are_related(forest, item, columns[column].item):
-            tallies[column].support = tallies[column].utility = tallies[column].twu = 0
-        else:
-            touched[count] = column
-            count += 1
-    return count
-
-
-@step
 def add_gain(forest: Array, item: int, gain: int) -> int:
     """Add a cell of the row, and return by how much that raises the row's bound."""
     twig = forest[item]

@@ -14,7 +14,7 @@ from skybasket.engine.kernels.closure import close_prefix, emit_whole
 from skybasket.engine.kernels.floor import emit, has_room, level
 from skybasket.engine.kernels.jit import fetch_and_add, kernel, step, wide
 from skybasket.engine.kernels.one_row import list_subsets, open_subsets
-from skybasket.engine.kernels.relatives import drop_relatives
+from skybasket.engine.kernels.relatives import are_related
 from skybasket.engine.kernels.rows import (
     add_row,
     clear_rows,
@@ -26,7 +26,7 @@ from skybasket.engine.kernels.rows import (
     recount_levels,
     set_role,
 )
-from skybasket.engine.kernels.sorting import set_key, sort_keys
+from skybasket.engine.kernels.sorting import first_at_least, set_key, sort_keys
 from skybasket.engine.kernels.ties import may_win_tie
 from skybasket.engine.records import (
     ABSORBED,
@@ -72,6 +72,31 @@ def _walk(source: Nodes, column: Record, scratch: Scratch, spare: int, closure: 
             tally.utility += base + cell.utility
             tally.twu += reach
     return utility, count, read
+
+
+@step
+def _drop_misfits(context: Context, columns: Array, item: int, touched: Array, forest: Array | None) -> int:
+    """Forget the touched columns that may not share a pattern with an item, so that no node from here on has them.
+    They are its relatives, or else those that are not its partners. Returns the rest's number."""
+    tallies, starts, partners = (
+        context.scratch.tallies,
+        context.constraints.partner_starts,
+        context.constraints.partners,
+    )
+    count = 0
+    for column in touched:
+        other = columns[column].item
+        if forest is None:
+            place = first_at_least(partners, starts[item], starts[item + 1], other)
+            fits = place < starts[item + 1] and partners[place] == other
+        else:
+            fits = not are_related(forest, item, other)
+        if fits:
+            touched[count] = column
+            count += 1
+        else:
+            tallies[column].support = tallies[column].utility = tallies[column].twu = 0
+    return count
 
 
 @step
@@ -193,8 +218,8 @@ def _extend(
         return True
 
     utility, count, read = _walk(source, column, scratch, limits.max_length - node.length, closure)
-    if forest is not None and column.item != NO_ITEM:
-        count = drop_relatives(forest, branch.columns, column.item, tallies, scratch.touched[:count])
+    if (forest is not None or len(constraints.partner_starts)) and column.item != NO_ITEM:
+        count = _drop_misfits(context, branch.columns, column.item, scratch.touched[:count], forest)
     touched = scratch.touched[:count]
     state.effort += read + 20
     node.columns = node.rows = node.cells = 0

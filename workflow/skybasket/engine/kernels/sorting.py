@@ -1,4 +1,4 @@
-"""An in-place sort for kernels, which may not allocate."""
+"""An in-place sort for kernels, which may not allocate, and a search of what is sorted."""
 
 from __future__ import annotations
 
@@ -39,3 +39,14 @@ def sort_keys(keys: Array, count: int) -> None:
                 hole -= gap
             set_key(keys, hole, value, tier, first, second)
         gap = 0 if gap == 1 else max(1, (gap - 1) * 2 // 5)
+
+
+@step
+def first_at_least(values: Array, low: int, high: int, wanted: int) -> int:
+    """A binary search whose loop has no branch to mispredict."""
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (values[low + half - 1] < wanted)
+        size -= half
+    return low + (size > 0 and values[low] < wanted)

@@ -3,7 +3,8 @@
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { run, patterns } = data;
+const { run, patterns, noun, lead } = data;
+const isBundles = noun === "bundle";
 const PAGE = 100;
 const COLORS = ["#2a6fb0", "#e08a2e", "#3f9d72", "#b5527d", "#7b68b5", "#4aa9c4", "#a38f3a", "#c95b4b", "#6f8195", "#84b547"];
 const CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "zoom2d", "resetScale2d"]] };
@@ -19,6 +20,8 @@ const money = (value) => number(value, wholeMoney ? 0 : 2);
 const ratio = (value) => (value === null ? "∞" : value >= 1e5 ? value.toExponential(1) : number(value, 2));
 const FORMATS = {
   text: String, bundle: String, count: number, money, ratio, mean: (value) => number(value, 2),
+  worth: (value) => number(value, 2), estimate: (value) => number(value, 1), aside: (names) => names.join(", "),
+  verdict: (value) => (value === null ? "" : value ? "yes" : "no"),
   fraction: (value) => number(value, 3), percent: (share) => (share === null ? "" : `${number(100 * share, 2)}%`),
 };
 
@@ -35,17 +38,20 @@ function tooltip(pattern) {
   const lines = pattern.labels.slice(0, 8).map((label) => `<b>${escaped(shortened(label, 60))}</b>`);
   if (pattern.length > 8) lines.push(`and ${pattern.length - 8} more`);
   if (pattern.group_key !== null) lines.push(`in ${escaped(shortened(pattern.group_key, 60))}`);
-  lines.push(`utility ${money(pattern.utility)}, support ${number(pattern.support)}, lift ${ratio(pattern.lift)}`);
+  const lift = isBundles ? `adjusted lift ${ratio(pattern.adjusted_lift)}` : `lift ${ratio(pattern.lift)}`;
+  lines.push(`utility ${money(pattern.utility)}, support ${number(pattern.support)}, ${lift}`);
   return lines.join("<br>");
 }
 
 function drawHeader() {
-  document.title = byId("title").textContent = `What earns most in ${run.dataset}`;
+  document.title = byId("title").textContent = `${isBundles ? "Bundles worth promoting" : "What earns most"} in ${run.dataset}`;
   byId("summary").textContent =
-    `${number(run.pattern_count)} patterns from ${number(run.dataset_transactions)} transactions · ${run.mode} · run ${run.run_id}`;
+    `${number(run.pattern_count)} ${noun}s from ${number(run.details?.transactions ?? run.dataset_transactions)} transactions · ${run.mode} · run ${run.run_id}`;
   if (patterns.length < run.pattern_count) {
-    add(byId("notes"), "p", `Showing the best ${number(patterns.length)} of ${number(run.pattern_count)} patterns by utility, and the skyline of them all.`);
+    const which = isBundles ? "bundles" : "patterns by utility, and the skyline of them all";
+    add(byId("notes"), "p", `Showing the best ${number(patterns.length)} of ${number(run.pattern_count)} ${which}.`);
   }
+  if (data.legend.length) add(byId("notes"), "p", data.legend.join(" "));
   data.advice.forEach((text) => add(byId("notes"), "p", text));
 }
 
@@ -96,17 +102,18 @@ function drawGroups() {
   byId("groups-section").hidden = false;
   const total = data.group_count;
   byId("groups-hint").textContent =
-    total > data.groups.length ? `The best patterns of the ${data.groups.length} largest of ${number(total)} groups.` : "The best patterns of each group.";
-  const top = Math.max(...data.groups.flatMap((group) => group.patterns.map((pattern) => pattern.utility)));
+    total > data.groups.length ? `The best ${noun}s of the ${data.groups.length} largest of ${number(total)} groups.` : `The best ${noun}s of each group.`;
+  if (isBundles) byId("groups-hint").append(" The figure is the excess worth.");
+  const top = Math.max(...data.groups.flatMap((group) => group.patterns.map((pattern) => pattern[lead])));
   for (const group of data.groups) {
     const card = add(byId("groups"), "div");
     add(card, "h3", group.group_key);
-    add(card, "p", `${number(group.transactions)} transactions` + (group.patterns.length ? "" : ", no patterns"), "hint");
+    add(card, "p", `${number(group.transactions)} transactions` + (group.patterns.length ? "" : `, no ${noun}s`), "hint");
     for (const pattern of group.patterns) {
       const entry = add(card, "div", "", "entry");
       add(entry, "span", name(pattern)).title = name(pattern, 100);
-      add(entry, "span", money(pattern.utility));
-      add(card, "div", "", "meter").style.width = `${Math.max(0, (100 * pattern.utility) / top)}%`;
+      add(entry, "span", money(pattern[lead]));
+      add(card, "div", "", "meter").style.width = `${Math.max(0, (100 * pattern[lead]) / top)}%`;
     }
   }
 }
@@ -116,10 +123,10 @@ function drawTable() {
     .filter((column) => patterns.some((pattern) => pattern[column.name] !== null))
     .map((column) => ({
       ...column, key: column.format === "bundle" ? "name" : column.name, show: FORMATS[column.format],
-      words: column.format === "bundle" || column.format === "text",
+      words: ["bundle", "aside", "text"].includes(column.format),
     }));
   const rows = patterns.map((pattern) => ({
-    ...pattern, name: name(pattern), text: [...pattern.items, ...pattern.labels, pattern.group_key].join("\n").toLowerCase(),
+    ...pattern, name: name(pattern), text: [...pattern.items, ...pattern.labels, ...(pattern.add_on_labels ?? []), pattern.group_key].join("\n").toLowerCase(),
   }));
   const table = byId("patterns");
   let limit = PAGE;
@@ -173,9 +180,15 @@ function drawParameters() {
 drawHeader();
 drawParameters();
 byId("charts").hidden = byId("table-section").hidden = !patterns.length;
+if (isBundles) {
+  byId("table-title").textContent = "Bundles";
+  byId("charts").before(byId("table-section"));
+  byId("charts").className = "";
+  byId("scatter").parentElement.remove();
+}
 if (patterns.length) {
   drawTable();
-  drawScatter();
+  if (!isBundles) drawScatter();
   drawBars();
 }
 if (data.groups.length) drawGroups();

@@ -14,7 +14,8 @@ from skybasket.common.sqltext import literal, statement
 from skybasket.engine.records import Lines
 from skybasket.mining.executors.cluster.pieces import Cut
 from skybasket.mining.groups import Group
-from skybasket.mining.plan import LINE_TYPES, Plan
+from skybasket.mining.plan import Plan
+from skybasket.mining.tidlists import LINE_TYPES
 
 CUTS_PER_SLOT = 4
 LARGEST_CUT = 4_000_000  # In cells, unless one item alone has more.
