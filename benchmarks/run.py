@@ -8,8 +8,9 @@ from pathlib import Path
 
 import against_peers
 import on_a_cluster
+import on_bundles
 import on_its_own
-from measure import fresh
+from measure import fresh, skybasket
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 SECTIONS = {
@@ -18,7 +19,7 @@ SECTIONS = {
         against_peers.speed, on_its_own.constraints, on_its_own.startup, on_its_own.threads, on_its_own.top_k,
         on_its_own.groups, on_a_cluster.cluster, on_its_own.scale, on_its_own.large_csv, on_its_own.checks,
         on_its_own.scoring, against_peers.skylines, against_peers.fhm, against_peers.upgrowth, against_peers.pami,
-        against_peers.levels, on_its_own.scopes,
+        against_peers.levels, on_its_own.scopes, on_bundles.bundles, on_bundles.holding,
     )
 }  # fmt: skip
 
@@ -27,6 +28,7 @@ def warm_up() -> None:
     Path("tiny.txt").write_text("1 2:3:1 2\n3:3:3\n")
     for options in ([], ["--maximal"], ["--algorithm", "u-vertical"]):
         fresh("tiny.txt", "--min-utility", 1, *options)
+    skybasket("bundles", "tiny.txt", "--db", "fresh.duckdb")
     Path("tiny_taxonomy.txt").write_text("1,9\n")
     fresh("tiny.txt", "--taxonomy", "tiny_taxonomy.txt", "--level", "mixed")
 

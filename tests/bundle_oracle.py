@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 from collections import Counter, defaultdict
-from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import pytest
@@ -21,12 +20,10 @@ def band_of(size):
 
 
 def poisson_tail(support, expected):
-    with localcontext(prec=400):
-        mean = Decimal(expected.numerator) / expected.denominator
-        term, below = (-mean).exp(), 0
-        for count in range(support):
-            below, term = below + term, term * mean / (count + 1)
-        return float(1 - below)
+    if not expected:
+        return float(not support)
+    counts = range(support, support + 2 * int(expected) + 100)
+    return math.fsum(math.exp(n * math.log(expected) - float(expected) - math.lgamma(n + 1)) for n in counts)
 
 
 class Shop:
@@ -146,19 +143,25 @@ def found(run, group=None):
 
 def random_shop(rng, kind, prefix="t"):
     """Shuffled lines of (transaction, item, utility): baskets of many sizes, some with parts of overlapping sets."""
-    items = rng.sample(["007", "7", "10", "9", "a", "B", "b", "é", "z z", "日", *map("i{}".format, range(30))], 26)
-    weights = [rng.choice((1, 1, 2, 8)) for _ in items]
+    items = rng.sample(["007", "7", "10", "9", "a", "B", "b", "é", "z z", "日", *map("i{}".format, range(50))], 60)
+    weights = [rng.choice((0, 1, 1, 2)) for _ in items[:30]] + [rng.choice((3, 6, 20)) for _ in items[30:]]
     sets = [
-        (rng.sample(items[:16], rng.randint(2, 6)), rng.uniform(0.04, 0.14), rng.choice((0.7, 0.9, 1)))
-        for _ in range(5)
+        (rng.sample(items[:33], rng.randint(2, 6)), rng.uniform(0.03, 0.09), rng.choice((0.75, 0.9, 1)))
+        for _ in range(7)
     ]
-    lines = []
-    for number in range(rng.randint(300, 600)):
-        basket = rng.choices(items, weights, k=1 + int(rng.expovariate(1 / rng.choice((2, 2, 2, 14)))))
+    lines, earners = [], rng.sample(items, 8)
+
+    def earned(item):
+        """Where most lines lose, a few items still carry some sets."""
+        return 1 if kind == "ties" else oracle.UTILITIES[kind](rng) + 4 * (kind == "losses" and item in earners)
+
+    for number in range(rng.randint(600, 900)):
+        basket = rng.choices(items, weights, k=1 + int(rng.expovariate(1 / 9)))
         for members, share, kept in sets:
-            basket += [item for item in members if rng.random() < kept] if rng.random() < share else []
+            if rng.random() < share:
+                basket = basket[: len(basket) // 2] + [item for item in members if rng.random() < kept]
         basket = basket if kind != "ties" else sorted(set(basket))
-        lines += [(f"{prefix}{number}", item, 1 if kind == "ties" else oracle.UTILITIES[kind](rng)) for item in basket]
+        lines += [(f"{prefix}{number}", item, earned(item)) for item in basket]
     rng.shuffle(lines)
     return lines
 

@@ -97,6 +97,15 @@ def dense_lines(transactions, items, density=0.8, seed=1):
     return [(t, i, rng.randint(1, 9)) for t in range(transactions) for i in range(items) if rng.random() < density]
 
 
+def shop_lines(sets, noise=600, seed=1):
+    """Lines of small random baskets of 40 items, and then of each set in so many orders. Every line earns 1."""
+    rng = random.Random(seed)
+    baskets = [rng.sample([f"n{number}" for number in range(40)], rng.randint(1, 6)) for _ in range(noise)]
+    baskets += [list(members) for members, orders in sets.items() for _ in range(orders)]
+    rng.shuffle(baskets)
+    return [(number, item, 1) for number, basket in enumerate(baskets) for item in basket]
+
+
 def cramp(patch):
     """Make tiny data do what large data does: pause, outgrow its buffers, and be split between threads."""
     patch.setattr(worker, "TIME_SLICE", 1)

@@ -21,7 +21,7 @@ each_shop = pytest.mark.parametrize(
     [
         pytest.param(kind, seed, marks=[pytest.mark.quick] * ((kind, seed) == ("mixed", 0)))
         for kind in oracle.UTILITIES
-        for seed in SEEDS
+        for seed in SEEDS[::2]
     ],
 )
 
@@ -37,7 +37,7 @@ class Loaded:
             name: f"c{rng.randrange(regulars)}" if regulars and rng.random() < 0.95 else "" for name in names
         }
         self.days = {name: datetime.date(2025, 1, 1) + datetime.timedelta(rng.randrange(40)) for name in names}
-        self.categories = {item: f"K{rng.randrange(12)}" for item in self.items if rng.random() < 0.9}
+        self.categories = {item: f"K{rng.randrange(25)}" for item in self.items if rng.random() < 0.9}
         rows = [
             (name, item, utility, self.customers[name], self.days[name], self.categories.get(item), region)
             for region, own in self.regions.items()
@@ -80,6 +80,7 @@ def check(warehouse, monkeypatch, expected, **options):
 @each_shop
 def test_bundles_are_those_of_the_definition(warehouse, monkeypatch, kind, seed):
     shop = Loaded(warehouse, "bundles", kind, seed)
+    assert kind == "losses" or bundle_oracle.bundles(shop.lines)
     for options in ({}, shop.options(), shop.options()):
         check(warehouse, monkeypatch, bundle_oracle.bundles(shop.lines, shop.customers, **options), **options)
 

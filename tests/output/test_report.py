@@ -8,7 +8,7 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains
 from selenium.webdriver.support.wait import WebDriverWait
 
-from helpers import PAPER_LINES, program, write_csv
+from helpers import PAPER_LINES, program, shop_lines, write_csv
 
 MARKUP = ['<img src=x onerror="window.hacked=1">', "</script><b>&amp;", "<a href='//x'>%{y} {{data}}"]
 
@@ -74,3 +74,16 @@ def test_empty_runs_and_replaced_datasets(browser, on_disk):
     assert browser.execute_script("return bars.data[0].x.slice(0, 4)") == [12, 10, 9, 6]
     on_disk.load(write_csv("new.csv", PAPER_LINES[:3]), "paper", replace=True)
     assert "replaced" in show(browser, run)("#bars-hint")[0]
+
+
+def test_bundles_come_with_their_evidence(browser, warehouse):
+    sets = {tuple(MARKUP[:2]): 30, tuple(MARKUP): 30, ("x", "y"): 25}
+    warehouse.load(write_csv("d.csv", shop_lines(sets)))
+    run = warehouse.bundles("d", max_length=2, holdout="50%")
+    texts, best = show(browser, run), run.patterns()[0]
+    row = dict(zip(texts("#patterns th"), texts("#patterns td"), strict=False))
+    assert (row["Add-ons"], row["Orders"], row["Held"]) == (MARKUP[2], str(best.support), "yes")
+    assert row["Excess worth"] == f"{best.excess_utility:.2f}"
+    assert "association" in texts("#notes")[0]
+    assert browser.execute_script("return bars.data[0].x.slice(0, 2)") == [best.support] * 2  # Of the earlier half.
+    assert "There is no bundle" in show(browser, warehouse.bundles("d", min_support=99))("#notes")[0]

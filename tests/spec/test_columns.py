@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from helpers import ROOT
 from skybasket import InputError
 from skybasket.cli.app import app_for
-from skybasket.spec.columns import KINDS, PATTERNS, ResultKind, column
+from skybasket.spec.columns import KINDS, ResultKind, column
 
 pytestmark = pytest.mark.quick
 
@@ -21,15 +21,17 @@ STORED_AS = {
     "bigint": "BIGINT",
     "decimal": "DECIMAL(38,6)",
     "double": "DOUBLE",
+    "boolean": "BOOLEAN",
     "text": "VARCHAR",
     "list": "VARCHAR[]",
 }
 
 
-def test_the_view_and_the_manual_have_each_column(on_disk):
-    types = {row["column_name"]: row["column_type"] for row in on_disk.sql("DESCRIBE mining.patterns")}
+@pytest.mark.parametrize("kind", list(dict.fromkeys(KINDS.values())), ids=lambda kind: kind.view)
+def test_the_view_and_the_manual_have_each_column(on_disk, kind):
+    types = {row["column_name"]: row["column_type"] for row in on_disk.sql(f"DESCRIBE mining.{kind.view}")}
     manual = (ROOT / "docs/tables.md").read_text()
-    for one in PATTERNS.columns:
+    for one in kind.columns:
         assert (types[one.name], f"`{one.name}`" in manual) == (STORED_AS[one.type], True)
 
 

@@ -16,6 +16,7 @@ from skybasket.cli.flags import FLAGS
 from skybasket.jobs.job_file import read_job
 from skybasket.spec.options import (
     AnswerOptions,
+    BundleOptions,
     ConnectOptions,
     MineOptions,
     ReadOptions,

@@ -45,10 +45,10 @@ def workspaces():
 
 
 @contextmanager
-def searching(warehouse):
+def searching(warehouse, command=("mine", "dense", "--top-k", "5", "--min-length", "12")):
     """A process in the middle of a search that would take hours."""
     before = len(warehouse.runs())
-    with start("mine", "dense", "--top-k", "5", "--min-length", "12") as process:
+    with start(*command) as process:
         try:
             wait_until(lambda: len(warehouse.runs()) > before)
             yield process
@@ -71,6 +71,21 @@ def test_a_signal_marks_the_run_interrupted(dense, number):
         process.send_signal(number)
         assert (process.wait(60), "Traceback" in process.stderr.read()) == (130, False)
     assert (query(DB, "SELECT status FROM mining.runs"), workspaces()) == ([("interrupted",)], [])
+
+
+def test_a_search_for_bundles_frees_the_file_and_can_be_interrupted(on_disk):
+    """All sets of twelve in a kit of eighty tie."""
+    rng = random.Random(1)
+    on_disk.load([list(range(80))] * 40 + [rng.sample(range(80, 400), 80) for _ in range(400)], "kit")
+    on_disk.bundles("kit", max_length=2)  # The kernels are cached from here on.
+    with searching(on_disk, ("bundles", "kit", "--max-length", "12")) as process:
+        time.sleep(2)
+        assert query(DB, "SELECT status FROM mining.runs WHERE run_id = 2") == [("running",)]
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), "Traceback" in process.stderr.read()) == (130, False)
+    assert (on_disk.run(2).status, query(DB, "FROM mining.bundles WHERE run_id = 2"), workspaces()) == (
+        "interrupted", [], [],
+    )  # fmt: skip
 
 
 SIGNAL_AT = """

@@ -75,6 +75,12 @@ def _walk(source: Nodes, column: Record, scratch: Scratch, spare: int, closure: 
 
 
 @step
+def _has_misfits(context: Context, forest: Array | None) -> bool:
+    """Whether some items may not share a pattern, so that not every subset of a row is one."""
+    return forest is not None or len(context.constraints.partner_starts) > 0
+
+
+@step
 def _drop_misfits(context: Context, columns: Array, item: int, touched: Array, forest: Array | None) -> int:
     """Forget the touched columns that may not share a pattern with an item, so that no node from here on has them.
     They are its relatives, or else those that are not its partners. Returns the rest's number."""
@@ -180,7 +186,11 @@ def _build(
             state.rows_merged += add_row(context, node, buckets, cells, row.prefix, row.weight, closure)
 
     if closure is None:
-        if forest is None and len(rows) == 1 and open_subsets(stack, node, parent, scratch, floor, constraints):
+        if (
+            len(rows) == 1
+            and not _has_misfits(context, forest)
+            and open_subsets(stack, node, parent, scratch, floor, constraints)
+        ):
             return True
     elif closure.maximal and emit_whole(context, parent, node, kept):
         return False
@@ -218,7 +228,7 @@ def _extend(
         return True
 
     utility, count, read = _walk(source, column, scratch, limits.max_length - node.length, closure)
-    if (forest is not None or len(constraints.partner_starts)) and column.item != NO_ITEM:
+    if _has_misfits(context, forest) and column.item != NO_ITEM:
         count = _drop_misfits(context, branch.columns, column.item, scratch.touched[:count], forest)
     touched = scratch.touched[:count]
     state.effort += read + 20
