@@ -34,8 +34,9 @@ def _tenfold(name: str) -> Path:
     """Ten copies of each transaction, each with its own customers. Every pair of any basket then has the support."""
     with duckdb.connect(DB, read_only=True) as connection:
         connection.execute(
-            "COPY (SELECT transaction || '-' || range AS transaction, item, utility, customer || '-' || range AS customer "
-            f"FROM mining.lines, range(10) WHERE dataset = '{name}') TO 'tenfold.parquet'"
+            f"""COPY (SELECT transaction || '-' || range AS transaction, item, utility,
+            customer || '-' || range AS customer FROM mining.lines, range(10) WHERE dataset = '{name}')
+            TO 'tenfold.parquet'"""
         )
     return Path("tenfold.parquet")
 

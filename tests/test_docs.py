@@ -25,7 +25,7 @@ def compare(page, text):
     assert page.read_text() == text
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/scope.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/scope.md", "docs/bundles.md"])
 def test_commands_print_what_the_page_shows(name):
     def rerun(block):
         transcript = ""
@@ -33,7 +33,7 @@ def test_commands_print_what_the_page_shows(name):
             program, *arguments = shlex.split(command.replace("\\\n", " "))
             assert program == "skybasket"
             done = cli(*arguments)
-            hints = [line for line in done.stderr.splitlines() if "--min-" in line]
+            hints = [line for line in done.stderr.splitlines() if re.search("--min-|--exclude|skybasket bundles", line)]
             transcript += "\n".join([f"$ {command}", *map(str.rstrip, done.stdout.splitlines()), *hints]) + "\n"
         return f"```console\n{transcript}```"
 

@@ -51,8 +51,8 @@ def test_the_example_job():
     shutil.copytree(ROOT / "examples", "examples")
     cli("example")
     for reused in (False, True):
-        assert [run["reused"] for run in cli_json("run", "examples/nightly.toml")["runs"]] == [reused] * 2
-    assert query("warehouse.duckdb", "SELECT count(*) FROM marts.store_bundles") == [(15,)]
+        assert [run["reused"] for run in cli_json("run", "examples/nightly.toml")["runs"]] == [reused] * 3
+    assert query("warehouse.duckdb", "SELECT count(*) FROM marts.store_bundles") == [(9,)]
 
 
 def test_all_problems_are_reported_before_anything_runs():

@@ -84,7 +84,7 @@ def test_bundles_are_patterns(shop):
     run.publish("best", "sqlite:///out.db")
     with closing(sqlite3.connect("out.db")) as other:
         assert other.execute("SELECT items, add_ons, holds FROM best WHERE rank = 2").fetchall() == [
-            ('["x","y"]', "[]", None)
+            ('["x", "y"]', "[]", None)
         ]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from helpers import PAPER_LINES, cli, offers, stored_lines, write_csv
+from helpers import PAPER_LINES, cli, offers, shop_lines, stored_lines, write_csv
 from skybasket import InputError, SkybasketError
 from skybasket.loading.sources import server_rows
 from skybasket.output.publishing import elsewhere
@@ -193,6 +193,13 @@ def test_publishing(on_disk, url):
     on_disk.mine("paper", top_k=1).publish("precious", url)
     [(items, utility)] = execute(url, "SELECT * FROM best")
     assert (json.loads(items) if isinstance(items, str) else items, utility) == (list("abde"), 37)
+
+
+def test_bundles_are_published(warehouse, url):
+    warehouse.load(write_csv("d.csv", shop_lines({"abc": 30, "ab": 25, "xy": 400})))
+    for holdout, holds in ((None, None), ("30%", True)):
+        warehouse.bundles("d", max_length=2, holdout=holdout).publish("bundles", url)
+        assert execute(url, "SELECT length, holds FROM bundles") == [(2, holds)] * 2
 
 
 def test_any_text_and_an_infinite_lift_are_published(warehouse, url):

@@ -1,12 +1,11 @@
 {{ config(materialized='table') }}
 
--- For each product, the bundle with it that earns most, among those bought together far more than by chance.
-with members as (
-    select unnest(items) as sku, unnest(labels) as product, labels as bundle, utility, support, lift
-    from {{ ref('bundles') }}
-    where lift > 3
-)
-
-select *
-from members
-qualify row_number() over (partition by sku order by utility desc, bundle) = 1
+-- For each product in a bundle or among its add-ons, that bundle. No product is in two.
+select
+    unnest(items || add_ons) as sku,
+    unnest(labels || add_on_labels) as product,
+    labels as bundle,
+    excess_utility,
+    support,
+    adjusted_lift
+from {{ ref('bundles') }}

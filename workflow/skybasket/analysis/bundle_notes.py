@@ -31,7 +31,12 @@ def legend(run: RunRow) -> list[str]:
     ]
     if "held" in details:
         later = f"the last {details['later_transactions']:,}"
-        later += f", from {details['later_from']} on" if details["later_from"] else " in the order of loading"
+        if not details["later_from"]:
+            later += " in the order of loading"
+        elif BundleOptions(**run["parameters"]).is_grouped and run["parameters"]["holdout"].endswith("%"):
+            later += ", each group by itself"
+        else:
+            later += f", from {details['later_from']} on"
         lines.append(
             f"Found in the first {counted(details['transactions'], 'order')} and tested on {later}: "
             f"{details['held']:,} of {count:,} held."

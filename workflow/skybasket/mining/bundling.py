@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BYTES_PER_LINE = 80  # As a tid list, a cell, an entry and a word, and again in a pass if it can reach the floor.
+LEAST_LOG = math.log(1e-300)  # A smaller p-value is stored as 0, since not every database takes the smallest doubles.
 
 
 def load_bundle_search() -> None:
@@ -217,7 +218,7 @@ def _rows(found: list[_Found], codes: dict[int, int]) -> Any:
         support=np.array([one.support for one in choices], np.int32),
         expected_support=np.array([one.expected for one in choices]),
         excess_amount=np.array([one.excess for one in choices]),
-        p_value=np.array([math.exp(one.log_p) for one in choices]),
+        p_value=np.array([math.exp(one.log_p) if one.log_p > LEAST_LOG else 0.0 for one in choices]),
         customers=arrays.optional([one.customers for one in choices], np.int32),
         later_support=arrays.optional([one and one.support for one in trials], np.int32),
         later_expected_support=arrays.optional([one and one.expected for one in trials], np.float64),

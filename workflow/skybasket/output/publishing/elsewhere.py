@@ -32,7 +32,7 @@ def result_table(
 ) -> sa.Table:
     types: dict[Storage, Any] = {
         "integer": sa.Integer, "bigint": sa.BigInteger, "decimal": sa.Numeric(dialect.digits, 6), "double": sa.Double,
-        "text": dialect.text, "list": dialect.text if dialect.lists is None else dialect.lists,
+        "boolean": sa.Boolean, "text": dialect.text, "list": dialect.text if dialect.lists is None else dialect.lists,
     }  # fmt: skip
     parts: list[Any] = [sa.Column(column.name, types[column.type]) for column in columns]
     if not has_comments:
