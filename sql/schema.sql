@@ -58,6 +58,16 @@ CREATE TABLE {mining}.stored_patterns (
 -- What a bundle has besides its pattern. `amounts` runs beside the pattern's codes, and `add_ons` are codes too.
 CREATE TABLE {mining}.stored_bundles (
     run_id INTEGER, pattern_id BIGINT, rank INTEGER, amounts BIGINT[], add_ons INTEGER[], expected_support DOUBLE,
-    excess_amount DOUBLE, p_value DOUBLE, customers INTEGER, later_support INTEGER, later_expected_support DOUBLE,
-    holds BOOLEAN
+    excess_amount DOUBLE, p_value DOUBLE, customers INTEGER, top_customer_share DOUBLE, later_support INTEGER,
+    later_expected_support DOUBLE, holds BOOLEAN
+);
+-- A rule's items are codes of its run's rule items, which are all that the run saw. Those that are frequent come first,
+-- in the order of their groups and ids. `amount` is what the consequent earns with the antecedent.
+CREATE TABLE {mining}.stored_rules (
+    run_id INTEGER, group_id INTEGER, antecedent INTEGER[], consequent INTEGER, support INTEGER,
+    antecedent_support INTEGER, amount BIGINT, score FLOAT
+);
+CREATE TABLE {mining}.stored_rule_items (
+    run_id INTEGER, group_id INTEGER, code INTEGER, item VARCHAR, label VARCHAR, support INTEGER, is_frequent BOOLEAN,
+    seller_rank INTEGER
 );

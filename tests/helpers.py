@@ -17,7 +17,7 @@ import pytest
 import xlsxwriter
 
 from skybasket import InputError
-from skybasket.engine import merging, worker
+from skybasket.engine import stacks, worker
 from skybasket.mining import pairs
 
 ROOT = Path(__file__).parent.parent
@@ -110,7 +110,7 @@ def cramp(patch):
     """Make tiny data do what large data does: pause, outgrow its buffers, and be split between threads."""
     patch.setattr(worker, "TIME_SLICE", 1)
     patch.setattr(worker, "BATCH", 2)
-    patch.setattr(merging, "FIRST_ROOM", (1, 1, 1))
+    patch.setattr(stacks, "FIRST_ROOM", (1, 1, 1))
     patch.setattr(pairs, "SLICE_PAIRS", 1)
 
 

@@ -1,4 +1,4 @@
-"""Times, customers, categories and bundles; what a dataset's utility means, how it was loaded, and from which files."""
+"""Times, customers, categories, bundles and rules; what a dataset's utility means, and how it was loaded."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,8 +24,12 @@ CREATED = {
     "stored_catalog": "dataset_id INTEGER, item VARCHAR, level INTEGER, name VARCHAR",
     "stored_paths": "dataset_id INTEGER, item_id INTEGER, path VARCHAR[], uses BIGINT",
     "stored_bundles": "run_id INTEGER, pattern_id BIGINT, rank INTEGER, amounts BIGINT[], add_ons INTEGER[], "
-    "expected_support DOUBLE, excess_amount DOUBLE, p_value DOUBLE, customers INTEGER, later_support INTEGER, "
-    "later_expected_support DOUBLE, holds BOOLEAN",
+    "expected_support DOUBLE, excess_amount DOUBLE, p_value DOUBLE, customers INTEGER, top_customer_share DOUBLE, "
+    "later_support INTEGER, later_expected_support DOUBLE, holds BOOLEAN",
+    "stored_rules": "run_id INTEGER, group_id INTEGER, antecedent INTEGER[], consequent INTEGER, support INTEGER, "
+    "antecedent_support INTEGER, amount BIGINT, score FLOAT",
+    "stored_rule_items": "run_id INTEGER, group_id INTEGER, code INTEGER, item VARCHAR, label VARCHAR, "
+    "support INTEGER, is_frequent BOOLEAN, seller_rank INTEGER",
 }
 
 

@@ -29,6 +29,7 @@ SELECT
     support / expected_support AS adjusted_lift,
     p_value,
     customers,
+    top_customer_share,
     utility,
     excess_amount * unit::DOUBLE AS excess_utility,
     later_support,

@@ -1,5 +1,5 @@
--- The patterns of each dataset's newest succeeded run. Only succeeded runs have groups.
+-- The patterns of each dataset's newest succeeded run, leaving aside runs of rules.
 CREATE VIEW {mining}.latest_patterns AS
 SELECT *
 FROM query($${stages/measured_patterns}$$)
-WHERE run_id IN (SELECT max(run_id) FROM stored_run_groups GROUP BY dataset)
+WHERE run_id IN (SELECT max(run_id) FROM runs WHERE status = 'succeeded' AND mode <> 'rules' GROUP BY dataset)

@@ -47,10 +47,10 @@ def test_the_terminal_reads_without_a_manual(shop):
     at = lines.index("add-ons: c")
     assert lines[at - 1] == (
         f"1 a + b {first.support} {first.expected_support:.1f} {first.support} {first.excess_utility:.2f} "
-        f"{first.later_support} {first.later_expected_support:.1f} yes"
+        f"{first.later_support} yes"
     )
     assert lines[-2:] == [
-        "Found in the first 497 orders and tested on the last 213, from 2025-02-19 on: 2 of 2 held.",
+        "Found in the first 497 orders, and tested on the last 213, from partway through 2025-02-19 on: 2 of 2 held.",
         "This is association, not what a promotion would cause.",
     ]
     assert cli("show").stdout == done.stdout
@@ -130,6 +130,33 @@ def test_a_bundle_that_stops_selling_does_not_hold(warehouse):
     assert [(one.holds, one.later_support > 0) for one in run.patterns()] == [(True, True), (False, False)]
 
 
+def test_bundles_that_could_not_be_tested_are_not_counted_as_failures(shop):
+    run = shop.bundles("d", by="month", holdout="2025-02-20")
+    assert [(one.group_key, one.holds) for one in run.patterns()] == [("2025-01", None)] * 2 + [("2025-02", True)] * 2
+    assert run.legend()[-3:-1] == [
+        "Found in the first 500 orders, and tested on the last 90, from 2025-02-20 on: 2 of 2 held.",
+        "Not tested, since their groups have no later orders: 2.",
+    ]
+    assert "too few later orders to tell" in shop.bundles("d", holdout="1%").advice()[0]
+    with pytest.raises(InputError, match="no group with both"):
+        shop.bundles("d", by="month", holdout="2025-02")
+
+
+def test_one_buyer_who_makes_a_bundle_is_pointed_out_and_a_loss_leader_is_no_fee(warehouse):
+    lines = shop_lines(SETS)
+    bulk = next(t for t, item, _ in lines if item == "x")
+    earned = {"a": -1, "b": 9}
+    lines = [(t, item, 351 if t == bulk else earned.get(item, 1)) for t, item, _ in lines]
+    run = load(warehouse, lines, customer=lambda number: number or None).bundles("d", max_length=2)
+    assert run.patterns()[0].top_customer_share == 702 / 780
+    assert (
+        run.advice()[0] == "One customer makes 90% of what bundle 1 earns, so its worth says little about the others."
+    )
+    assert "Each order without a customer counts as a customer." in run.legend()
+    leader = warehouse.bundles("d", exclude=["c", "x"])
+    assert ([one.items for one in leader.patterns()], len(leader.advice())) == ([["a", "b"]], 1)
+
+
 def test_without_times_the_order_of_the_file_decides_and_that_is_said(warehouse):
     lines = shop_lines(SETS)[::-1]
     run = warehouse.bundles(write_csv("d.csv", lines), holdout="50%", min_customers=99)
@@ -172,6 +199,11 @@ def test_with_no_bundle_it_says_why(warehouse, change, options, reason):
     assert reason in run.advice()[0]
 
 
+def test_the_reason_names_across_where_that_rules_out_what_is_included(warehouse):
+    run = load(warehouse, shop_lines(SETS | {"pq": 40})).bundles("d", include="x", across="kind")
+    assert "No item of another kind beats chance together with x. Try no --across" in run.advice()[0]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -182,7 +214,7 @@ def test_with_no_bundle_it_says_why(warehouse, change, options, reason):
         ({"holdout": "100%"}, "below 100%"),
         ({"holdout": "2026-01-01"}, "no later transactions to test on. These run from 2025-01-01 to 2025-03-12"),
         ({"holdout": "2024"}, "no earlier transactions"),
-        ({"level": "mixed"}, "needs one level"),
+        ({"level": "mixed"}, "Name one level"),
         ({"across": "mixed"}, "Give --across one of: kind\\."),
         ({"across": "kind", "include": ["a", "b"]}, "items of one category"),
         ({"include": list("abc"), "max_length": 2}, "more than --max-length 2"),
@@ -206,12 +238,12 @@ def test_mine_points_here_when_one_item_or_a_few_orders_dominate(warehouse):
     lines = shop_lines(SETS)
     load(warehouse, lines + [(t, "fee", 50) for t in range(0, 700, 2)])
     assert warehouse.mine("d").advice() == [
-        "fee is in 20 of the 20 patterns. For what sells together beyond chance, try: skybasket bundles d"
+        "fee is in 20 of the 20 patterns. For what sells together beyond chance, try `skybasket bundles`."
     ]
     assert warehouse.mine("d", include="fee").advice() == warehouse.mine("d", exclude="fee").advice() == []
     load(warehouse, lines + [(0, f"big{number}", 900) for number in range(8)])
     assert "a few large orders" in (advice := warehouse.mine("d").advice()[0])
-    assert advice.endswith("skybasket bundles d")
+    assert advice.endswith("`skybasket bundles`.")
 
 
 def test_explain_weighs_long_itemsets_and_says_when_it_cannot(shop, monkeypatch):

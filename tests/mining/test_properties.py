@@ -101,11 +101,14 @@ def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
 @pytest.mark.parametrize(
     ("variable", "chosen"),
     [
-        ("NUMBA_BOUNDSCHECK", "(every_mode or mixes or across_levels or holdouts) and (mixed or ties or zeros)"),
+        (
+            "NUMBA_BOUNDSCHECK",
+            "(every_mode or mixes or across_levels or holdouts or rules_are) and (mixed or ties or zeros)",
+        ),
         (
             "NUMBA_DISABLE_JIT",
             "((every_mode or mixes or several_passes or across_levels) and (mixed or ties or zeros) and 0) "
-            "or (holdouts and mixed-0)",
+            "or ((holdouts or rules_are) and mixed-0)",
         ),
     ],
     ids=["with bounds checks", "as plain Python"],
@@ -113,7 +116,7 @@ def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
 def test_some_of_those_again(variable, chosen):
     """Compiled kernels check no index, and cannot be stepped through."""
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen]
-    command += [__file__, ROOT / "tests/mining/test_bundle_properties.py"]
+    command += [__file__, *(ROOT / f"tests/mining/test_{kind}_properties.py" for kind in ("bundle", "rule"))]
     command += ["-W", "error::RuntimeWarning"]  # Such as numpy's of an overflow.
     done = subprocess.run(command, cwd=ROOT, env=os.environ | {variable: "1"}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]

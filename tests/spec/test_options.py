@@ -16,10 +16,12 @@ from skybasket.cli.flags import FLAGS
 from skybasket.jobs.job_file import read_job
 from skybasket.spec.options import (
     AnswerOptions,
+    BacktestOptions,
     BundleOptions,
     ConnectOptions,
     MineOptions,
     ReadOptions,
+    RecommendOptions,
     SearchOptions,
     TableOptions,
 )
@@ -63,6 +65,7 @@ def test_each_option_has_its_line_in_the_cli():
     commands = typer.main.get_command(app_for()).commands
     taken = {"load": (TableOptions, ReadOptions, ConnectOptions), "mine": (MineOptions, ReadOptions, ConnectOptions)}
     taken["bundles"] = (BundleOptions, ReadOptions, ConnectOptions)
+    taken |= {"backtest": (BacktestOptions, ReadOptions), "recommend": (RecommendOptions,)}
     for command, models in taken.items():
         assert {parameter.name for parameter in commands[command].params} > {n for m in models for n in m.names()}
     assert {key.split()[-1] for key in FLAGS} == {

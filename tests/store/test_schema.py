@@ -96,3 +96,16 @@ def test_a_revision_that_fails_changes_nothing(on_disk, add_revision):
     with pytest.raises(LookupError):
         on_disk.migrate()
     assert query("warehouse.duckdb", "FROM mining.runs, mining.alembic_version, mining.patterns") == before
+
+
+def test_an_upgrade_never_drops_a_users_view_for_its_name(connection):
+    first_release(connection).execute("CREATE VIEW mining.rules AS SELECT 'mine' AS whose")
+    with pytest.raises(skybasket.InputError, match="Rename it"):
+        skybasket.connect(connection).migrate()
+    assert connection.sql("FROM mining.rules").fetchall() == [("mine",)]
+
+
+def test_views_that_the_first_release_lacked_are_known_as_such(connection):
+    had = {name for (name,) in first_release(connection).sql("SELECT view_name FROM duckdb_views()").fetchall()}
+    views = {path.stem for path in (ROOT / "sql/views").glob("*.sql")}
+    assert views - had - {"pair_twu", "utility_lists"} == set(schema.BROUGHT_BY)

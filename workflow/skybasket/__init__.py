@@ -15,10 +15,22 @@ if TYPE_CHECKING:
 
     from skybasket.api.run import Run
     from skybasket.api.warehouse import Warehouse
-    from skybasket.spec.columns import Bundle, Pattern
+    from skybasket.spec.columns import Bundle, Pattern, Rule, Suggestion
 
-__all__ = ["Bundle", "InputError", "Pattern", "Run", "SkybasketError", "Warehouse", "__version__", "connect"]
-_HOMES = {"Bundle": "spec.columns", "Pattern": "spec.columns", "Run": "api.run", "Warehouse": "api.warehouse"}
+__all__ = [
+    "Bundle",
+    "InputError",
+    "Pattern",
+    "Rule",
+    "Run",
+    "SkybasketError",
+    "Suggestion",
+    "Warehouse",
+    "__version__",
+    "connect",
+]
+_HOMES = dict.fromkeys(("Bundle", "Pattern", "Rule", "Suggestion"), "spec.columns")
+_HOMES |= {"Run": "api.run", "Warehouse": "api.warehouse"}
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import shlex
 
 from skybasket.analysis.bundle_notes import advise_on_bundles
-from skybasket.common.wording import flag
+from skybasket.common.wording import flag, one_line
 from skybasket.store import datasets, results
 from skybasket.store.runs import RunRow
 from skybasket.store.session import Session
 
 FEW = 10
+FAVOURITE = 0.25  # The share of antecedents that one item may lead before that is pointed out.
 FEWEST_PATTERNS, BEST = 5, 20  # One item dominates if most of the best patterns have it.
 CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "include", "exclude")
 
@@ -25,6 +26,8 @@ def advise(session: Session, run: RunRow) -> list[str]:
         ]
     if run["mode"] == "bundles":
         return list(advise_on_bundles(session, run))
+    if run["mode"] == "rules":
+        return _favourite(session, run) if count else [_why_no_rule(run)]
     if not count:
         fixes = ["lower --min-utility, or see what the best patterns earn with --top-k 20"] * (
             run["mode"] == "threshold"
@@ -43,9 +46,30 @@ def advise(session: Session, run: RunRow) -> list[str]:
         best = min(count, BEST)
         _, label, having = results.commonest_item(session, run["run_id"], best)
         if 2 * having > best:
-            advice.append(f"{label} is in {having} of the {'best ' * (best < count)}{best} patterns.")
+            advice.append(f"{one_line(label)} is in {having} of the {'best ' * (best < count)}{best} patterns.")
     if advice:
-        advice[0] += f" For what sells together beyond chance, try: skybasket bundles {shlex.quote(run['dataset'])}"
+        advice[0] += " For what sells together beyond chance, try `skybasket bundles`."
     if longest == 1 and "max_length" not in parameters:
         advice.append("Every pattern is a single item. For combinations, add --min-length 2.")
     return advice
+
+
+def _why_no_rule(run: RunRow) -> str:
+    given = [flag(name) for name in ("min_confidence", "include") if name in run["parameters"]]
+    return (
+        f"There is no rule, so `recommend` can only suggest best sellers. To find some, lower --min-support from "
+        f"{run['parameters']['min_support']}{f', or relax {given[0]}' if given else ''}"
+        + "".join(f" or {name}" for name in given[1:])
+        + ("." if "level" in run["parameters"] else ", or take categories with --level.")
+    )
+
+
+def _favourite(session: Session, run: RunRow) -> list[str]:
+    """A fee goes with everything, and would be suggested to everyone."""
+    item, label, led, antecedents = results.commonest_suggestion(session, run["run_id"])
+    if antecedents < FEW or led < FAVOURITE * antecedents:
+        return []
+    return [
+        f"{one_line(label)} is the best suggestion for {led / antecedents:.0%} of the antecedents. "
+        f"If it is a fee, or nothing to suggest, add --exclude {shlex.quote(item)}"
+    ]

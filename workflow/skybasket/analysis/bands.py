@@ -16,6 +16,10 @@ from skybasket.store.session import Session
 class Banded(NamedTuple):
     samples: dict[int, Sample]  # By the number of each group that has lines.
     places: Array  # By tid: its place in its group's sample.
+    has_guests: bool  # Whether customers were asked for, and some transaction has none.
+
+    def transactions(self, group_id: int) -> int:
+        return int(self.samples[group_id].bands["transactions"].sum())
 
     def placed(self, lines: Lines) -> Lines:
         return lines._replace(tids=self.places[lines.tids])
@@ -50,4 +54,4 @@ def banded(session: Session, scope: Scope, with_customers: bool = False) -> Band
         own = np.where(own < 0, np.arange(len(own), dtype=np.int32), own) if own.max() >= 0 else own[:0]
         band_of = np.repeat(np.arange(high - low, dtype=np.int32), words[low:high])
         samples[int(groups[low])] = Sample(bands[low:high], band_of, own)
-    return Banded(samples, places)
+    return Banded(samples, places, with_customers and int((customers >= 0).sum()) < len(tids))

@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from skybasket.common.wording import counted
-from skybasket.spec.options import BundleOptions
+from skybasket.common.wording import counted, one_line
+from skybasket.spec.options import BundleOptions, Selection
 from skybasket.store import results
 from skybasket.store.runs import RunRow
 from skybasket.store.session import Session
 
-NEARLY_ALL = 0.85  # Of a bundle's gains.
+NEARLY_ALL, MOSTLY = 0.85, 0.5  # Of what a bundle earns: from one item, and from one customer.
+EARNS = {"count": "how many of its items sold", "revenue": "its revenue", "profit": "its profit"}
 MOST_NAMED = 3
 CAVEAT = "This is association, not what a promotion would cause."
 
@@ -23,57 +24,64 @@ def legend(run: RunRow) -> list[str]:
     details, count = run["details"], run["pattern_count"]
     if run["mode"] != "bundles" or not count:
         return []
-    earns = (details["utility_meaning"] or "").partition(":")[0]
-    earns = {"count": "items", "revenue": "revenue", "profit": "profit"}.get(earns, "utility")
+    meaning = (details["utility_meaning"] or "").partition(":")[0]
     lines = [
-        "By chance: the orders that baskets of these sizes explain. "
-        f"Excess worth: the bundle's {earns} in the orders beyond those."
+        "By chance: the orders that baskets of these sizes explain.",
+        f"Excess worth: {EARNS.get(meaning, 'what the bundle earns')} in the orders beyond those.",
     ]
-    if "held" in details:
-        later = f"the last {details['later_transactions']:,}"
-        if not details["later_from"]:
-            later += " in the order of loading"
-        elif BundleOptions(**run["parameters"]).is_grouped and run["parameters"]["holdout"].endswith("%"):
-            later += ", each group by itself"
-        else:
-            later += f", from {details['later_from']} on"
-        lines.append(
-            f"Found in the first {counted(details['transactions'], 'order')} and tested on {later}: "
-            f"{details['held']:,} of {count:,} held."
-        )
+    lines += ["Each order without a customer counts as a customer."] * (
+        details["has_customers"] and details["has_guests"]
+    )
+    if "split" in details:
+        held, tested = details.get("held", 0), details.get("tested", 0)
+        lines.append(f"Found in {details['split']}: {held:,} of {tested:,} held.")
+        lines += [f"Not tested, since their groups have no later orders: {count - tested:,}."] * (tested < count)
     return [*lines, CAVEAT]
 
 
 def advise_on_bundles(session: Session, run: RunRow) -> Iterator[str]:
     details, options = run["details"], BundleOptions(**run["parameters"])
-    if "held" in details and not details["later_from"]:
+    if options.holdout and not details["later_from"]:
         yield "These orders have no times, so --holdout took the last in the file. To go by time, load with --time."
     if "min_customers" in options.given() and options.min_customers > 1 and not details["has_customers"]:
         yield "No customers are known, so --min-customers did nothing. To count them, load with --customer COLUMN."
     if not run["pattern_count"]:
-        yield _why_none(details, options)
+        yield _why_none(details, options, run["dataset"])
         return
-    named = set(options.include)
-    carriers = results.carriers(session, run["run_id"], NEARLY_ALL)
-    for item, label, share, rank in [one for one in carriers if not named & set(one[:2])][:MOST_NAMED]:
-        bundle = "a bundle" if options.is_grouped else f"bundle {rank}"
+    apart, carriers = results.names_apart(session, run["run_id"]), results.carriers(session, run["run_id"], NEARLY_ALL)
+    for item, label, share, rank, group in [one for one in carriers if not {*options.include} & {*one[:2]}][
+        :MOST_NAMED
+    ]:
         yield (
-            f"{label} makes {int(100 * share)}% of what {bundle} earns. "
+            f"{one_line(apart.get(item, label))} makes {int(100 * share)}% of what {_named(rank, group)} earns. "
             f"If it is a fee, or nothing to promote, add --exclude {shlex.quote(item)}"
         )
+    narrow = results.query(session, run, Selection(MOST_NAMED), f"top_customer_share > {MOSTLY}")
+    for one in session.records(narrow):
+        yield (
+            f"One {'customer' if one['customers'] else 'order'} makes {int(100 * one['top_customer_share'])}% of what "
+            f"{_named(one['rank'], one['group_key'])} earns, so its worth says little about the others."
+        )
+    if details.get("too_rare"):
+        yield f"Of those that did not hold, {details['too_rare']:,} had too few later orders to tell. Hold out more."
     if details["has_times"] and not options.holdout:
         yield "To see whether they hold on later orders, add --holdout 30%."
 
 
-def _why_none(details: dict[str, Any], options: BundleOptions) -> str:
+def _named(rank: int, group: str | None) -> str:
+    return f"bundle {rank}" + (f" of {one_line(group)}" if group else "")
+
+
+def _why_none(details: dict[str, Any], options: BundleOptions, dataset: str) -> str:
     """By the first test that nothing passed."""
     funnel, level = Counter(details), f"--level {shlex.quote(details['levels'][-1])}" if details["levels"] else None
     broader = ["a wider scope"] * bool(options.since or options.until or options.last or options.only)
     broader += ["all groups together"] * options.is_grouped
-    if options.level is None:
+    if options.level is None and not options.include:
         broader.append(f"categories, with {level}" if level else "categories, after loading with --levels")
-    support = f"{options.min_support}{' of the' * options.min_support.percent} orders"
-    often = f"Of the {counted(funnel['frequent_pairs'], 'pair')} in {support} or more"
+    support = f"{options.min_support} of the orders"
+    support = support if options.min_support.percent else counted(int(options.min_support.value), "order")
+    often = f"Of the pairs in {support} or more ({funnel['frequent_pairs']:,})"
 
     tries = ["a lower --min-support", *broader]
     if options.include and not funnel["searched_groups"]:
@@ -90,10 +98,10 @@ def _why_none(details: dict[str, Any], options: BundleOptions) -> str:
         why = f"All pairs that beat chance ({funnel['links']:,}) are within one {options.across}"
         tries = ["a narrower --across, or none"]
     elif not funnel["links_included"]:
-        several = len(options.include) > 1
+        several, other = len(options.include) > 1, f" of another {options.across}" * bool(options.across)
         why = "The items of --include do not all beat chance with each other"
-        why = why if several else f"No item beats chance together with {options.include[0]}"
-        tries = [*["fewer of them"] * several, *tries]
+        why = why if several else f"No item{other} beats chance together with {one_line(options.include[0])}"
+        tries = [*["fewer of them"] * several, *["no --across"] * bool(other and not several), *tries]
     elif funnel["gaining_pairs"]:
         why = f"The pairs that beat chance and earn were all bought by fewer than {options.min_customers:,} customers"
         tries = ["a lower --min-customers, to see those habits"]
@@ -102,5 +110,5 @@ def _why_none(details: dict[str, Any], options: BundleOptions) -> str:
         tries = ["fewer of them"]
     else:
         why = "The pairs that beat chance earn nothing, or lose money"
-        tries = ["`skybasket items --sort loss`, to see which items lose"]
+        tries = [f"`skybasket items {shlex.quote(dataset)} --sort loss`, to see which items lose"]
     return f"There is no bundle. {why}. Try {'; or '.join(tries)}."

@@ -13,7 +13,7 @@ from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.wording import plain
 from skybasket.store.results import names_apart
-from skybasket.store.runs import RunRow, require_succeeded
+from skybasket.store.runs import RunRow, require_patterns, require_succeeded
 from skybasket.store.scope import Scope, lines_asked
 from skybasket.store.session import Session
 
@@ -44,6 +44,7 @@ def _same_bar(before: RunRow, after: RunRow) -> bool:
 def compare(session: Session, before: RunRow, after: RunRow, limit: int | None) -> Difference:
     for run in (before, after):
         require_succeeded(run)
+        require_patterns(run, "diff")
     first, second = lines_asked(before), lines_asked(after)
     if first.per_group != second.per_group:
         raise InputError("Only one of these runs is --per-group, so none of their patterns correspond.")

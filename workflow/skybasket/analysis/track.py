@@ -16,7 +16,7 @@ from skybasket.common.wording import flag, plain
 from skybasket.spec.columns import KINDS, TrackPoint
 from skybasket.spec.options import Selection, TrackOptions
 from skybasket.store import datasets, results, transactions
-from skybasket.store.runs import RunRow
+from skybasket.store.runs import RunRow, require_patterns
 from skybasket.store.scope import Scope, lines_asked
 from skybasket.store.session import Session
 
@@ -39,6 +39,7 @@ class Track(Listing[TrackPoint]):
 
 
 def track(session: Session, run: RunRow, options: TrackOptions) -> Track:
+    require_patterns(run, "track")
     scope = _scope(session, run, options)
     assert scope.chosen
     totals, period, unit = scope.totals(session), scope.chosen.period, scope.dataset.unit

@@ -11,8 +11,8 @@ import duckdb
 
 from skybasket.analysis.advice import advise
 from skybasket.analysis.bundle_notes import legend
-from skybasket.spec.columns import BUNDLES, KINDS
-from skybasket.spec.options import BundleOptions, PublishOptions, Selection, TrackOptions
+from skybasket.spec.columns import BUNDLES, KINDS, RULES
+from skybasket.spec.options import BundleOptions, PublishOptions, RuleOptions, Selection, TrackOptions
 from skybasket.spec.values import file_path
 from skybasket.store import datasets, results, runs
 from skybasket.store.database import Database, reported
@@ -65,7 +65,7 @@ class Run:
     def patterns(self, limit: int | None = None, **selection: Any) -> list[Any]:
         """Best first or as `sort` says: all, or those with every given `item`, or those of one `group`.
 
-        Each is a `Pattern`, or in a run of bundles a `Bundle`.
+        Each is a `Pattern`, a `Bundle` or a `Rule`, as the run is.
         """
         with self._session() as session:
             return [self.kind.record(*row) for row in session.rows(self._query(session, limit=limit, **selection))]
@@ -76,9 +76,9 @@ class Run:
             return results.names_apart(session, self.run_id)
 
     def asked(self) -> dict[str, Any]:
-        """Its parameters, without those of a bundle search that are at their defaults."""
-        parameters = self.metadata["parameters"]
-        return BundleOptions(**parameters).given() if self.kind is BUNDLES else parameters
+        """Its parameters, without those of bundles and rules that are at their defaults."""
+        parameters, model = self.metadata["parameters"], {BUNDLES: BundleOptions, RULES: RuleOptions}.get(self.kind)
+        return model(**parameters).given() if model else parameters
 
     def legend(self) -> list[str]:
         """What to know while reading a run's bundles."""

@@ -18,17 +18,20 @@ from skybasket.mining import runner
 from skybasket.mining.executors.threads import load_search
 from skybasket.mining.itemsets import Mining
 from skybasket.spec.options import (
+    BacktestOptions,
     BundleOptions,
     ConnectOptions,
     ItemsOptions,
     MineOptions,
     PruneOptions,
     ReadOptions,
+    RecommendOptions,
+    RuleOptions,
     ScopeOptions,
     Selection,
     TableOptions,
 )
-from skybasket.spec.values import file_path, ids, switch, text, texts
+from skybasket.spec.values import baskets, file_path, ids, switch, text, texts
 from skybasket.store import datasets, runs, schema
 from skybasket.store.database import Database
 from skybasket.store.scope import Scope
@@ -39,7 +42,7 @@ if TYPE_CHECKING:
     from skybasket.analysis.listings import Listing
     from skybasket.analysis.track import Track
     from skybasket.loading.summary import LoadSummary
-    from skybasket.spec.columns import ItemFigures
+    from skybasket.spec.columns import ItemFigures, RankingScore
 
 log = logging.getLogger(__name__)
 
@@ -115,6 +118,51 @@ class Warehouse:
             runner.meanwhile(load_bundle_search)
         loaded = self._loaded(dataset, name, reading, "bundles")
         return self._run(loaded, partial(Bundling.started, bundling), reuse)
+
+    def rules(
+        self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
+    ) -> Run:
+        """Find what to suggest to a basket that has some items. The dataset's newest rules serve `recommend`.
+
+        The `options` are those of `RuleOptions`. Files, their options, `name` and `reuse` are as in `mine`.
+        """
+        from skybasket.mining.ruling import Ruling, load_rule_search
+
+        ruling, reading = RuleOptions.of(options, ReadOptions), ReadOptions.of(options, RuleOptions)
+        if not switch(reuse, "reuse"):
+            runner.meanwhile(load_rule_search)
+        return self._run(self._loaded(dataset, name, reading, "rules"), partial(Ruling.started, ruling), reuse)
+
+    def recommend(self, dataset: str, items: Any, *, output: Named | None = None, **options: Any) -> Any:
+        """What to add to a basket of ids or labels, by the dataset's newest rules: a list of suggestions.
+
+        For a list of baskets, a list of such lists. The `options` are those of `RecommendOptions`. `output` is a file
+        to write one basket's suggestions to as well.
+        """
+        from skybasket.analysis.recommending import recommend
+
+        asked, (wanted, is_many) = RecommendOptions.of(options), baskets(items, "items")
+        if is_many and output:
+            raise InputError("output is for the suggestions to one basket.")
+        with self._database.read() as session:
+            found = recommend(session, text(dataset, "dataset"), wanted, asked)
+            return found if is_many else written(session, found[0], output)
+
+    def backtest(
+        self, dataset: Named | Sequence[Named], *, name: str | None = None, output: Named | None = None, **options: Any
+    ) -> Listing[RankingScore]:
+        """Learn rules from the earlier transactions, and score their suggestions on the later ones beside baselines.
+
+        The `options` are those of `BacktestOptions`. It stores no run. Its `notes` say how to read the figures.
+        """
+        from skybasket.mining.backtesting import backtest
+        from skybasket.mining.ruling import load_rule_search
+
+        asked, reading = BacktestOptions.of(options, ReadOptions), ReadOptions.of(options, BacktestOptions)
+        runner.meanwhile(load_rule_search)
+        found = backtest(self._database, self._loaded(dataset, name, reading, "backtest"), asked, self.progress)
+        with self._database.read() as session:
+            return written(session, found, output)
 
     def _run(self, dataset: str, start: runner.Start, reuse: bool) -> Run:
         return Run(self._database, *runner.run(self._database, dataset, start, self.progress, reuse))

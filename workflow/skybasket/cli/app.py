@@ -15,6 +15,7 @@ from skybasket.common.version import __version__
 # Each is a function of that name, in a module of that name.
 PANELS = {
     "Load and mine": ["bundles", "load", "mine", "run", "example"],
+    "Suggest items": ["rules", "recommend", "backtest"],
     "Look at results": ["show", "explain", "track", "items", "diff", "sql"],
     "Pass results on": ["report", "export", "publish"],
     "Manage the database": ["datasets", "runs", "drop", "prune", "migrate"],

@@ -74,6 +74,16 @@ FLAGS = {
     "across": Flag("With no two items of one category at this level.", "LEVEL", "Bundles"),
     "holdout": Flag("Leave out the latest orders, or those from this day on, and test on them.", "P%|DATE", "Bundles"),
 
+    "rules min_support": Flag("A rule's items are together in at least this many orders.", "N|P%", "Rules"),
+    "min_confidence": Flag("At least this share of the antecedent's orders have the item too.", "X", "Rules"),
+    "rules max_length": Flag("At most this many items, counting the one suggested.", "N", "Rules"),
+    "keep": Flag("Each antecedent's best rules by expected utility, or with 0 all.", "N", "Rules"),
+    "rules include": Flag("With this item in every antecedent, by id or label. Repeatable.", "ITEM", "Rules"),
+    "seed": Flag("Decides which items of each order are shown.", "N"),
+    "rules holdout": Flag("Test on the latest orders, or on those from this day on.", "P%|DATE"),
+    "recommend top_k": Flag("This many suggestions.", "K"),
+    "recommend group": Flag("Use this group's rules, from a run with --by or --per-group.", "GROUP"),
+
     "exclude": Flag("Without this item or category. Repeatable.", "ITEM", "Scope"),
     "since": Flag("From this day on, such as 2025-03-01.", "DATE", "Scope"),
     "until": Flag("Up to and including this day.", "DATE", "Scope"),

@@ -44,6 +44,9 @@ def print_records(
 
     def cell(record: Any, column: Column) -> Any:
         value = getattr(record, column.name)
+        if column.format == "name":
+            own = getattr(record, str(column.ids))
+            return own if ids else (apart or {}).get(own, value)
         if column.ids:
             own, between = getattr(record, column.ids), ", " if column.format == "aside" else " + "
             names = own if ids else terminal.first_few(list(map((apart or {}).get, own, value)))
@@ -55,7 +58,7 @@ def print_records(
         rows.append({one.short: cell(record, one) for one in columns if one.short and one not in asides})
         for aside in (one for one in asides if getattr(record, one.name)):
             under = next(one.short for one in columns if one.format == "bundle")
-            rows.append(dict.fromkeys(rows[-1]) | {str(under): f"  {aside.short}: {cell(record, aside)}"})
+            rows.append(dict.fromkeys(rows[-1]) | {str(under): terminal.Aside(f"{aside.short}: {cell(record, aside)}")})
     terminal.table(rows)
 
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import datetime
 import logging
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -15,6 +17,7 @@ from skybasket.common.jsontext import plain_decimal, to_json
 from skybasket.common.progress import Progress, silent
 
 FITTED_ROWS = 1000  # Longer tables are not fitted to the terminal, which takes rich a millisecond a row.
+ASIDE_MARK = "\x01"  # It holds an aside's place while a table is laid out. In users' text it would be escaped.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -57,6 +60,8 @@ def _cells(values: Sequence[Any], exact: bool) -> list[str]:
     def cell(value: Any) -> str:
         if value is None:
             return ""
+        if isinstance(value, Aside):
+            return ASIDE_MARK
         if isinstance(value, Decimal):
             return f"{value:{'' if exact else ','}.{places}f}"
         if isinstance(value, float) and not exact:
@@ -74,6 +79,10 @@ class Drawing(str):
     """A cell that is set as a figure is: on the right, and never broken over lines."""
 
 
+class Aside(str):
+    """The only cell of its row, which runs on across the columns after it."""
+
+
 class _Cells(NamedTuple):
     title: str
     cells: list[str]
@@ -88,13 +97,16 @@ def table(rows: Sequence[Mapping[str, Any]], exact: bool = False) -> None:
         if exact or any(value is not None for value in values):
             figures = all(isinstance(v, int | float | Decimal | Drawing | None) or str(v).endswith("%") for v in values)
             columns.append(_Cells(printable(name), _cells(values, exact), figures))
-    if len(rows) > FITTED_ROWS:
-        _print_unfitted(columns)
-    elif rows:
-        _print_fitted(columns, exact)
+    asides = (printable(value) for row in rows for value in row.values() if isinstance(value, Aside))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
+    for line in _unfitted(columns) if len(rows) > FITTED_ROWS else _fitted(columns, exact, width) if rows else ():
+        if ASIDE_MARK in line:
+            indent = " " * (line.index(ASIDE_MARK) + 2)
+            line = textwrap.fill(next(asides), width, initial_indent=indent, subsequent_indent=indent + "  ")
+        print(line)
 
 
-def _print_fitted(columns: Sequence[_Cells], exact: bool) -> None:
+def _fitted(columns: Sequence[_Cells], exact: bool, room: int) -> list[str]:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -112,10 +124,13 @@ def _print_fitted(columns: Sequence[_Cells], exact: bool) -> None:
         )
     for row in zip(*(column.cells for column in columns), strict=True):
         grid.add_row(*map(Text, row))
-    Console(width=None if sys.stdout.isatty() else 100_000).print(grid, crop=False)
+    console = Console(width=room)
+    with console.capture() as drawn:
+        console.print(grid, crop=False)
+    return drawn.get().removesuffix("\n").split("\n")
 
 
-def _print_unfitted(columns: Sequence[_Cells]) -> None:
+def _unfitted(columns: Sequence[_Cells]) -> list[str]:
     from rich.cells import cell_len
 
     padded = []
@@ -125,7 +140,7 @@ def _print_unfitted(columns: Sequence[_Cells]) -> None:
         width, pad = max(lengths), str.rjust if figures else str.ljust
         padded.append([pad(text, width + len(text) - length) for text, length in zip(texts, lengths, strict=True)])
     header, *lines = map("  ".join, zip(*padded, strict=True))
-    print(header, "─" * cell_len(header), *lines, sep="\n")
+    return [header, "─" * cell_len(header), *lines]
 
 
 def percent(share: float | None) -> str | None:

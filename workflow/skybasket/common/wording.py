@@ -27,3 +27,8 @@ def context_text(first: date | None, last: date | None, customers: int, levels: 
     parts += [f"{counted(untimed, 'transaction')} without a time"] * bool(first and untimed)
     parts += [counted(customers, "customer")] * bool(customers)
     return "; ".join(parts + [f"levels {', '.join(levels[:10])}{', ...' * (len(levels) > 10)}"] * bool(levels))
+
+
+def one_line(text: str) -> str:
+    """A user's text, for use within a sentence."""
+    return " ".join(text.split())

@@ -55,6 +55,7 @@ class Choice(NamedTuple):
     excess: float
     log_p: float
     customers: int | None
+    top_share: float  # Of its gains, those from its best customer, or its best transaction if none is known.
 
 
 class _Ground:
@@ -120,7 +121,12 @@ class _Ground:
     def choice(self, items: Sequence[int], unused: Array) -> Choice:
         [verdict] = self.scales.weigh(*flat([items]))
         support, expected = int(verdict["support"]), float(verdict["expected"])
-        cells = self.cells[indexes_in(self.rows[self.scales.places(items)])[0]]
+        places, customers = self.scales.places(items), self.found.sample.customers
+        indexes, starts, _ = indexes_in(self.rows[places])
+        cells = self.cells[indexes]
+        earned = np.add.reduceat(cells["utility"] * np.isin(cells["column"], items), starts)
+        by_buyer = np.zeros(support, np.int64)
+        np.add.at(by_buyer, np.unique(customers[places] if len(customers) else places, return_inverse=True)[1], earned)
         amounts = [int(cells["utility"][cells["column"] == item].sum()) for item in items]
         others, counts = np.unique(cells["column"], return_counts=True)
         often = (2 * counts >= support) & unused[others] & ~np.isin(others, items)
@@ -129,6 +135,7 @@ class _Ground:
         return Choice(
             items, amounts, others[passes.reshape(-1, len(items)).all(axis=1)].tolist(), support, expected,
             excess_of(sum(amounts), support, expected), float(verdict["log_p"]), int(verdict["customers"]) or None,
+            float(by_buyer.max() / by_buyer[by_buyer > 0].sum()),
         )  # fmt: skip
 
 

@@ -13,8 +13,8 @@ BYTES_PER_LINE = 48
 class Budget:
     """The bytes that a search may use. Threads claim from it before they allocate."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self, limit: int, fix: str = "Keep fewer items with a higher minimum.") -> None:
+        self.limit, self.fix = limit, fix
         self.used = 0
         self._lock = threading.RLock()  # A finalizer may release while its thread claims.
 
@@ -23,8 +23,7 @@ class Budget:
         if self.used + size > self.limit:
             raise SkybasketError(
                 f"This search needs at least {(self.used + size) / 1e6:,.0f} MB of memory, and "
-                f"{self.limit / 1e6:,.0f} MB is available to it. Keep fewer items with a higher --min-utility "
-                "or --min-support, load fewer lines, or use --scheduler with workers that have more memory."
+                f"{self.limit / 1e6:,.0f} MB is available to it. {self.fix}"
             )
 
     def claim(self, size: int) -> None:

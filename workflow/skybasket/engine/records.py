@@ -35,7 +35,7 @@ def record_type(**fields: str) -> np.dtype:
     return np.dtype((_Fields, list(fields.items())))
 
 
-def blank(dtype: np.dtype, /, **values: int) -> Record:
+def blank(dtype: np.dtype, /, **values: float) -> Record:
     """One record, zero but for `values`."""
     record: Record = np.zeros(1, dtype)[0]
     for name, value in values.items():
@@ -102,6 +102,17 @@ class Sample(NamedTuple):
     bands: Array  # By rising size.
     band_of: Array  # By word.
     customers: Array  # By place: the first place of the same customer. Empty if no customer is known.
+
+
+# What a rule has besides the pattern of its antecedent, whose utility and support are those of the consequent with it.
+# Scores have 24 bits, so that the order of the rows does not show in one, nor the order of adding in a sum of them.
+RULE = record_type(consequent="i4", antecedent_support="i4", score="f4")
+# The confidence must reach `numerator / denominator`, and pass it if `strict`. An antecedent has at most `longest`
+# items, and keeps its best rules by utility or `by_confidence`. The search sets `too_many` if `most_rules` won't do.
+RULE_LIMITS = record_type(
+    min_support="i8", numerator="i8", denominator="i8", strict="i8", longest="i8", keep="i8", by_confidence="i8",
+    most_rules="i8", too_many="i8", unit="f8",
+)  # fmt: skip
 
 
 class Status(IntEnum):

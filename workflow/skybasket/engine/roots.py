@@ -39,7 +39,7 @@ def _write_lists(trunk: Nodes, owned: range, fewest: int, most: int) -> None:
     fill_root_lists(trunk, np.empty(len(trunk.columns), np.int64), owned.start, owned.stop, fewest, most)
 
 
-def _packed(lines: Lines) -> Lines:
+def packed(lines: Lines) -> Lines:
     """A group's or a cut's tids are a few of the dataset's, and each tid up to the largest takes a row."""
     if lines.tids.max(initial=-1) < 2 * len(lines.tids):
         return lines
@@ -87,7 +87,7 @@ def whole(lines: Lines, constraints: Constraints, required: Array) -> Task:
     column_of = np.arange(1, count + 1, dtype=np.int32)
     column_of[required] = 0
     need = int(constraints.items["need"][required].max(initial=1))
-    trunk, _ = _trunk(_packed(lines), np.arange(NO_ITEM, count), column_of, len(required), need)
+    trunk, _ = _trunk(packed(lines), np.arange(NO_ITEM, count), column_of, len(required), need)
     listed = _listed(trunk, range(1), np.array([len(trunk.rows)]), *_further_items(constraints, len(required)))
     return Task(listed, required)
 
@@ -99,13 +99,13 @@ def cut(lines: Lines, constraints: Constraints, order: Array, owned: range) -> T
     """
     column_of = np.zeros(len(constraints.items), np.int32)
     column_of[order] = np.arange(len(order))
-    trunk, sizes = _trunk(_packed(lines), order, column_of, 0, 1)
+    trunk, sizes = _trunk(packed(lines), order, column_of, 0, 1)
     listed = _listed(trunk, owned, sizes[owned.start : owned.stop], *_further_items(constraints, 1))
     return Task(listed, np.empty(0, np.int32))
 
 
 def plain(lines: Lines, width: int) -> Nodes:
-    """A row for each tid and a column for each item, with its whole utility-list. `lines` must follow the items."""
+    """A row for each tid and a column for each item, with its whole utility-list. Rows keep the lines' order."""
     items = np.arange(width, dtype=np.int32)
     trunk, sizes = _trunk(lines, items, items, 0, 1)
     return _listed(trunk, range(width), sizes, 0, UNLIMITED)

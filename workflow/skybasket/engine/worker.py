@@ -102,13 +102,16 @@ class Worker(ABC):
         if count and state["count_only"]:
             self.problem.goal.count(count)
         elif count:
-            self.problem.goal.take(Patterns.of(output.found[:count], output.items[:written]))
+            self._deliver(Patterns.of(output.found[:count], output.items[:written]))
         if status == Status.CRAMPED:
             wanted = int(state["wanted_output"])
             if wanted > len(output.found) and not count:
                 self.output = output._replace(found=np.empty(2 * wanted, FOUND), items=np.empty(16 * wanted, np.int32))
             self._grow()
         return status != Status.DONE
+
+    def _deliver(self, patterns: Patterns) -> None:
+        self.problem.goal.take(patterns)
 
     def counters(self) -> Counter[str]:
         return Counter({name: int(self.state[name]) for name in COUNTERS})

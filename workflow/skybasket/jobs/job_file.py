@@ -17,12 +17,15 @@ from skybasket.loading.origin import Origin
 from skybasket.output.export import table_format
 from skybasket.spec.model import Options, model, option
 from skybasket.spec.options import (
+    BacktestOptions,
     BundleOptions,
     ConnectOptions,
     ItemsOptions,
     MineOptions,
     PublishOptions,
     ReadOptions,
+    RecommendOptions,
+    RuleOptions,
     TableOptions,
     TrackOptions,
 )
@@ -39,14 +42,17 @@ class _TopLevel(ConnectOptions):
     load: Any = option(anything)
     mine: Any = option(anything)
     bundles: Any = option(anything)
+    rules: Any = option(anything)
     items: Any = option(anything)
+    recommend: Any = option(anything)
+    backtest: Any = option(anything)
 
     def check(self) -> None:
         if not self.dataset:
             raise InputError('Name the dataset, as in dataset = "orders".')
         if "://" in (self.db or ""):
             raise InputError("db is the path of a DuckDB file. A server's URL goes in [load] or publish, as url.")
-        if self.load is None and not (self.mine or self.bundles or self.items):
+        if self.load is None and not any(getattr(self, name) for name in (*RUNS, *LISTINGS)):
             raise InputError("There is nothing to do. Add a [load], a [[bundles]] or a [[mine]] section.")
 
 
@@ -71,16 +77,25 @@ class _RunSection(Options):
     name: str | None = option(text)
     report: str | None = option(text)
     publish: Any = option(anything)
+
+
+@model
+class _TrackedSection(_RunSection):
     track: Any = option(anything)
 
 
 @model
-class _MineSection(MineOptions, _RunSection):
+class _MineSection(MineOptions, _TrackedSection):
     pass
 
 
 @model
-class _BundlesSection(BundleOptions, _RunSection):
+class _BundlesSection(BundleOptions, _TrackedSection):
+    pass
+
+
+@model
+class _RulesSection(RuleOptions, _RunSection):
     pass
 
 
@@ -97,6 +112,23 @@ class _TrackSection(TrackOptions, _Written):
 @model
 class _ItemsSection(ItemsOptions, _Written):
     pass
+
+
+@model
+class _RecommendSection(RecommendOptions, _Written):
+    items: tuple[str, ...] = option(texts, ())
+
+
+@model
+class _BacktestSection(BacktestOptions, _Written):
+    pass
+
+
+# Sections by the method of `Warehouse` that they call, in the order in which they run.
+RUNS: dict[str, type[Options]] = {"mine": _MineSection, "bundles": _BundlesSection, "rules": _RulesSection}
+LISTINGS: dict[str, type[Options]] = {
+    "items": _ItemsSection, "recommend": _RecommendSection, "backtest": _BacktestSection,
+}  # fmt: skip
 
 
 @dataclass
@@ -159,7 +191,7 @@ def read_job(path: str | os.PathLike[str]) -> Job:
         return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
 
     job = Job(Path(path).resolve().parent, expanded(document), secrets)
-    for name in ("mine", "bundles", "items"):
+    for name in (*RUNS, *LISTINGS):
         if not isinstance(job.settings.setdefault(name, []), list):
             job.settings[name] = [job.settings[name]]
     problems += _problems(job)
@@ -189,6 +221,8 @@ def _problems(job: Job) -> list[str]:
             raise InputError(f"The folder for the report {mining.report} does not exist.")
 
     def check_output(section: _Written) -> None:
+        if not section.output and isinstance(section, _RecommendSection | _BacktestSection):
+            return  # Their few rows are printed.
         if not section.output or not job.path(section.output).parent.is_dir():
             raise InputError('Name a file in a folder that exists, as in output = "figures.csv".')
         table_format(Path(section.output))
@@ -196,7 +230,7 @@ def _problems(job: Job) -> list[str]:
     check("top level", job.settings, _TopLevel)
     if "load" in job.settings:
         check("[load]", job.settings["load"], _LoadSection)
-    for command, kind in {"mine": _MineSection, "bundles": _BundlesSection}.items():
+    for command, kind in RUNS.items():
         for number, mining in enumerate(job.settings[command], 1):
             place = f"[[{command}]] {number}"
             check(place, mining, kind, check_report)
@@ -206,6 +240,7 @@ def _problems(job: Job) -> list[str]:
                 check(f"{place}, publish", mining["publish"], PublishOptions)
             if isinstance(mining, dict) and "track" in mining:
                 check(f"{place}, track", mining["track"], _TrackSection, check_output)
-    for number, listing in enumerate(job.settings["items"], 1):
-        check(f"[[items]] {number}", listing, _ItemsSection, check_output)
+    for command, kind in LISTINGS.items():
+        for number, listing in enumerate(job.settings[command], 1):
+            check(f"[[{command}]] {number}", listing, kind, check_output)
     return problems

@@ -8,9 +8,8 @@ from typing import Any
 from skybasket.api.run import Run
 from skybasket.api.warehouse import Warehouse
 from skybasket.common.errors import SkybasketError
-from skybasket.jobs.job_file import Job, Section
+from skybasket.jobs.job_file import LISTINGS, RUNS, Job, Section
 from skybasket.loading.summary import LoadSummary
-from skybasket.spec.options import BundleOptions, MineOptions
 from skybasket.spec.values import texts
 
 
@@ -19,24 +18,18 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
     dataset, keep = job.settings["dataset"], job.settings.get("keep_runs")
     try:
         summary = _load(job, warehouse) if "load" in job.settings else None
-        commands = {
-            "mine": (warehouse.mine, MineOptions.among),
-            "bundles": (warehouse.bundles, BundleOptions.among),
+        runs = [_run(job, warehouse, command, section) for command in RUNS for section in job.settings[command]]
+        listings = {
+            command: [getattr(warehouse, command)(dataset, **job.located(one)) for one in job.settings[command]]
+            for command in LISTINGS
         }
-        runs = [
-            _passed_on(job, search(dataset, reuse=True, **options(section)), section)
-            for command, (search, options) in commands.items()
-            for section in job.settings[command]
-        ]
-        listings = [job.located(listing) for listing in job.settings["items"]]
-        for listing in listings:
-            warehouse.items(dataset, **listing)
         pruned = warehouse.prune(keep=keep, dataset=dataset, spare=[run["run_id"] for run in runs]) if keep else []
     except SkybasketError as error:
         raise type(error)(job.masked(str(error))) from None
     return {
         "status": "succeeded", "dataset": dataset, "load": summary, "runs": runs,
-        "items": [listing["output"] for listing in listings], "pruned_runs": pruned,
+        "items": [job.located(one)["output"] for one in job.settings["items"]], "recommend": listings["recommend"],
+        "backtest": listings["backtest"], "pruned_runs": pruned,
     }  # fmt: skip
 
 
@@ -50,7 +43,9 @@ def _load(job: Job, warehouse: Warehouse) -> LoadSummary:
     return warehouse.load(files, job.settings["dataset"], refresh=refresh, **options)
 
 
-def _passed_on(job: Job, run: Run, mining: Section) -> dict[str, Any]:
+def _run(job: Job, warehouse: Warehouse, command: str, mining: Section) -> dict[str, Any]:
+    options = {name: value for name, value in mining.items() if name not in ("name", "report", "publish", "track")}
+    run: Run = getattr(warehouse, command)(job.settings["dataset"], reuse=True, **options)
     publish, report = mining.get("publish"), mining.get("report") and job.path(mining["report"])
     if publish:
         run.publish(**job.located(publish))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import math
 from collections import Counter
 from collections.abc import Iterator
@@ -23,22 +22,21 @@ from skybasket.common.progress import Progress
 from skybasket.common.wording import counted
 from skybasket.engine.memory import Budget
 from skybasket.engine.records import COUNTERS, Array, Lines
-from skybasket.mining import pairs, writeback
-from skybasket.mining.plan import included, item_table, reorganize
-from skybasket.mining.tidlists import LineFiles
+from skybasket.mining import writeback
+from skybasket.mining.frequent import Frequent, GroupLines, Share
+from skybasket.mining.plan import included
 from skybasket.spec.options import BundleOptions
 from skybasket.store import holdout, levels, runs
 from skybasket.store.datasets import Dataset
 from skybasket.store.runs import RunRow
-from skybasket.store.scope import GroupTotals, Scope
+from skybasket.store.scope import Scope
 from skybasket.store.session import Session
 
 if TYPE_CHECKING:
     from skybasket.engine.bundles import BundleSearch, Choice, Trial
 
-log = logging.getLogger(__name__)
-
 BYTES_PER_LINE = 80  # As a tid list, a cell, an entry and a word, and again in a pass if it can reach the floor.
+FEW_LATER = 5  # A bundle that would have fewer later orders at its old pace could hardly be seen to hold.
 LEAST_LOG = math.log(1e-300)  # A smaller p-value is stored as 0, since not every database takes the smallest doubles.
 
 
@@ -54,13 +52,10 @@ class _Part(NamedTuple):
     """The earlier or the later transactions, with the lines of the items that the earlier ones have often enough."""
 
     bands: Banded
-    files: LineFiles
-    edges: Array  # By group, in their order: its first item's position,
-    starts: Array  # and its first line. Both end with the totals.
+    lines: GroupLines
 
-    def read(self, index: int) -> Lines:
-        start, stop = self.starts[index : index + 2]
-        return self.bands.placed(self.files.read(start, stop - start, self.edges[index]))
+    def read(self, share: Share) -> Lines:
+        return self.bands.placed(self.lines.read(share))
 
 
 class _Found(NamedTuple):
@@ -93,93 +88,90 @@ class Bundling:
         if self.options.holdout:
             held = holdout.split(session, dataset, scope.chosen, self.options.holdout)
             self.scopes = [replace(scope, chosen=part) for part in (held.earlier, held.later)]
-            self.details = {"later_transactions": held.later_transactions, "later_from": held.later_from}
-            if held.untimed:
-                log.info("Left out: %s without a time.", counted(held.untimed, "transaction"))
-
-    def _min_support(self, group: GroupTotals) -> int:
-        return self.options.min_support.at_least(group.transactions)
+            self.details = {
+                "later_transactions": held.later_transactions,
+                "later_from": held.later_from,
+                "split": held.words,
+            }
+            held.announce()
 
     def plan(self, session: Session, budget: Budget) -> None:
         scopes = [scope.for_reuse(session) for scope in self.scopes]
-        self.totals, self.budget = scopes[0].totals(session), budget
-        self.items, width = item_table(session, scopes[0])
-        keys, groups, supports = (arrays.to_numpy(self.items[name]) for name in ("key", "group_id", "support"))
-        least = np.zeros(len(scopes[0].groups), np.int64)
-        least[[group.group_id for group in self.totals]] = list(map(self._min_support, self.totals))
-        self.frequent = np.flatnonzero(supports >= least[groups])  # By position: the row of `items`.
-        edges = np.searchsorted(groups[self.frequent], [*(group.group_id for group in self.totals), len(least)])
-        sizes = np.diff(np.concatenate(([0], np.cumsum(supports[self.frequent])))[edges])
-        budget.require(BYTES_PER_LINE * int(np.sort(sizes)[-self.threads :].sum()))
-
-        positions = np.arange(len(self.frequent), dtype=np.int32)
-        promising = session.held(arrays.batch(item=keys[self.frequent], position=positions))
-        self.parts = []
-        for name, scope in zip(("earlier", "later"), scopes, strict=False):
-            tid_lists = pairs.over(session, reorganize(session, scope, width, promising), "stages/tid_lists")
-            files = LineFiles(session, f"{tid_lists} ORDER BY position", self.folder / name)
-            self.parts.append(_Part(banded(session, scope, name == "earlier"), files, edges, files.starts(edges)))
+        self.frequent, self.budget = Frequent(session, scopes[0], self.options.min_support), budget
+        budget.require(BYTES_PER_LINE * self.frequent.most_lines(self.threads))
+        self.parts = [
+            _Part(
+                banded(session, scope, name == "earlier"), self.frequent.lines(session, scope, self.folder / name, True)
+            )
+            for name, scope in zip(("earlier", "later"), scopes, strict=False)
+        ]
 
     def prepare(self) -> None:
         load_bundle_search()
 
-    def _searches(self) -> Iterator[tuple[int, BundleSearch]]:
-        """With the index of each group that has enough items."""
+    def _searches(self) -> Iterator[tuple[Share, BundleSearch]]:
         from skybasket.engine.bundles import BundleSearch, Wanted
 
-        options, part = self.options, self.parts[0]
-        item_ids = arrays.to_numpy(self.items["item_id"])[self.frequent]
-        for index, group in enumerate(self.totals):
-            own = item_ids[part.edges[index] : part.edges[index + 1]]
-            required = np.flatnonzero(np.isin(own, self.include)).astype(np.int32)
-            if len(own) > 1 and len(required) == len(self.include):
-                wanted = Wanted(
-                    options.top_k, self._min_support(group), float(options.min_lift.value), options.min_customers,
-                    options.max_length, required, own if self.families is None else self.families[own],
-                )  # fmt: skip
-                sample = part.bands.samples[group.group_id]
-                yield index, BundleSearch(sample, partial(part.read, index), wanted, self.budget)
+        options, part, item_ids = self.options, self.parts[0], self.frequent.column("item_id")
+        for share in self.frequent.shares(self.include):
+            own = item_ids[share.rows]
+            wanted = Wanted(
+                options.top_k, share.min_support, float(options.min_lift.value), options.min_customers,
+                options.max_length, share.required, own if self.families is None else self.families[own],
+            )  # fmt: skip
+            yield (
+                share,
+                BundleSearch(part.bands.samples[share.group_id], partial(part.read, share), wanted, self.budget),
+            )
 
     def search(self, progress: Progress) -> tuple[int, int]:
         from skybasket.engine.bundles import trials
         from skybasket.engine.merging import MergingWorker
         from skybasket.engine.pool import Pool
 
-        searches = dict(self._searches())
+        shares = list(self._searches())
+        searches = [one for _, one in shares]
 
         def report(_: float) -> None:
-            chosen = sum(len(one.chosen) for one in searches.values())
-            done = sum(one.share_done for one in searches.values()) / max(len(searches), 1)
+            chosen = sum(len(one.chosen) for one in searches)
+            done = sum(one.share_done for one in searches) / max(len(searches), 1)
             progress(f"Searching: {counted(chosen, 'bundle')}" if chosen else "Searching", done)
 
         report(0)
-        self.counters = Pool(MergingWorker, self.threads, self.budget).run(list(searches.values()), report)
+        self.counters = Pool(MergingWorker, self.threads, self.budget).run(searches, report)
         self.found: list[_Found] = []
-        funnel = Counter(frequent_items=len(self.frequent), searched_groups=len(searches))
-        for index, one in searches.items():
-            group_id, later = self.totals[index].group_id, self.parts[-1]
+        funnel = Counter(frequent_items=len(self.frequent.rows), searched_groups=len(searches))
+        for share, one in shares:
+            group_id, later = share.group_id, self.parts[-1]
             tried: list[Any] = [None] * len(one.chosen)
             if self.options.holdout and one.chosen and group_id in later.bands.samples:
-                tried = trials(later.bands.samples[group_id], later.read(index), one.wanted, one.chosen)
+                tried = trials(later.bands.samples[group_id], later.read(share), one.wanted, one.chosen)
             for rank, outcome in enumerate(zip(one.chosen, tried, strict=True), 1):
-                self.found.append(_Found(group_id, int(later.edges[index]), rank, *outcome))
+                self.found.append(_Found(group_id, share.first, rank, *outcome))
             funnel.update(one.funnel)
+            if any(tried):
+                pace = later.bands.transactions(group_id) / self.parts[0].bands.transactions(group_id)
+                funnel["tested"] += len(tried)
+                funnel["held"] += sum(trial.holds for trial in tried)
+                funnel["too_rare"] += sum(
+                    not trial.holds and choice.support * pace < FEW_LATER
+                    for choice, trial in zip(one.chosen, tried, strict=True)
+                )
         self.details |= funnel
-        if self.options.holdout:
-            self.details["held"] = sum(bool(one.trial and one.trial.holds) for one in self.found)
         return len(self.found), sum(len(one.choice.items) for one in self.found)
 
     def store(self, session: Session, run_id: int) -> dict[str, Any]:
         dataset, found = self.scopes[0].dataset, self.found
         used = sorted({one.first + item for one in found for item in (*one.choice.items, *one.choice.add_ons)})
         runs.add_bundles(session, run_id, session.held(_rows(found, {at: code for code, at in enumerate(used, 1)})))
-        writeback.write_names(session, run_id, self.items, self.frequent[used])
-        writeback.write_groups(session, run_id, self.totals, dataset)
+        writeback.write_names(session, run_id, self.frequent.items, self.frequent.rows[used])
+        writeback.write_groups(session, run_id, self.frequent.totals, dataset)
         known = {
-            "transactions": sum(group.transactions for group in self.totals),
+            "transactions": sum(group.transactions for group in self.frequent.totals),
             "utility_meaning": dataset.utility_meaning,
             "has_times": dataset.last_time is not None,
             "has_customers": any(len(one.customers) for one in self.parts[0].bands.samples.values()),
+            "has_guests": self.parts[0].bands.has_guests,
             "levels": dataset.levels,
         }
         return {
@@ -220,6 +212,7 @@ def _rows(found: list[_Found], codes: dict[int, int]) -> Any:
         excess_amount=np.array([one.excess for one in choices]),
         p_value=np.array([math.exp(one.log_p) if one.log_p > LEAST_LOG else 0.0 for one in choices]),
         customers=arrays.optional([one.customers for one in choices], np.int32),
+        top_customer_share=np.array([one.top_share for one in choices]),
         later_support=arrays.optional([one and one.support for one in trials], np.int32),
         later_expected_support=arrays.optional([one and one.expected for one in trials], np.float64),
         holds=arrays.optional([one and one.holds for one in trials], np.int8),

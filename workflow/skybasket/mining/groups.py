@@ -84,7 +84,7 @@ class Group:
         options = self.options
 
         def sink(patterns: Patterns, layers: Array | None) -> None:
-            spool.add(self.totals.group_id, self.first, patterns, layers)
+            spool.add(self.totals.group_id, self.first, patterns, {} if layers is None else {"layer": layers})
 
         if options.min_utility:
             minimum = options.min_utility.at_least(self.totals.positive_amount, dataset.unit)

@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress
 from skybasket.engine.goals import Threshold, TooManyPatterns
@@ -16,7 +18,7 @@ from skybasket.engine.records import COUNTERS
 from skybasket.mining import writeback
 from skybasket.mining.executors.choice import Executor, executor_for
 from skybasket.mining.plan import included, plan_items, plan_lists
-from skybasket.mining.spool import SCHEMA, Spool, SpoolFull
+from skybasket.mining.spool import Spool, SpoolFull
 from skybasket.spec.options import MineOptions
 from skybasket.store import runs
 from skybasket.store.datasets import Dataset
@@ -35,7 +37,7 @@ class Mining:
     @classmethod
     @contextmanager
     def started(cls, options: MineOptions, folder: Path) -> Iterator[Mining]:
-        spool = Spool(folder / "patterns.pickle", options.max_patterns)
+        spool = Spool(folder / "patterns.pickle", options.max_patterns, {"layer": np.int32})
         with closing(spool), executor_for(options, folder) as executor:
             yield cls(options, executor, spool)
 
@@ -88,7 +90,9 @@ class Mining:
     def store(self, session: Session, run_id: int) -> dict[str, Any]:
         plan = self.planned
         positions, batches = self.spool.read(len(plan.promising))
-        runs.add_patterns(session, run_id, session.stream(SCHEMA, batches), rank=self.spool.size <= runs.RANKED)
+        runs.add_patterns(
+            session, run_id, session.stream(self.spool.schema, batches), rank=self.spool.size <= runs.RANKED
+        )
         writeback.write_names(session, run_id, plan.items, plan.promising[positions])
         writeback.write_groups(session, run_id, plan.totals, plan.dataset)
         return {

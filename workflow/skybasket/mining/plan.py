@@ -15,7 +15,7 @@ from skybasket.engine.records import LOWEST, Array, PairMap
 from skybasket.mining import pairs
 from skybasket.mining.groups import Group, Items
 from skybasket.mining.spool import Spool
-from skybasket.spec.options import BundleOptions, MineOptions, PatternOptions
+from skybasket.spec.options import MineOptions, PatternOptions, RunOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session
@@ -40,7 +40,7 @@ class Plan:
     pair_map: PairMap | None = None
 
 
-def included(session: Session, scope: Scope, options: MineOptions | BundleOptions) -> list[int]:
+def included(session: Session, scope: Scope, options: RunOptions) -> list[int]:
     include = scope.itemset(session, options.include)
     if options.max_length and len(include) > options.max_length:
         raise InputError(f"--include names {len(include)} items, more than --max-length {options.max_length} allows.")

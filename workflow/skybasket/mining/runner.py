@@ -16,7 +16,7 @@ from skybasket.common.machine import available_memory, peak_memory
 from skybasket.common.progress import Progress
 from skybasket.common.version import __version__
 from skybasket.engine.memory import Budget
-from skybasket.spec.options import BundleOptions, MineOptions
+from skybasket.spec.options import MineOptions, RunOptions
 from skybasket.store import datasets, runs
 from skybasket.store.database import Database, reported
 from skybasket.store.datasets import Dataset
@@ -34,7 +34,7 @@ class Work(Protocol):
     """What one kind of run does in each phase."""
 
     @property
-    def options(self) -> MineOptions | BundleOptions: ...
+    def options(self) -> RunOptions: ...
 
     @property
     def algorithm(self) -> str: ...
@@ -69,6 +69,16 @@ def meanwhile(load_kernels: Callable[[], None]) -> None:
             load_kernels()
 
     threading.Thread(target=prepare).start()
+
+
+def budget_for(options: RunOptions) -> Budget:
+    fix = "Keep fewer items with a higher --min-support, or narrow the scope."
+    if isinstance(options, MineOptions):
+        fix = (
+            "Keep fewer items with a higher --min-utility or --min-support, load fewer lines, or use --scheduler with "
+            "workers that have more memory."
+        )
+    return Budget(options.search_memory or available_memory(), fix)
 
 
 def run(database: Database, name: str, start: Start, progress: Progress, reuse: bool) -> tuple[RunRow, bool]:
@@ -123,7 +133,7 @@ class _Attempt:
         with session.transaction():  # All stages see one version of the dataset, even on a shared connection.
             if datasets.require(session, dataset.dataset).version != dataset.version:
                 raise SkybasketError(f"{dataset.dataset!r} changed just as the run began. Run it again.")
-            work.plan(session, Budget(options.search_memory or available_memory()))
+            work.plan(session, budget_for(options))
         self._lap("sql")
 
     def search(self) -> tuple[int, int]:

@@ -19,12 +19,13 @@ from skybasket.engine.records import Array
 
 ROW_GROUP = 122_880  # DuckDB's. Batches that fill its row groups exactly spare it rewriting them later.
 BATCH_ITEMS = 2_000_000
-SCHEMA = pa.schema([
-    ("pattern_id", pa.int64()), ("group_id", pa.int32()), ("layer", pa.int32()), ("amount", pa.int64()),
-    ("support", pa.int32()), ("length", pa.int32()), ("codes", pa.large_list(pa.int32())),
-])  # fmt: skip
+COLUMNS = [
+    ("pattern_id", pa.int64()), ("group_id", pa.int32()), ("amount", pa.int64()), ("support", pa.int32()),
+    ("length", pa.int32()), ("codes", pa.large_list(pa.int32())),
+]  # fmt: skip
 
-Entry = tuple[int, int, Patterns, Array]  # A group, the position of its first item, patterns, their layers.
+Extras = dict[str, Array]  # Further columns. One that is left out is zero.
+Entry = tuple[int, int, Patterns, Extras]  # A group, the position of its first item, and patterns.
 
 
 class SpoolFull(Exception):
@@ -32,8 +33,10 @@ class SpoolFull(Exception):
 
 
 class Spool:
-    def __init__(self, path: Path, max_patterns: int) -> None:
-        self.max_patterns = max_patterns
+    def __init__(self, path: Path, max_patterns: int, extras: dict[str, Any]) -> None:
+        """`extras` are the types of the further columns."""
+        self.max_patterns, self.extras = max_patterns, extras
+        self.schema = pa.schema([*COLUMNS, *((name, pa.from_numpy_dtype(kind)) for name, kind in extras.items())])
         self.max_items: int | None = None
         self.size = self.items = 0  # Patterns, and the items in them.
         self._file = path.open("w+b")
@@ -57,14 +60,14 @@ class Spool:
             if self.max_items and self.items > self.max_items:
                 raise SpoolFull
 
-    def add(self, group_id: int, first: int, patterns: Patterns, layers: Array | None) -> None:
+    def add(self, group_id: int, first: int, patterns: Patterns, extras: Extras) -> None:
         if not patterns.size:
             return
         self.count(patterns.size, len(patterns.items))
         # Writing is most of the cost of a large answer, and items and lengths mostly fit in a byte.
         items, lengths = (a.astype(np.min_scalar_type(a.max())) for a in (patterns.items, patterns.lengths))
         with self._lock:
-            pickle.dump((group_id, first, patterns._replace(items=items, lengths=lengths), layers), self._file, 5)
+            pickle.dump((group_id, first, patterns._replace(items=items, lengths=lengths), extras), self._file, 5)
 
     def _entries(self) -> Iterator[Entry]:
         self._file.seek(0)
@@ -74,25 +77,26 @@ class Spool:
     def read(self, item_count: int) -> tuple[Array, Iterator[Any]]:
         """The items that the patterns' codes number, and the patterns. A small answer lists only its own items."""
         if self.items > max(item_count, 1 << 16) * 16:
-            return np.arange(item_count), self._batches(None)
+            return np.arange(item_count), self.batches()
         used = np.zeros(item_count, np.bool_)
         for _, first, patterns, _ in self._entries():
             used[first:][patterns.items] = True
-        return np.flatnonzero(used), self._batches(np.cumsum(used, dtype=np.int32))
+        return np.flatnonzero(used), self.batches(np.cumsum(used, dtype=np.int32))
 
-    def _batches(self, renumber: Array) -> Iterator[Any]:
+    def batches(self, renumber: Array = None) -> Iterator[Any]:
+        """An item's code is what `renumber` has at its position, or else one more than that."""
         rows = ROW_GROUP
         while rows > 120 and rows * self.items > BATCH_ITEMS * self.size:
             rows //= 2
         waiting: list[Entry] = []
         done = held = 0
-        for group_id, first, patterns, layers in self._entries():
-            layers = np.zeros(patterns.size, np.int32) if layers is None else layers
+        for group_id, first, patterns, extras in self._entries():
+            extras = {name: np.zeros(patterns.size, kind) for name, kind in self.extras.items()} | extras
             while patterns.size:
                 room = rows - held
                 head, patterns = patterns.split(room)
-                waiting.append((group_id, first, head, layers[:room]))
-                layers, held = layers[room:], held + head.size
+                waiting.append((group_id, first, head, {name: own[:room] for name, own in extras.items()}))
+                extras, held = {name: own[room:] for name, own in extras.items()}, held + head.size
                 if held == rows or done + held == self.size:
                     yield _batch(waiting, done, renumber)
                     waiting, done, held = [], done + held, 0
@@ -104,9 +108,9 @@ def _batch(entries: list[Entry], done: int, renumber: Array) -> Any:
     return arrays.batch(
         pattern_id=np.arange(done + 1, done + patterns.size + 1),
         group_id=np.concatenate([np.full(p.size, group_id, np.int32) for group_id, _, p, _ in entries]),
-        layer=np.concatenate([layers for *_, layers in entries]),
         amount=patterns.utilities,
         support=patterns.supports,
         length=patterns.lengths.astype(np.int32),
         codes=pa.LargeListArray.from_arrays(arrays.to_arrow(patterns.offsets()), arrays.to_arrow(codes)),
+        **{name: np.concatenate([extras[name] for *_, extras in entries]) for name in entries[0][-1]},
     )

@@ -26,7 +26,7 @@ class LineFiles:
                     file.write(arrays.to_numpy(batch[name]).data)
 
     def starts(self, positions: Array) -> Array:
-        """If the lines are in the order of their items: how many come before each of these."""
+        """How many lines come before each of these items. All lines of earlier ones must."""
         return np.searchsorted(np.fromfile(self.paths["position"], np.int32), positions.astype(np.int32))
 
     def read(self, start: int, count: int, first: int) -> Lines:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import Any
 
@@ -10,7 +11,7 @@ from skybasket.analysis.bundle_notes import legend
 from skybasket.analysis.evaluate import Itemset, evaluate
 from skybasket.common.jsontext import to_json
 from skybasket.common.sqltext import folder
-from skybasket.spec.columns import BUNDLES, KINDS
+from skybasket.spec.columns import BUNDLES, KINDS, RULES
 from skybasket.spec.options import Selection
 from skybasket.store import results
 from skybasket.store.runs import RunRow
@@ -24,30 +25,44 @@ FIRSTS = {"patterns": "amount DESC, support DESC, length, pattern_id", "bundles"
 
 def gather(session: Session, run: RunRow) -> dict[str, Any]:
     run_id, kind = run["run_id"], KINDS[run["mode"]]
+    apart = results.names_apart(session, run_id)
+
+    def best(limit: int | None, *conditions: str) -> list[dict[str, Any]]:
+        rows = session.records(results.query(session, run, Selection(limit, kind.lead), *conditions))
+        for row, column in itertools.product(rows, (one for one in kind.columns if one.ids)):
+            ids, labels = row[str(column.ids)], row[column.name]
+            row[column.name] = list(map(apart.get, ids, labels)) if column.type == "list" else apart.get(ids, labels)
+        return rows
 
     def picked_by(name: str, **parts: object) -> list[dict[str, Any]]:
         ids = ", ".join(str(one) for (one,) in session.rows(session.sql(name, run_id=run_id, **parts))) or "0"
-        return session.records(results.query(session, run, Selection(sort=kind.lead), f"pattern_id IN ({ids})"))
+        return best(None, f"pattern_id IN ({ids})")
 
-    patterns = session.records(results.query(session, run, Selection(SHOWN, kind.lead)))
-    # The staircase is that of all the run's patterns, also those too small to be shown otherwise.
-    skyline = [] if kind is BUNDLES else picked_by("results/staircase")
+    patterns = best(SHOWN)
+    content = {
+        "run": run, "advice": advise(session, run), "legend": legend(run), "noun": kind.noun, "lead": kind.lead,
+        "columns": kind.shown, "patterns": patterns, "groups": [],
+    }  # fmt: skip
+    if kind is RULES:  # They have only the table, which names a row as it does a pattern.
+        for rule in patterns:
+            rule |= {
+                "items": rule["antecedent"],
+                "labels": rule["antecedent_labels"],
+                "length": len(rule["antecedent"]),
+            }
+        return content
+
     bars = [pattern for pattern in patterns if pattern["length"] > 1][:BARS] or patterns[:BARS]
-    groups, best = results.groups(session, run_id), []
+    groups = results.groups(session, run_id)
     if largest := groups[:GROUPS]:
         group_ids = ", ".join(str(group["group_id"]) for group in largest)
-        best = picked_by("results/best_of_groups", group_ids=group_ids, few=PER_GROUP, order=FIRSTS[kind.view])
+        firsts = picked_by("results/best_of_groups", group_ids=group_ids, few=PER_GROUP, order=FIRSTS[kind.view])
         for group in largest:
-            group["patterns"] = [pattern for pattern in best if pattern["group_key"] == group["group_key"]]
-    apart = results.names_apart(session, run_id)
-    for pattern in (*patterns, *skyline, *best):
-        for column in (one for one in kind.columns if one.ids):
-            pattern[column.name] = list(map(apart.get, pattern[str(column.ids)], pattern[column.name]))
-    return {
-        "run": run, "advice": advise(session, run), "legend": legend(run), "noun": kind.noun, "lead": kind.lead,
-        "columns": kind.shown, "patterns": patterns,
-        "skyline": skyline, "bars": bars, "shares": _shares(session, run, bars, groups), "groups": largest,
-        "group_count": len(groups),
+            group["patterns"] = [pattern for pattern in firsts if pattern["group_key"] == group["group_key"]]
+    # The staircase is that of all the run's patterns, also those too small to be shown otherwise.
+    return content | {
+        "skyline": [] if kind is BUNDLES else picked_by("results/staircase"), "bars": bars,
+        "shares": _shares(session, run, bars, groups), "groups": largest, "group_count": len(groups),
     }  # fmt: skip
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 Storage = Literal["integer", "bigint", "decimal", "double", "boolean", "text", "list"]
 Format = Literal[
     "count", "money", "cents", "worth", "mark", "verdict", "percent", "mean", "estimate", "ratio", "fraction", "text",
-    "bundle", "aside",
+    "name", "bundle", "aside",
 ]  # fmt: skip
 
 
@@ -22,7 +22,7 @@ class Column:
     title: str = ""
     short: str | None = None  # Its title in a terminal. Without one, there is no room for it there.
     sort: str | None = None  # What --sort calls it.
-    ids: str | None = None  # For a bundle or an aside of labels: the column with their ids.
+    ids: str | None = None  # For a name, a bundle or an aside: the column with the labels' ids.
 
 
 def column(type: Storage, meaning: str, *shown: Any, **more: Any) -> Any:
@@ -87,6 +87,7 @@ class Bundle:
     customers: int | None = column(
         "integer", "How many bought it, where customers are known", "count", "Customers", "customers", sort="customers"
     )
+    top_customer_share: float = column("double", "The share of its gains that come from its best customer")
     utility: Decimal = column("decimal", "What its items earn in its orders", "money", "Utility", sort="utility")
     excess_utility: float = column(
         "double", "The part of that which is beyond chance", "worth", "Excess worth", "excess worth", sort="excess"
@@ -94,11 +95,70 @@ class Bundle:
     later_support: int | None = column(
         "integer", "Its orders among those held out", "count", "Later orders", "later orders"
     )
-    later_expected_support: float | None = column(
-        "double", "Those by chance", "estimate", "Later by chance", "later by chance"
-    )
+    later_expected_support: float | None = column("double", "Those by chance", "estimate", "Later by chance")
     holds: bool | None = column("boolean", "Whether it beat chance there too", "verdict", "Held", "held")
     group_key: str | None = column("text", "The group that it was found in", "text", "Group", "group")
+
+
+@dataclass(frozen=True)
+class Rule:
+    run_id: int = column("integer", "Its run")
+    antecedent: list[str] = column("list", "The ids that a basket must have, sorted by code point")
+    antecedent_labels: list[str] = column("list", "What a basket must have", "bundle", "With", "with", ids="antecedent")
+    consequent: str = column("text", "The id of the item to suggest")
+    consequent_label: str = column("text", "The item to suggest", "name", "Suggest", "suggest", ids="consequent")
+    support: int = column("integer", "The orders that have them all", "count", "Orders", "orders", sort="support")
+    antecedent_support: int = column("integer", "The orders that have the antecedent")
+    confidence: float = column(
+        "double", "The share of the antecedent's orders that have the item too", "percent", "Confidence", "confidence",
+        sort="confidence",
+    )  # fmt: skip
+    lift: float = column("double", "That, over the item's share of all orders", "ratio", "Lift", "lift", sort="lift")
+    utility: Decimal = column("decimal", "What the item earns in the orders that have them all", sort="utility")
+    expected_utility: float = column(
+        "double", "What the item earns, for each order with the antecedent", "mean", "Expected utility",
+        "expected utility", sort="expected",
+    )  # fmt: skip
+    score: float = column(
+        "double", "The same, with large baskets and rare orders discounted. It ranks suggestions.", "mean", "Score",
+        "score", sort="score",
+    )  # fmt: skip
+    seller_rank: int | None = column("integer", "The item's rank among the best sellers, if it earns anything")
+    group_key: str | None = column("text", "The group that it was found in", "text", "Group", "group")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """An item to add to a basket. The rule is the one of its rules there that scores most."""
+
+    rank: int = column("integer", "Its place, from 1", "count", "Rank", "#")
+    item: str = column("text", "Its id", "text", "Item", "item")
+    label: str = column("text", "Its label, or else its id", "text", "Label", "label")
+    source: str = column("text", "`rule`, or `best seller`")
+    score: float | None = column("double", "The sum of its rules' scores", "mean", "Score", "score")
+    antecedent: list[str] | None = column("list", "The rule's ids")
+    support: int | None = column("integer", "The rule's support")
+    confidence: float | None = column("double", "The rule's confidence")
+    reason: str = column("text", "The same in words", "text", "Why", "why")
+
+
+@dataclass(frozen=True)
+class RankingScore:
+    """How one way to rank suggestions did in a backtest."""
+
+    group_key: str | None = column("text", "Its period or group", "text", "Group", "group")
+    ranking: str = column("text", "Its name", "text", "Ranking", "ranking")
+    baskets: int = column("integer", "The later transactions that it was tried on", "count", "Baskets", "baskets")
+    hits: int = column("integer", "The suggestions that were really in them")
+    hit_rate: float = column("double", "The share of baskets with a hit", "percent", "Hit rate", "hit rate")
+    utility_per_basket: float = column(
+        "double", "What the hits earned, over the baskets", "mean", "Utility per basket", "utility per basket"
+    )
+    utility_low: float | None = column("double", "The lower end of its 95% interval", "mean", "From", "95% from")
+    utility_high: float | None = column("double", "The upper end", "mean", "To", "to")
+    rule_share: float | None = column(
+        "double", "The share of baskets that had a rule", "percent", "Had a rule", "had a rule"
+    )
 
 
 @dataclass(frozen=True)
@@ -196,4 +256,9 @@ PATTERNS = ResultKind(
     sections=("group_key", "layer"),
 )  # fmt: skip
 BUNDLES = ResultKind("bundle", "bundles", Bundle, ("excess_utility DESC", "rank", "group_key"), sections=("group_key",))
-KINDS = {"threshold": PATTERNS, "top-k": PATTERNS, "skyline": PATTERNS, "bundles": BUNDLES}  # By a run's mode.
+RULES = ResultKind(
+    "rule", "rules", Rule, ("score DESC", "support DESC", "antecedent", "consequent", "group_key"),
+    sections=("group_key",),
+)  # fmt: skip
+# By a run's mode.
+KINDS = {"threshold": PATTERNS, "top-k": PATTERNS, "skyline": PATTERNS, "bundles": BUNDLES, "rules": RULES}

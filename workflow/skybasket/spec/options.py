@@ -14,6 +14,7 @@ from skybasket.spec.values import (
     amount,
     anything,
     assignments,
+    confidence,
     day,
     duration,
     file_path,
@@ -34,6 +35,7 @@ from skybasket.spec.values import (
 )
 
 DEFAULT_TOP_K = 20
+MAX_PATTERNS = 20_000_000
 HUGE = 2**62
 DECIMAL_MARKS = {".": "point", "point": "point", "dot": "point", ",": "comma", "comma": "comma"}
 # The papers' algorithms, the mode that each serves, and the options that they do not honour.
@@ -216,7 +218,7 @@ class SearchOptions(MachineOptions):
 
     algorithm: str = option(one_of("auto, u-vertical or p-miner", ALGORITHMS), "auto")
     scheduler: Any = option(anything)
-    max_patterns: int = option(whole_number(most=HUGE), 20_000_000)
+    max_patterns: int = option(whole_number(most=HUGE), MAX_PATTERNS)
     pair_budget: int = option(whole_number(0, HUGE), 2_500_000)
 
 
@@ -249,7 +251,15 @@ class ChoiceOptions(Options):
 
 
 @model
-class BundleOptions(MachineOptions, ScopeOptions, ChoiceOptions):
+class OneLevelOptions(ScopeOptions):
+    def check(self) -> None:
+        super().check()
+        if self.is_mixed:
+            raise InputError("--level mixed is for `mine` and `explain`. Name one level, or leave --level out.")
+
+
+@model
+class BundleOptions(MachineOptions, OneLevelOptions, ChoiceOptions):
     mode = "bundles"
 
     def parameters(self) -> dict[str, Any]:
@@ -257,13 +267,41 @@ class BundleOptions(MachineOptions, ScopeOptions, ChoiceOptions):
         given = self.given(defaults=True)
         return ChoiceOptions.among(given) | ScopeOptions.among(given)
 
-    def check(self) -> None:
-        super().check()
-        if self.is_mixed:
-            raise InputError(
-                "--level mixed is for `mine` and `explain`. Bundles are weighed against baskets of their size, which "
-                "needs one level: name it, or leave --level out."
-            )
+
+@model
+class KeptOptions(Options):
+    """Which rules are kept."""
+
+    min_support: Amount = option(support, Amount(Decimal(5), False))
+    min_confidence: Amount | None = option(confidence)
+    max_length: int = option(whole_number(2), 2)
+    keep: int = option(whole_number(0), 20)
+    include: tuple[str, ...] = option(text_set, ())
+
+
+@model
+class RuleOptions(MachineOptions, OneLevelOptions, KeptOptions):
+    mode = "rules"
+    max_patterns: int = option(whole_number(most=HUGE), MAX_PATTERNS)
+
+    def parameters(self) -> dict[str, Any]:
+        given = self.given(defaults=True)
+        return KeptOptions.among(given) | ScopeOptions.among(given)
+
+
+@model
+class BacktestOptions(RuleOptions):
+    holdout: str = option(share_or_day, "30%")
+    seed: int = option(whole_number(0), 0)
+
+
+RunOptions = MineOptions | BundleOptions | RuleOptions
+
+
+@model
+class RecommendOptions(Options):
+    top_k: int = option(whole_number(), 3)
+    group: str | None = option(text)
 
 
 @model
@@ -277,14 +315,9 @@ class Selection(Options):
 
 
 @model
-class ItemsOptions(ScopeOptions):
+class ItemsOptions(OneLevelOptions):
     limit: int | None = option(whole_number(0, HUGE))
     sort: str = option(one_of("utility, support, rest or loss", {name: name for name in ITEM_SORTS}), "utility")
-
-    def check(self) -> None:
-        super().check()
-        if self.is_mixed:
-            raise InputError("--level mixed is for `mine` and `explain`. To list categories, name one level.")
 
 
 @model

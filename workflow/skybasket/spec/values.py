@@ -77,6 +77,20 @@ def texts(value: Any, name: str) -> tuple[str, ...]:
     return tuple(str(one).strip() for one in members)
 
 
+def baskets(value: Any, name: str) -> tuple[list[tuple[str, ...]], bool]:
+    """One basket of items, or several, and whether it was several."""
+
+    def is_several(one: Any) -> bool:
+        return isinstance(one, Iterable) and not isinstance(one, str | bytes | Mapping)
+
+    if hasattr(value, "columns"):
+        raise _wrong(name, "a list of items, or a list of such lists", value)
+    members = list(value) if is_several(value) else [value]
+    if any(map(is_several, members)):
+        return [texts(one, name) for one in members], True
+    return [texts(members, name)], False
+
+
 def text_set(value: Any, name: str) -> tuple[str, ...]:
     return tuple(sorted(set(texts(value, name))))
 
@@ -172,6 +186,16 @@ def support(value: Any, name: str) -> Amount:
         raise InputError(
             f"{flag(name)} {found} is not a number of transactions. For a share, write a percentage such as 0.5%."
         )
+    return found
+
+
+def confidence(value: Any, name: str) -> Amount | None:
+    """Zero asks for nothing."""
+    if re.fullmatch(r"0*\.?0+ ?%?", str(value).strip()):
+        return None
+    found: Amount = amount("a share such as 0.2")(value, name)
+    if not found.percent and found.value > 1:
+        raise InputError(f"{flag(name)} is a share between 0 and 1, or a percentage such as 20%, not {found}.")
     return found
 
 

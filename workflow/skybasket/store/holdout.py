@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import logging
 from typing import NamedTuple
 
 from skybasket.common.errors import InputError
+from skybasket.common.wording import counted
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 from skybasket.store.transactions import Chosen, require_time
 
+log = logging.getLogger(__name__)
+
 
 class Holdout(NamedTuple):
     earlier: Chosen
-    later: Chosen
+    later: Chosen  # Without the groups that have no earlier ones.
     later_transactions: int
     later_from: str | None  # The first day held out. None if there are no times, and the order of loading decided.
-    untimed: int  # Transactions that are in neither part.
+    words: str  # Such as "the first 70 orders, and tested on the last 30, from 2025-03-01 on".
+    untimed: int  # Transactions that could not be placed.
+
+    def announce(self) -> None:
+        if self.untimed:
+            log.info("Left out: %s without a time.", counted(self.untimed, "transaction"))
 
 
 def split(session: Session, dataset: Dataset, chosen: Chosen | None, holdout: str) -> Holdout:
@@ -23,29 +32,43 @@ def split(session: Session, dataset: Dataset, chosen: Chosen | None, holdout: st
     rows = f"{session.mining}.stored_transactions" + (f" JOIN {chosen.table} AS c USING (tid)" if chosen else "")
     rows = f"SELECT tid, {'c.group_id' if chosen else 0} AS group_id, time, transaction FROM {rows} WHERE {dataset.own}"
     timed, total = session.row(f"SELECT count(time), count(*) FROM ({rows})")
-    if holdout.endswith("%"):
+    if is_share := holdout.endswith("%"):
         is_later = f"(place - 1) * 100 < total * {holdout[:-1]}"
     else:
         require_time(dataset, "--holdout with a date")
         is_later = f"time >= DATE '{holdout}'"
     # Ids break ties, so that the order of the rows does not. Shorter ones come first, as numbers do.
-    by_time = timed or not holdout.endswith("%")
+    by_time = timed or not is_share
     table = session.temporary(
         session.sql(
             "plan/holdout", transactions=rows + " AND time IS NOT NULL" * bool(by_time), is_later=is_later,
             latest_first="time DESC, length(transaction) DESC, transaction DESC" if by_time else "tid DESC",
         )
     )  # fmt: skip
-    earlier, later, later_from, first, last = session.row(
-        "SELECT count(*) FILTER (NOT is_later), count(*) FILTER (is_later), "
-        f"(min(time) FILTER (is_later))::DATE::VARCHAR, min(time)::DATE, max(time)::DATE FROM {table}"
+    earlier, later, later_from, until, first, last = session.row(
+        "SELECT count(*) FILTER (NOT is_later), count(*) FILTER (is_later), min(time::DATE) FILTER (is_later), "
+        f"max(time::DATE) FILTER (NOT is_later), min(time)::DATE, max(time)::DATE FROM {table}"
     )
+    learned = f"group_id IN (SELECT group_id FROM {table} WHERE NOT is_later)"
+    tested = session.value(f"SELECT count(*) FROM {table} WHERE is_later AND {learned}")
+    if earlier and later and not tested:
+        raise InputError(f"--holdout {holdout} leaves no group with both earlier and later transactions. Try 30%.")
     if not (earlier and later):
+        fix = "Hold out less, or widen the scope." if is_share else "Give a day among them, or a share such as 30%."
         raise InputError(
-            f"--holdout {holdout} leaves no {'later transactions to test on' if earlier else 'earlier transactions'}."
-            + (f" These run from {first} to {last}." if first else "")
-            + " Give a day among them, or a share such as 30%."
+            f"--holdout {holdout} leaves no {'later transactions to test on' if earlier else 'earlier transactions'}. "
+            + (f"These run from {first} to {last}. " if first else "")
+            + fix
         )
-    parts = (f"(SELECT tid, group_id FROM {table} WHERE {side})" for side in ("NOT is_later", "is_later"))
+    if not by_time:
+        where = "in the order of the file, since they have no times"
+    elif is_share and chosen and len(chosen.groups) > 1:
+        where = "each group by itself"
+    else:
+        where = f"from {'partway through ' * (until == later_from)}{later_from} on"
+    words = f"the first {counted(earlier, 'order')}, and tested on the last {tested:,}, {where}"
+    parts = (
+        f"(SELECT tid, group_id FROM {table} WHERE {side})" for side in ("NOT is_later", f"is_later AND {learned}")
+    )
     before, after = (chosen._replace(table=part) if chosen else Chosen(part) for part in parts)
-    return Holdout(before, after, later, later_from, total - earlier - later)
+    return Holdout(before, after, tested, later_from and str(later_from), words, total - earlier - later)

@@ -76,10 +76,15 @@ def resolve_item(session: Session, items: str, column: str, name: str, place: st
     if matches:
         ids = ", ".join(repr(item) for item, _ in matches[:8])
         raise InputError(f"The label {name!r} belongs to {len(matches)} items ({ids}). Name one by its id.")
+    raise InputError(f"No item in {place} has the id or label {name!r}.{near_items(session, items, name)}")
+
+
+def near_items(session: Session, items: str, name: str) -> str:
+    """A sentence that suggests ids or labels like a name, or nothing."""
     close = session.rows(
         f"SELECT DISTINCT word FROM (SELECT unnest([item, label]) AS word FROM {items}) "
         "WHERE word IS NOT NULL ORDER BY "
         "contains(lower(word), lower($name)) DESC, jaro_winkler_similarity(lower(word), lower($name)) DESC LIMIT 50",
         name=name,
     )
-    raise InputError(f"No item in {place} has the id or label {name!r}.{near_matches(name, (w for (w,) in close))}")
+    return near_matches(name, (word for (word,) in close))

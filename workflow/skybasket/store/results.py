@@ -7,7 +7,7 @@ from typing import Any
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.common.sqltext import literal
-from skybasket.spec.columns import KINDS, ResultKind
+from skybasket.spec.columns import KINDS, PATTERNS, RULES, ResultKind
 from skybasket.spec.options import Selection
 from skybasket.store.levels import resolve_item
 from skybasket.store.runs import RunRow
@@ -18,7 +18,7 @@ def query(session: Session, run: RunRow, selection: Selection, *conditions: str)
     """Of the columns of the run's kind of result, in order."""
     kind, limit = KINDS[run["mode"]], selection.limit
     wanted = [f"run_id = {run['run_id']}", *conditions]
-    wanted += [_has_item(session, run["run_id"], name) for name in selection.item]
+    wanted += [_has_item(session, run, name) for name in selection.item]
     if selection.group is not None:
         wanted.append(_in_group(session, run["run_id"], selection.group))
     rows, order = f"FROM {session.mining}.{kind.view} WHERE {' AND '.join(wanted)}", _order(kind, selection.sort)
@@ -42,14 +42,19 @@ def _order(kind: ResultKind, sort: str | None) -> list[str]:
     return [f"{name} DESC NULLS LAST", *kind.ranking]
 
 
-def _has_item(session: Session, run_id: int, name: str) -> str:
+def _has_item(session: Session, run: RunRow, name: str) -> str:
+    """A bundle also has its add-ons, and a rule its consequent."""
+    run_id, kind = run["run_id"], KINDS[run["mode"]]
     items, patterns = (
-        f"{session.mining}.stored_{table} WHERE run_id = {run_id}" for table in ("run_items", "patterns")
+        f"{session.mining}.stored_{table} WHERE run_id = {run_id}"
+        for table in ("rule_items" if kind is RULES else "run_items", "patterns")
     )
-    item = resolve_item(session, f"(FROM {items})", "item", name, f"run {run_id}'s patterns")
+    item = literal(resolve_item(session, f"(FROM {items})", "item", name, f"run {run_id}'s {kind.noun}s"))
+    if kind is not PATTERNS:
+        return f"list_contains({'antecedent || [consequent]' if kind is RULES else 'items || add_ons'}, {item})"
     return (
         f"pattern_id IN (SELECT pattern_id FROM (SELECT pattern_id, unnest(codes) AS code FROM {patterns}) "
-        f"WHERE code IN (SELECT code FROM {items} AND item = {literal(item)}))"
+        f"WHERE code IN (SELECT code FROM {items} AND item = {item}))"
     )
 
 
@@ -75,7 +80,9 @@ def names_apart(session: Session, *run_ids: int) -> dict[str, str]:
     return dict(
         session.rows(
             "SELECT item, format('{} ({})', label, item) FROM "
-            f"{session.mining}.stored_run_items WHERE run_id IN ({', '.join(map(str, run_ids))}) "
+            f"(SELECT run_id, item, label FROM {session.mining}.stored_run_items UNION ALL "
+            f"SELECT run_id, item, label FROM {session.mining}.stored_rule_items WHERE is_frequent) "
+            f"WHERE run_id IN ({', '.join(map(str, run_ids))}) "
             f"QUALIFY count(DISTINCT item) OVER (PARTITION BY {shown}) > 1 AND label IS NOT NULL ORDER BY run_id"
         )
     )
@@ -94,6 +101,11 @@ def commonest_item(session: Session, run_id: int, best: int) -> tuple[str, str, 
     return session.row(session.sql("results/commonest_item", run_id=run_id, best=best))
 
 
-def carriers(session: Session, run_id: int, least: float) -> list[tuple[str, str, float, int]]:
-    """The items that make at least this share of a bundle's gains: id, label, share and that bundle's rank."""
+def carriers(session: Session, run_id: int, least: float) -> list[tuple[str, str, float, int, str | None]]:
+    """The items that make at least this share of a bundle: id, label, share, and that bundle's rank and group."""
     return session.rows(session.sql("results/carriers", run_id=run_id), least=least)
+
+
+def commonest_suggestion(session: Session, run_id: int) -> tuple[str, str, int, int]:
+    """The id and label of the item that most often scores best, for how many antecedents, and of how many."""
+    return session.row(session.sql("rules/favourite", run_id=run_id))

@@ -11,8 +11,14 @@ from skybasket.common.errors import InputError, near_matches
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
-TABLES = ("stored_patterns", "stored_bundles", "stored_run_items", "stored_run_groups", "runs")
+TABLES = (
+    "stored_patterns", "stored_bundles", "stored_run_items", "stored_rules", "stored_rule_items", "stored_run_groups",
+    "runs",
+)  # fmt: skip
 RANKED = 100_000  # Up to this many patterns are numbered by rank. Sorting more would cost more than the search.
+_SERIES = (
+    "CASE WHEN {0}.mode = 'rules' THEN concat('rules', {0}.parameters->'by', {0}.parameters->'per_group') ELSE '' END"
+)
 
 RunRow = dict[str, Any]  # A row of `mining.runs`.
 
@@ -43,6 +49,11 @@ def add_bundles(session: Session, run_id: int, bundles: str) -> None:
         f"INSERT INTO {session.mining}.stored_bundles BY NAME "
         f"SELECT {run_id} AS run_id, * EXCLUDE (group_id, amount, support, length, codes) FROM {bundles}"
     )
+
+
+def add_rules(session: Session, run_id: int, rules: str, items: str) -> None:
+    for table, rows in (("rules", rules), ("rule_items", f"(SELECT * EXCLUDE (item_id) FROM {items})")):
+        session.execute(f"INSERT INTO {session.mining}.stored_{table} BY NAME SELECT {run_id} AS run_id, * FROM {rows}")
 
 
 def add_items(session: Session, run_id: int, items: str) -> None:
@@ -111,11 +122,23 @@ def require_succeeded(run: RunRow) -> None:
         )
 
 
+def require_patterns(run: RunRow, command: str) -> None:
+    if run["mode"] == "rules":
+        raise InputError(
+            f"Run {run['run_id']} has rules, and `{command}` is for patterns and bundles. Name one of their runs, "
+            "which `skybasket runs` lists."
+        )
+
+
 def outdated(session: Session, keep: int, days: float, dataset: str | None) -> list[RunRow]:
-    """The finished runs older than `days` that have at least `keep` newer succeeded runs of their dataset."""
+    """The finished runs older than `days` that have at least `keep` newer succeeded runs of their dataset.
+
+    Rules are counted apart from patterns, and those of groups apart from others, since none stands in for another.
+    """
     newer = (
         f"SELECT count(*) FROM {session.mining}.runs AS later WHERE later.dataset = runs.dataset "
-        "AND later.status = 'succeeded' AND later.run_id > runs.run_id"
+        "AND later.status = 'succeeded' AND later.run_id > runs.run_id "
+        f"AND {_SERIES.format('later')} = {_SERIES.format('runs')}"
     )
     return select(
         session, ("status <> 'running' AND ($dataset IS NULL OR dataset = $dataset) AND started_at <= $before "

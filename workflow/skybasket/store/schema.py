@@ -10,7 +10,9 @@ from skybasket.common.version import __version__
 from skybasket.store.session import Session
 
 SCHEMA = "mining"
-MACROS = ("pair_twu", "utility_lists")
+MACROS = ("pair_twu", "recommend", "utility_lists")
+# The revision that brought each view, if not the first. In an older store, one of that name is the user's own.
+BROUGHT_BY = dict.fromkeys(("bundles", "categories", "item_categories", "recommend", "rules", "transactions"), "0002")
 
 
 def revisions() -> list[str]:
@@ -49,12 +51,14 @@ def bring_up_to_date(session: Session) -> str | None:
             else:
                 from skybasket.store.upgrade import run_revisions
 
-                for name in views:
+                for name in (name for name in views if BROUGHT_BY.get(name, "") <= revision):
                     session.execute(f"DROP {'MACRO TABLE' if name in MACROS else 'VIEW'} IF EXISTS {inner}.{name}")
                 run_revisions(session, inner)
             # DuckDB 1.4.0 and 1.4.1 lose a stored WITH. So views hold theirs as text, and macros have none.
             for name in views:
-                session.execute(statement(f"views/{name}", name in MACROS, mining=inner, firsts="true"))
+                session.execute(
+                    statement(f"views/{name}", name in MACROS, mining=inner, firsts="true", combined="sum", k="k")
+                )
     except duckdb.CatalogException as error:
         raise InputError(
             f"The schema `mining` already holds something of yours with a name that skybasket needs: {error}\n"

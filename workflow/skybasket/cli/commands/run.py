@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from skybasket.cli import terminal
+from skybasket.cli.listing import print_records
 from skybasket.cli.params import Db, Json, opened, option
 
 
@@ -37,3 +38,7 @@ def run(
     terminal.table([{key.replace("_", " "): value for key, value in step.items()} for step in result["runs"]])
     for path in result["items"]:
         terminal.say(f"Wrote the items' figures to {path}.")
+    for listing in (*result["recommend"], *result["backtest"]):
+        print_records(listing.columns, listing)
+    for note in (note for listing in result["backtest"] for note in listing.notes):
+        terminal.say(note)

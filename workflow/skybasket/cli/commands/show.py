@@ -5,9 +5,9 @@ from typing import Annotated
 from skybasket.cli import terminal
 from skybasket.cli.listing import print_run
 from skybasket.cli.params import Db, Json, Limit, WhichRun, opened, option
-from skybasket.spec.columns import BUNDLES, PATTERNS
+from skybasket.spec.columns import BUNDLES, PATTERNS, RULES
 
-SORTS = f"{', '.join(PATTERNS.sorts)}. For bundles: {', '.join(BUNDLES.sorts)}."
+SORTS = " ".join(f"For {kind.noun}s: {', '.join(kind.sorts)}." for kind in (PATTERNS, BUNDLES, RULES))
 
 
 def show(
@@ -23,7 +23,7 @@ def show(
     db: Db,
     as_json: Json = False,
 ) -> None:
-    """List a run's patterns or bundles, best first."""
+    """List a run's patterns, bundles or rules, best first."""
     with opened(db) as warehouse:
         found = warehouse.run(run)
         records = found.patterns(limit or None, sort=sort, item=item, group=group)
@@ -33,3 +33,5 @@ def show(
     print_run(found, records, ids, complete=len(records) != limit or not limit)
     if found.pattern_count and not records:
         terminal.notice("None of them matches.")
+    for advice in [] if found.pattern_count else found.advice():
+        terminal.notice(advice)

@@ -4,7 +4,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const { run, patterns, noun, lead } = data;
-const isBundles = noun === "bundle";
+const [isBundles, isRules] = [noun === "bundle", noun === "rule"];
 const PAGE = 100;
 const COLORS = ["#2a6fb0", "#e08a2e", "#3f9d72", "#b5527d", "#7b68b5", "#4aa9c4", "#a38f3a", "#c95b4b", "#6f8195", "#84b547"];
 const CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "zoom2d", "resetScale2d"]] };
@@ -19,7 +19,7 @@ const wholeMoney = patterns.every((pattern) => Number.isInteger(pattern.utility)
 const money = (value) => number(value, wholeMoney ? 0 : 2);
 const ratio = (value) => (value === null ? "∞" : value >= 1e5 ? value.toExponential(1) : number(value, 2));
 const FORMATS = {
-  text: String, bundle: String, count: number, money, ratio, mean: (value) => number(value, 2),
+  text: String, name: String, bundle: String, count: number, money, ratio, mean: (value) => number(value, 2),
   worth: (value) => number(value, 2), estimate: (value) => number(value, 1), aside: (names) => names.join(", "),
   verdict: (value) => (value === null ? "" : value ? "yes" : "no"),
   fraction: (value) => number(value, 3), percent: (share) => (share === null ? "" : `${number(100 * share, 2)}%`),
@@ -44,11 +44,11 @@ function tooltip(pattern) {
 }
 
 function drawHeader() {
-  document.title = byId("title").textContent = `${isBundles ? "Bundles worth promoting" : "What earns most"} in ${run.dataset}`;
+  document.title = byId("title").textContent = `${isBundles ? "Bundles worth promoting" : isRules ? "What to suggest" : "What earns most"} in ${run.dataset}`;
   byId("summary").textContent =
     `${number(run.pattern_count)} ${noun}s from ${number(run.details?.transactions ?? run.dataset_transactions)} transactions · ${run.mode} · run ${run.run_id}`;
   if (patterns.length < run.pattern_count) {
-    const which = isBundles ? "bundles" : "patterns by utility, and the skyline of them all";
+    const which = noun !== "pattern" ? `${noun}s` : "patterns by utility, and the skyline of them all";
     add(byId("notes"), "p", `Showing the best ${number(patterns.length)} of ${number(run.pattern_count)} ${which}.`);
   }
   if (data.legend.length) add(byId("notes"), "p", data.legend.join(" "));
@@ -123,10 +123,10 @@ function drawTable() {
     .filter((column) => patterns.some((pattern) => pattern[column.name] !== null))
     .map((column) => ({
       ...column, key: column.format === "bundle" ? "name" : column.name, show: FORMATS[column.format],
-      words: ["bundle", "aside", "text"].includes(column.format),
+      words: ["bundle", "aside", "name", "text"].includes(column.format),
     }));
   const rows = patterns.map((pattern) => ({
-    ...pattern, name: name(pattern), text: [...pattern.items, ...pattern.labels, ...(pattern.add_on_labels ?? []), pattern.group_key].join("\n").toLowerCase(),
+    ...pattern, name: name(pattern), text: [...pattern.items, ...pattern.labels, ...(pattern.add_on_labels ?? []), pattern.consequent_label, pattern.group_key].join("\n").toLowerCase(),
   }));
   const table = byId("patterns");
   let limit = PAGE;
@@ -138,7 +138,7 @@ function drawTable() {
     for (const row of matches.slice(0, limit)) {
       const line = add(table.tBodies[0], "tr");
       line.title = row.items.join(", ");
-      columns.forEach((column) => add(line, "td", column.show(row[column.key]), column.words ? "words" : ""));
+      columns.forEach((column) => add(line, "td", column.show(row[column.key]), column.ids ? "words names" : column.words ? "words" : ""));
     }
     byId("matches").textContent = `${number(matches.length)} of ${number(rows.length)}`;
     byId("more").hidden = matches.length <= limit;
@@ -180,6 +180,10 @@ function drawParameters() {
 drawHeader();
 drawParameters();
 byId("charts").hidden = byId("table-section").hidden = !patterns.length;
+if (isRules) {
+  byId("table-title").textContent = "Rules";
+  byId("charts").hidden = true;
+}
 if (isBundles) {
   byId("table-title").textContent = "Bundles";
   byId("charts").before(byId("table-section"));
@@ -188,7 +192,7 @@ if (isBundles) {
 }
 if (patterns.length) {
   drawTable();
-  if (!isBundles) drawScatter();
-  drawBars();
+  if (noun === "pattern") drawScatter();
+  if (!isRules) drawBars();
 }
 if (data.groups.length) drawGroups();

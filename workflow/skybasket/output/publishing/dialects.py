@@ -58,7 +58,7 @@ DIALECTS = {
     "snowflake": Dialect(begin=("BEGIN",), create=_RENAME, swap="ALTER TABLE {table} SWAP WITH {draft}"),
     "bigquery": Dialect(
         digits=35,  # NUMERIC has 29 before the point.
-        rows_per_insert=500,  # A statement takes 10,000 parameters.
+        rows_per_insert=400,  # A statement takes 10,000 parameters.
         undoes_rows=False,
         create=f"CREATE {_COPY}",
         replace=f"CREATE OR REPLACE {_COPY}",

@@ -1,0 +1,12 @@
+-- Each item with its rank among its group's best sellers. One that earns nothing, or loses, has none.
+SELECT
+    group_id,
+    code,
+    item_id,
+    item,
+    label,
+    support,
+    code <= {frequent} AS is_frequent,
+    CASE WHEN amount > 0 THEN row_number() OVER (PARTITION BY group_id ORDER BY amount DESC, support DESC, item) END
+        AS seller_rank
+FROM {items}

@@ -1,0 +1,95 @@
+"""The Python side of the search for rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from skybasket.engine import roots
+from skybasket.engine.goals import Goal, TooManyPatterns, fixed_floor
+from skybasket.engine.kernels.antecedents import RULE_TALLY, RuleContext, Shelf, search_rules
+from skybasket.engine.memory import Budget
+from skybasket.engine.patterns import Patterns
+from skybasket.engine.problem import Problem
+from skybasket.engine.records import (
+    ITEM,
+    LIMITS,
+    RULE,
+    RULE_LIMITS,
+    SORT_KEY,
+    Array,
+    Constraints,
+    Lines,
+    Record,
+    blank,
+)
+from skybasket.engine.stacks import StackWorker
+from skybasket.engine.tasks import Task
+
+WHOLE = 16 * 720_720  # A transaction weighs this over its size. Sizes up to 16 divide it.
+
+
+class RuleSearch(Problem):
+    """One group's, for items that have the minimum support. Every antecedent has the `required` ones.
+
+    The goal only counts, if it is set to. Rules go to the `sink`.
+    """
+
+    def __init__(
+        self, goal: Goal, lines: Callable[[], Lines], sizes: Array, supports: Array, utilities: Array, required: Array,
+        limits: Record, sink: Callable[[Patterns, Array], None],
+    ) -> None:  # fmt: skip
+        constraints = Constraints(blank(LIMITS), np.zeros(len(supports), ITEM))
+        # The rarest come first, which keeps nodes small.
+        order = np.lexsort((supports, ~np.isin(np.arange(len(supports)), required)))
+        super().__init__(goal, constraints, required, None, order, lines)
+        self.sizes, self.sink = sizes, sink  # Sizes are by tid.
+        self.shelf = Shelf(limits, np.argsort(order), utilities / supports)
+
+
+class RuleWorker(StackWorker):
+    problem: RuleSearch
+    rules = np.empty(0, RULE)
+
+    def plant(self, problem: Problem, threads: int = 1) -> Task:
+        assert isinstance(problem, RuleSearch) and problem.lines is not None
+        lines, prefix, firsts = problem.lines(), problem.required[:-1], problem.order
+        if len(problem.required):  # Only their transactions matter, and the last of them is the one extension.
+            firsts, having = problem.required[-1:], lines.tids[np.isin(lines.items, problem.required)]
+            tids, counts = np.unique(having, return_counts=True)
+            keep = np.isin(lines.tids, tids[counts == len(problem.required)]) & ~np.isin(lines.items, prefix)
+            lines = Lines(*(column[keep] for column in lines))
+        own = roots.packed(lines)
+        root = roots.plain(own, len(problem.order))
+        root.rows["weight"][own.tids] = WHOLE // problem.sizes[lines.tids]
+        root.todo[: len(firsts)] = firsts
+        root.nodes[0]["length"], root.nodes[0]["stop"] = len(prefix), len(firsts)
+        return Task(root, prefix)
+
+    def _widen(self, width: int) -> None:
+        super()._widen(width)
+        self.space = np.zeros(width, RULE_TALLY), np.empty(width, np.uint32), np.empty(width, SORT_KEY)
+
+    def _call(self) -> int:
+        if len(self.rules) < len(self.output.found):
+            self.rules = np.empty(len(self.output.found), RULE)
+        context = RuleContext(self.stack, *self.space, self.output, self.rules, self.problem.shelf)
+        status = search_rules(context, self.task.nodes, self.task.cursor)
+        if self.problem.shelf.limits["too_many"]:
+            raise TooManyPatterns
+        return status
+
+    def _deliver(self, patterns: Patterns) -> None:
+        self.problem.sink(patterns, self.rules[: patterns.size])
+
+
+def load_rule_kernels() -> None:
+    """Search a dataset of one line."""
+    zero, one = np.zeros(1, np.int32), np.ones(1, np.int64)
+    limits = blank(RULE_LIMITS, min_support=1, denominator=1, longest=1, keep=1, most_rules=1)
+    goal = Goal(fixed_floor(0), lambda *_: None)
+    problem = RuleSearch(goal, lambda: Lines(zero, zero, one), one, one, one, zero[:0], limits, lambda *_: None)
+    worker = RuleWorker(np.zeros(1, np.int64), Budget(1 << 20))
+    worker.attach(problem, worker.plant(problem))
+    worker.advance()

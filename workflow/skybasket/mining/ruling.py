@@ -1,0 +1,168 @@
+"""The work of `rules`: tid lists and sizes from SQL, a search for each group, and rules spooled until stored."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skybasket.common import arrays
+from skybasket.common.errors import InputError
+from skybasket.common.machine import available_cores
+from skybasket.common.progress import Progress
+from skybasket.engine.goals import Threshold, TooManyPatterns
+from skybasket.engine.memory import BYTES_PER_LINE, Budget
+from skybasket.engine.patterns import Patterns
+from skybasket.engine.records import COUNTERS, RULE, RULE_LIMITS, UNLIMITED, Array, Record, blank
+from skybasket.mining import writeback
+from skybasket.mining.frequent import Frequent, Share
+from skybasket.mining.plan import included
+from skybasket.mining.spool import Spool, SpoolFull
+from skybasket.spec.options import RuleOptions
+from skybasket.store import runs
+from skybasket.store.datasets import Dataset
+from skybasket.store.runs import RunRow
+from skybasket.store.scope import Scope
+from skybasket.store.session import Session
+
+EXTRAS = {name: RULE[name] for name in RULE.names or ()}
+# Items spooled before a run makes sure, by only counting, that its answer is within the limit. Choosing each
+# antecedent's best rules takes far longer than seeing that it has enough.
+UNCOUNTED_RULE_ITEMS = 3_000_000
+
+
+def load_rule_search() -> None:
+    """Compile or load the kernels."""
+    from skybasket.engine.rules import load_rule_kernels
+
+    load_rule_kernels()
+
+
+class Ruling:
+    """An item's code is one more than its position. Those without the minimum support come after all that have it."""
+
+    algorithm = "auto"
+
+    def __init__(self, options: RuleOptions, folder: Path, spool: Spool) -> None:
+        self.options, self.folder, self.spool = options, folder, spool
+        self.threads = options.threads or available_cores()
+
+    @classmethod
+    @contextmanager
+    def started(cls, options: RuleOptions, folder: Path) -> Iterator[Ruling]:
+        with closing(Spool(folder / "rules.pickle", options.max_patterns, EXTRAS)) as spool:
+            yield cls(options, folder, spool)
+
+    def accepts(self, earlier: RunRow) -> bool:
+        return earlier["pattern_count"] <= self.options.max_patterns
+
+    def check(self, session: Session, dataset: Dataset) -> None:
+        self.scope = Scope.asked(session, dataset, self.options)
+        self.include = included(session, self.scope, self.options)
+        if len(self.include) == self.options.max_length:
+            raise InputError(
+                f"--include fills --max-length {self.options.max_length}, which counts the suggested item too. "
+                f"Add --max-length {len(self.include) + 1}."
+            )
+
+    def plan(self, session: Session, budget: Budget) -> None:
+        scope = self.scope.for_reuse(session)
+        self.frequent, self.budget = Frequent(session, scope, self.options.min_support), budget
+        budget.require(BYTES_PER_LINE * self.frequent.most_lines(self.threads))
+        self.lines = self.frequent.lines(session, scope, self.folder / "lines", by_item=False)
+        table = session.arrow(f"SELECT tid, size FROM ({session.sql('chance/sizes', lines=scope.lines(session))})")
+        self.sizes = np.ones(scope.dataset.transactions, np.int32)
+        self.sizes[arrays.to_numpy(table["tid"])] = arrays.to_numpy(table["size"])
+
+    def prepare(self) -> None:
+        load_rule_search()
+
+    def _limits(self, share: Share, by_confidence: bool) -> Record:
+        options, confidence = self.options, self.options.min_confidence
+        exact = Fraction(confidence.value) / (100 if confidence.percent else 1) if confidence else Fraction(0)
+        near = exact.limit_denominator(UNLIMITED)  # No rule's confidence lies between the two.
+        return blank(
+            RULE_LIMITS, min_support=share.min_support, numerator=near.numerator, denominator=near.denominator,
+            strict=near < exact, longest=options.max_length - 1, keep=options.keep or UNLIMITED,
+            by_confidence=by_confidence, most_rules=options.max_patterns, unit=float(self.scope.dataset.unit),
+        )  # fmt: skip
+
+    def _spool(self, share: Share, antecedents: Patterns, rules: Array) -> None:
+        extras = {name: rules[name].copy() for name in EXTRAS}
+        extras["consequent"] += share.first + 1
+        self.spool.add(share.group_id, share.first, antecedents, extras)
+
+    def _pass(self, progress: Progress, by_confidence: bool, count_only: bool) -> None:
+        from skybasket.engine.pool import Pool
+        from skybasket.engine.rules import RuleSearch, RuleWorker
+
+        goal, activity = Threshold(0, lambda *_: None, self.spool.count), "Counting" if count_only else "Searching"
+        goal.count_only, supports, amounts = count_only, self.frequent.column("support"), self.frequent.column("amount")
+        searches = [
+            RuleSearch(
+                goal, partial(self.lines.read, share), self.sizes, supports[share.rows], amounts[share.rows],
+                share.required, self._limits(share, by_confidence), partial(self._spool, share),
+            )
+            for share in self.frequent.shares(self.include)
+        ]  # fmt: skip
+
+        def report(done: float) -> None:
+            progress(f"{activity}: {self.spool.size:,} rules" if self.spool.size else activity, done)
+
+        self.spool.clear()
+        report(0)
+        self.counters = Pool(RuleWorker, self.threads, self.budget).run(searches, report)
+
+    def search(self, progress: Progress, by_confidence: bool = False) -> tuple[int, int]:
+        """Each antecedent keeps its best by expected utility or, for a baseline, `by_confidence`."""
+        self.spool.max_items = UNCOUNTED_RULE_ITEMS if self.options.keep else None
+        try:
+            try:
+                self._pass(progress, by_confidence, count_only=False)
+            except SpoolFull:
+                self.spool.max_items = None
+                for count_only in (True, False):
+                    self._pass(progress, by_confidence, count_only)
+        except TooManyPatterns:
+            options = self.options
+            fixes = ["Raise --min-support", *["lower --max-length"] * (options.max_length > 2)]
+            fixes.append("lower --keep" if options.keep else "keep only each antecedent's best with --keep 20")
+            raise InputError(
+                f"There are more than {options.max_patterns:,} rules, so none were stored. {', or '.join(fixes)}. "
+                "To allow more, raise --max-patterns."
+            ) from None
+        return self.spool.size, self.spool.items
+
+    def rules(self, session: Session) -> str:
+        """A subquery of what was found, to be read once."""
+        return (
+            "(SELECT group_id, codes AS antecedent, consequent, support, antecedent_support, amount, score "
+            f"FROM {session.stream(self.spool.schema, self.spool.batches())})"
+        )
+
+    def items(self, session: Session) -> str:
+        """A subquery of every item, with its code and its rank among its group's best sellers."""
+        frequent, codes = self.frequent, np.zeros(len(self.frequent.items), np.int32)
+        codes[frequent.rows] = np.arange(1, len(frequent.rows) + 1)
+        codes[codes == 0] = np.arange(len(frequent.rows), len(codes)) + 1
+        items = session.held(frequent.items.append_column("code", arrays.to_arrow(codes)))
+        return f"({session.sql('rules/sellers', items=items, frequent=len(frequent.rows))})"
+
+    def store(self, session: Session, run_id: int) -> dict[str, Any]:
+        runs.add_rules(session, run_id, self.rules(session), self.items(session))
+        writeback.write_groups(session, run_id, self.frequent.totals, self.scope.dataset)
+        details = {
+            "transactions": sum(group.transactions for group in self.frequent.totals),
+            "utility_meaning": self.scope.dataset.utility_meaning,
+            "frequent_items": len(self.frequent.rows),
+        }
+        return {
+            "details": json.dumps(details), "pair_twu_source": "engine", "threads": self.threads,
+            **{name: self.counters[name] for name in COUNTERS},
+        }  # fmt: skip
