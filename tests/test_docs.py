@@ -25,7 +25,7 @@ def compare(page, text):
     assert page.read_text() == text
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/scope.md", "docs/bundles.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/scope.md", "docs/bundles.md", "docs/rules.md"])
 def test_commands_print_what_the_page_shows(name):
     def rerun(block):
         transcript = ""

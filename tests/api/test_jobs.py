@@ -51,7 +51,7 @@ def test_the_example_job():
     shutil.copytree(ROOT / "examples", "examples")
     cli("example")
     for reused in (False, True):
-        assert [run["reused"] for run in cli_json("run", "examples/nightly.toml")["runs"]] == [reused] * 3
+        assert [run["reused"] for run in cli_json("run", "examples/nightly.toml")["runs"]] == [reused] * 4
     assert query("warehouse.duckdb", "SELECT count(*) FROM marts.store_bundles") == [(9,)]
 
 

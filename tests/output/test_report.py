@@ -87,3 +87,8 @@ def test_bundles_come_with_their_evidence(browser, warehouse):
     assert "association" in texts("#notes")[0]
     assert browser.execute_script("return bars.data[0].x.slice(0, 2)") == [best.support] * 2  # Of the earlier half.
     assert "There is no bundle" in show(browser, warehouse.bundles("d", min_support=99))("#notes")[0]
+
+
+def test_rules_are_a_table(browser, warehouse):
+    texts = show(browser, warehouse.rules(write_csv("d.csv", shop_lines({tuple(MARKUP[:2]): 30}, noise=0))))
+    assert (texts("#table-title"), set(texts("#patterns td.names"))) == (["Rules"], set(MARKUP[:2]))

@@ -88,6 +88,20 @@ def test_a_search_for_bundles_frees_the_file_and_can_be_interrupted(on_disk):
     )  # fmt: skip
 
 
+def test_a_search_for_rules_frees_the_file_and_can_be_interrupted(dense):
+    """Hardly any rule is that confident, so the limit on their number is never reached."""
+    dense.rules("dense")  # The kernels are cached from here on.
+    with searching(dense, ("rules", "dense", "--max-length", "8", "--min-confidence", "1")) as process:
+        assert query(DB, "SELECT status FROM mining.runs WHERE run_id = 2") == [("running",)]
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), "Traceback" in process.stderr.read()) == (130, False)
+    assert (dense.run(2).status, query(DB, "FROM mining.rules WHERE run_id = 2"), workspaces()) == (
+        "interrupted",
+        [],
+        [],
+    )
+
+
 SIGNAL_AT = """
 import os, signal, sys, threading, weakref
 import skybasket.cli

@@ -2,17 +2,20 @@
 
 import json
 import math
+import random
 import re
 import threading
 import uuid
 from decimal import Decimal as D
 from pathlib import Path
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 
-from helpers import PAPER_LINES, cli, offers, shop_lines, stored_lines, write_csv
+from helpers import PAPER_LINES, ROOT, cli, offers, shop_lines, stored_lines, write_csv
 from skybasket import InputError, SkybasketError
+from skybasket.example.groceries import write_example
 from skybasket.loading.sources import server_rows
 from skybasket.output.publishing import elsewhere
 from skybasket.output.publishing.elsewhere import _Publication
@@ -200,6 +203,29 @@ def test_bundles_are_published(warehouse, url):
     for holdout, holds in ((None, None), ("30%", True)):
         warehouse.bundles("d", max_length=2, holdout=holdout).publish("bundles", url)
         assert execute(url, "SELECT length, holds FROM bundles") == [(2, holds)] * 2
+
+
+def test_the_manuals_query_serves_a_basket_from_postgres(warehouse, postgres_url):
+    with open("groceries.csv", "w") as file:
+        write_example(file, 3000)
+    execute(postgres_url, "CREATE SCHEMA IF NOT EXISTS marts")
+    warehouse.rules("groceries.csv", max_length=3, min_support=40).publish("marts.rules", postgres_url)
+    query = re.search(r"```sql\n(.*?)```", (ROOT / "docs/rules.md").read_text(), re.DOTALL)[1]
+    rng, items = random.Random(1), [one.item for one in warehouse.items("groceries")]
+    baskets = [rng.sample([*items, "unknown"], size) for size in (0, 1, 2, 3, 8) for _ in range(10)]
+    sources = set()
+    with psycopg.connect(re.sub(r"\+\w+:", ":", postgres_url, count=1), cursor_factory=psycopg.RawCursor) as shop:
+        for basket, found in zip(baskets, warehouse.recommend("groceries", baskets), strict=True):
+            assert shop.execute(query, [basket, 3]).fetchall() == [
+                (one.item, one.label, one.score or 0) for one in found
+            ]
+            sources |= {one.source for one in found}
+    assert sources == {"rule", "best seller"}
+
+
+def test_rules_are_published(warehouse, url):
+    warehouse.rules(write_csv("d.csv", shop_lines({"ab": 30}, noise=0))).publish("rules", url)
+    assert sorted(execute(url, "SELECT consequent, confidence, seller_rank FROM rules")) == [("a", 1, 1), ("b", 1, 2)]
 
 
 def test_any_text_and_an_infinite_lift_are_published(warehouse, url):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from skybasket.spec.columns import columns_of
 
@@ -15,7 +15,7 @@ class Listing(list[Row]):
 
     def __init__(self, record: type[Row], rows: Iterable[Row], total: int, notes: Iterable[str] = ()) -> None:
         super().__init__(rows)
-        self.columns, self.total, self.notes = columns_of(record), total, list(notes)
+        self.columns, self.total, self.notes = columns_of(cast(type, record)), total, list(notes)
 
     def to_arrow(self) -> Any:
         import pyarrow as pa

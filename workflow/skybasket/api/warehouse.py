@@ -219,10 +219,10 @@ class Warehouse:
             found = runs.select(session, "$dataset IS NULL OR dataset = $dataset", limit, dataset=name)
         return [Run(self._database, run) for run in found]
 
-    def run(self, which: int | str | None = None) -> Run:
-        """A run by its id, or the newest succeeded run of a dataset or of all."""
+    def run(self, which: int | str | None = None, *, but_rules: bool = False) -> Run:
+        """A run by its id, or the newest succeeded run of a dataset or of all; `but_rules` passes over rules."""
         with self._database.read() as session:
-            return Run(self._database, runs.require(session, which))
+            return Run(self._database, runs.require(session, which, but_rules))
 
     def explain(
         self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int | None = 10,
@@ -253,14 +253,15 @@ class Warehouse:
 
     def track(self, run: Run | int | str | None = None, **options: Any) -> Track:
         """`Run.track`, for a run's id, or the newest run of a dataset or of all."""
-        return (run if isinstance(run, Run) else self.run(run)).track(**options)
+        return (run if isinstance(run, Run) else self.run(run, but_rules=True)).track(**options)
 
     def diff(self, before: int | str, after: int | str, limit: int | None = None) -> Difference:
         """The patterns that are new, gone, changed or off the list from one run to another."""
         from skybasket.analysis.diff import compare
 
         with self._database.read() as session:
-            return compare(session, runs.require(session, before), runs.require(session, after), Selection(limit).limit)
+            first, second = (runs.require(session, which, but_rules=True) for which in (before, after))
+            return compare(session, first, second, Selection(limit).limit)
 
     def export_dataset(self, dataset: str, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write a dataset's merged lines, in SPMF's input format or any other that `Run.export` has."""

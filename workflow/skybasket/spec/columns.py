@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from typing import Any, Literal
@@ -30,6 +31,7 @@ def column(type: Storage, meaning: str, *shown: Any, **more: Any) -> Any:
     return field(metadata={"column": Column("", type, meaning, *shown, **more)})
 
 
+@functools.cache
 def columns_of(record: type) -> list[Column]:
     return [replace(one.metadata["column"], name=one.name) for one in fields(record)]
 

@@ -96,14 +96,13 @@ def select(session: Session, condition: str = "true", limit: int | None = None, 
     return records
 
 
-def require(session: Session, which: int | str | None) -> RunRow:
-    """A run by its id, or the newest succeeded run of a dataset or of all."""
-    if which is None:
-        found = select(session, "status = 'succeeded'", 1)
-    else:
-        found = select(session, "run_id::VARCHAR = $which", 1, which=str(which))
-        if isinstance(which, str):
-            found = found or select(session, "status = 'succeeded' AND dataset = $which", 1, which=which)
+def require(session: Session, which: int | str | None, but_rules: bool = False) -> RunRow:
+    """A run by its id, or the newest succeeded run of a dataset or of all, which may be asked not to be of rules."""
+    found = [] if which is None else select(session, "run_id::VARCHAR = $which", 1, which=str(which))
+    if not found and (which is None or isinstance(which, str)):
+        own = "status = 'succeeded' AND ($which IS NULL OR dataset = $which)"
+        found = select(session, f"{own} AND mode <> 'rules'", 1, which=which) if but_rules else []
+        found = found or select(session, own, 1, which=which)
     if found:
         return found[0]
     if which is None:

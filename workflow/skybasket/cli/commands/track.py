@@ -24,7 +24,8 @@ def track(
 ) -> None:
     """Follow a run's patterns through every month, or as --by says, and mark those that rise or fade."""
     with opened(db) as warehouse:
-        found, wanted = warehouse.run(run), PREVIEW if limit is None and not (as_json or output) else limit
+        found = warehouse.run(run, but_rules=True)
+        wanted = PREVIEW if limit is None and not (as_json or output) else limit
         points = found.track(limit=wanted, item=item, output=output, **scope)
     if as_json:
         terminal.print_json(points)
