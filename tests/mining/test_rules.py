@@ -39,7 +39,7 @@ def shop():
 def test_rules_and_suggestions_in_the_terminal(shop):
     shown = [" ".join(line.split()) for line in cli("rules", "d", "--keep", 1).stdout.splitlines()]
     assert shown[0] == "Run 1 of d (--keep 1): 5 rules."
-    assert (shown[-5], shown[-1]) == (
+    assert (shown[-7], shown[-3]) == (
         "Apples Brie 50 100.0% 2.00 3.00 3.00",
         "Jam (x) Jam (y) 40 100.0% 2.50 -2.00 -2.00",
     )

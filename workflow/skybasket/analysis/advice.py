@@ -1,10 +1,10 @@
-"""Notices answers that will disappoint, and names the option to try."""
+"""Says how to read an answer. Notices those that will disappoint, and names the option to try."""
 
 from __future__ import annotations
 
 import shlex
 
-from skybasket.analysis.bundle_notes import advise_on_bundles
+from skybasket.analysis.bundle_notes import advise_on_bundles, bundles_legend
 from skybasket.common.wording import flag, one_line
 from skybasket.store import datasets, results
 from skybasket.store.runs import RunRow
@@ -13,7 +13,18 @@ from skybasket.store.session import Session
 FEW = 10
 FAVOURITE = 0.25  # The share of antecedents that one item may lead before that is pointed out.
 FEWEST_PATTERNS, BEST = 5, 20  # One item dominates if most of the best patterns have it.
+RULES_LEGEND = (
+    "Expected utility: what the suggested item earns, for each order that has the others.",
+    "Score: the same, with large baskets and rare orders discounted. `skybasket recommend` goes by it.",
+)
 CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "include", "exclude")
+
+
+def legend(run: RunRow) -> list[str]:
+    """What to know while reading a run's bundles or rules, if it has any."""
+    if not run["pattern_count"]:
+        return []
+    return bundles_legend(run) if run["mode"] == "bundles" else list(RULES_LEGEND) * (run["mode"] == "rules")
 
 
 def advise(session: Session, run: RunRow) -> list[str]:

@@ -14,20 +14,17 @@ from skybasket.store.runs import RunRow
 from skybasket.store.session import Session
 
 NEARLY_ALL, MOSTLY = 0.85, 0.5  # Of what a bundle earns: from one item, and from one customer.
-EARNS = {"count": "how many of its items sold", "revenue": "its revenue", "profit": "its profit"}
+EARNS = {"count": "how many of a bundle's items sold", "revenue": "a bundle's revenue", "profit": "a bundle's profit"}
 MOST_NAMED = 3
 CAVEAT = "This is association, not what a promotion would cause."
 
 
-def legend(run: RunRow) -> list[str]:
-    """What to know while reading a run's bundles, if it has any."""
+def bundles_legend(run: RunRow) -> list[str]:
     details, count = run["details"], run["pattern_count"]
-    if run["mode"] != "bundles" or not count:
-        return []
     meaning = (details["utility_meaning"] or "").partition(":")[0]
     lines = [
         "By chance: the orders that baskets of these sizes explain.",
-        f"Excess worth: {EARNS.get(meaning, 'what the bundle earns')} in the orders beyond those.",
+        f"Excess worth: {EARNS.get(meaning, 'what a bundle earns')} in the orders beyond those.",
     ]
     lines += ["Each order without a customer counts as a customer."] * (
         details["has_customers"] and details["has_guests"]

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
-from skybasket.analysis.advice import advise
-from skybasket.analysis.bundle_notes import legend
+from skybasket.analysis.advice import advise, legend
 from skybasket.spec.columns import BUNDLES, KINDS, RULES
 from skybasket.spec.options import BundleOptions, PublishOptions, RuleOptions, Selection, TrackOptions
 from skybasket.spec.values import file_path
@@ -81,7 +80,7 @@ class Run:
         return model(**parameters).given() if model else parameters
 
     def legend(self) -> list[str]:
-        """What to know while reading a run's bundles."""
+        """What to know while reading a run's bundles or rules."""
         return legend(self.metadata)
 
     def advice(self) -> list[str]:

@@ -133,7 +133,7 @@ class Warehouse:
             runner.meanwhile(load_rule_search)
         return self._run(self._loaded(dataset, name, reading, "rules"), partial(Ruling.started, ruling), reuse)
 
-    def recommend(self, dataset: str, items: Any, *, output: Named | None = None, **options: Any) -> Any:
+    def recommend(self, dataset: str, items: Any = (), *, output: Named | None = None, **options: Any) -> Any:
         """What to add to a basket of ids or labels, by the dataset's newest rules: a list of suggestions.
 
         For a list of baskets, a list of such lists. The `options` are those of `RecommendOptions`. `output` is a file

@@ -6,8 +6,7 @@ import itertools
 import re
 from typing import Any
 
-from skybasket.analysis.advice import advise
-from skybasket.analysis.bundle_notes import legend
+from skybasket.analysis.advice import advise, legend
 from skybasket.analysis.evaluate import Itemset, evaluate
 from skybasket.common.jsontext import to_json
 from skybasket.common.sqltext import folder

@@ -97,7 +97,7 @@ class Bundle:
     later_support: int | None = column(
         "integer", "Its orders among those held out", "count", "Later orders", "later orders"
     )
-    later_expected_support: float | None = column("double", "Those by chance", "estimate", "Later by chance")
+    later_expected_support: float | None = column("double", "Those by chance")
     holds: bool | None = column("boolean", "Whether it beat chance there too", "verdict", "Held", "held")
     group_key: str | None = column("text", "The group that it was found in", "text", "Group", "group")
 

@@ -29,8 +29,13 @@ class RuleBook:
     def codes(self, names: Sequence[str]) -> dict[str, list[int]]:
         """Of the items that have each name as their id or, failing that, as their label."""
         held = self.session.held(arrays.batch(name=arrays.texts(list(names))))
-        matches = f"SELECT name, list(code) FROM {held} JOIN {self.items} ON name = {{}} GROUP BY name"
-        return dict(self.session.rows(matches.format("label"))) | dict(self.session.rows(matches.format("item")))
+        return {
+            name: codes
+            for column in ("label", "item")
+            for name, codes in self.session.rows(
+                f"SELECT name, list(code) FROM {held} JOIN {self.items} ON name = {column} GROUP BY name"
+            )
+        }
 
     def serve(self, baskets: Any, k: int) -> list[Any]:
         """For an Arrow batch of `basket` and `codes`: rows of the basket and a suggestion's fields, in order."""
