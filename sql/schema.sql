@@ -68,6 +68,6 @@ CREATE TABLE {mining}.stored_rules (
     antecedent_support INTEGER, amount BIGINT, score FLOAT
 );
 CREATE TABLE {mining}.stored_rule_items (
-    run_id INTEGER, group_id INTEGER, code INTEGER, item VARCHAR, label VARCHAR, support INTEGER, is_frequent BOOLEAN,
-    seller_rank INTEGER
+    run_id INTEGER, group_id INTEGER, code INTEGER, item VARCHAR, label VARCHAR, name VARCHAR, support INTEGER,
+    is_frequent BOOLEAN, seller_rank INTEGER
 );

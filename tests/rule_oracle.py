@@ -37,6 +37,7 @@ def rules(lines, *, min_support=5, min_confidence=0, max_length=2, keep=20, incl
             here = sum(Fraction(basket[item]) / len(basket) for basket in both) / weight
             usual = Fraction(sum(basket[item] for basket in alone)) / len(alone)
             score = weight / whole * (len(both) * here + 20 * usual) / (len(both) + 20)
+            score = score if loss < 0 else -loss / len(own)
             figures = (confidence, confidence * len(baskets) / len(alone), -loss / len(own))
             found[antecedent, item] = (
                 len(both), *(close(float(one)) for one in figures), pytest.approx(float(score), rel=1e-6, abs=1e-12),
@@ -81,5 +82,5 @@ def suggestions(scores, sellers, basket, k, combined=sum):
     totals = {item: combined(own) for item, own in matched.items() if combined(own) > 0}
     places = {item: place for place, item in enumerate(sellers)}
     ruled = sorted(totals, key=lambda item: (-totals[item], places.get(item, len(places)), item))
-    others = [item for item in sellers if item not in basket and item not in totals]
+    others = [item for item in sellers if item not in basket and combined(matched[item] or [0]) == 0]
     return ([(item, True) for item in ruled] + [(item, False) for item in others])[:k]

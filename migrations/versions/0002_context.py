@@ -29,7 +29,7 @@ CREATED = {
     "stored_rules": "run_id INTEGER, group_id INTEGER, antecedent INTEGER[], consequent INTEGER, support INTEGER, "
     "antecedent_support INTEGER, amount BIGINT, score FLOAT",
     "stored_rule_items": "run_id INTEGER, group_id INTEGER, code INTEGER, item VARCHAR, label VARCHAR, "
-    "support INTEGER, is_frequent BOOLEAN, seller_rank INTEGER",
+    "name VARCHAR, support INTEGER, is_frequent BOOLEAN, seller_rank INTEGER",
 }
 
 

@@ -1,8 +1,9 @@
 -- The one basket of a macro's argument. An id wins over a label, and a label means every item that has it.
 SELECT 0 AS basket, any_value(group_id) AS group_id, coalesce(list(DISTINCT code) FILTER (is_held), []) AS codes
 FROM (
-    SELECT group_id, code, rank() OVER (PARTITION BY name ORDER BY item <> name) = 1 AND name IS NOT NULL AS is_held
-    FROM ({inputs/sellers})
-    LEFT JOIN (SELECT trim(unnest(basket_items::VARCHAR[])) AS name) ON name IN (item, label)
-    WHERE name IS NOT NULL OR seller_rank = 1
+    SELECT group_id, code, rank() OVER (PARTITION BY given ORDER BY item <> given) = 1 AS is_held
+    FROM (SELECT trim(unnest(asked.items)) AS given)
+    JOIN ({inputs/sellers}) ON given IN (item, label, name)
+    UNION ALL
+    SELECT group_id, NULL, false FROM ({inputs/rule_run})
 )

@@ -1,5 +1,5 @@
 -- Suggestions with their items' names and their reasons. An item's rule is the one that adds most to its score.
--- Reads what `suggestions` does, and the sellers' names.
+-- Reads what `candidates` does, and the sellers' names.
 SELECT
     basket,
     rank::INTEGER AS rank,
@@ -12,8 +12,8 @@ SELECT
     support_there / antecedent_support AS confidence,
     CASE
         WHEN score IS NULL THEN format('best seller no. {:,}', one.seller_rank)
-        ELSE format('in {:.0f}% of the {:,} orders with ', 100 * support_there / antecedent_support, antecedent_support)
-            || string_agg(coalesce(a.label, a.item), ' + ' ORDER BY a.code)
+        ELSE format('in {:,} of the {:,} orders with ', support_there, antecedent_support)
+            || string_agg(a.name, ' + ' ORDER BY a.code)
             || CASE others WHEN 0 THEN '' WHEN 1 THEN ', and 1 more rule' ELSE format(', and {:,} more rules', others) END
     END AS reason
 FROM (

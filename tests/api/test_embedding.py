@@ -140,3 +140,8 @@ def test_rows_in_a_list_are_refused_plainly(warehouse):
         warehouse.load(PAPER_LINES, "d")
     with pytest.raises(InputError, match="not a dict"):
         warehouse.load([{"item": "tea"}], "d")
+
+
+def test_a_read_only_connection_says_why_it_cannot_store_a_run(on_disk):
+    with plain_duckdb("warehouse.duckdb", read_only=True) as connection, pytest.raises(InputError, match="read-only"):
+        skybasket.connect(connection).rules("paper")

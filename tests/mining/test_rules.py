@@ -44,8 +44,8 @@ def test_rules_and_suggestions_in_the_terminal(shop):
         "Jam (x) Jam (y) 40 100.0% 2.50 -2.00 -2.00",
     )
     done = cli("recommend", "d", "Apples", "Cidre")
-    assert [" ".join(line.split()) for line in done.stdout.splitlines()[2:]] == [
-        "1 b Brie 3.00 in 100% of the 50 orders with Apples",
+    assert [" ".join(line.split()) for line in done.stdout.splitlines()[3:]] == [
+        "1 b Brie 3.00 in 50 of the 50 orders with Apples",
         "2 gas Gas best seller no. 1", "3 x Jam best seller no. 4",
     ]  # fmt: skip
     assert "'Cidre' was passed over" in done.stderr
@@ -60,6 +60,36 @@ def test_a_losing_item_is_never_suggested_nor_what_the_basket_has(shop):
     with pytest.raises(InputError, match="belongs to 2 items"):
         shop.recommend("d", "Jam")
     assert query(DB, "SELECT list(item) FROM mining.recommend('d', ['Jam', 'Gas', 'b'], 9)") == [(["a", "c"],)]
+
+
+def test_a_best_seller_is_not_suggested_where_it_loses(warehouse):
+    rows = [(t, item, earned) for t in range(20) for item, earned in (("a", 1), ("b", -5))]
+    rows += [(20 + t, "b", 50) for t in range(20)] + [(99, "c", 1)]
+    warehouse.rules(write_csv("d.csv", rows))
+    assert [[one.item for one in own] for own in warehouse.recommend("d", [["a"], []], top_k=1)] == [["c"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    "column", ["item", "label", "name", "basket", "rank", "score", "dataset", "items", "group_key"]
+)
+def test_the_macro_takes_a_callers_column_of_any_name(shop, column):
+    shop.rules("d")
+    for values, arguments, expected in (
+        ("'c'", f"'d', [{column}], 1", [("b",)]),
+        ("'d'", f"{column}, ['c'], 1", [("b",)]),
+        ("2", f"'d', ['c'], {column}", [("a",), ("b",)]),
+        ("'East'", f"'d', ['c'], 1, group_name := {column}", []),
+    ):
+        rows = f"FROM (VALUES ({values})) AS t({column}), mining.recommend({arguments}) AS s"
+        assert query(DB, f"SELECT s.item {rows} ORDER BY 1") == expected
+
+
+def test_items_that_share_a_label_are_told_apart_and_can_be_named_so(warehouse):
+    warehouse.rules(
+        write_csv("d.csv", [(t, i, 1, "Jam") for t in range(5) for i in "xy"], ("tid", "item", "utility", "label"))
+    )
+    assert warehouse.recommend("d", "Jam (x)")[0].reason == "in 5 of the 5 orders with Jam (x)"
+    assert len(warehouse.sql(f"FROM mining.recommend('d', ['Jam (x)'], {2**63 - 1})")) == 1
 
 
 def test_many_baskets_keep_their_order_and_their_own_notes(shop):
@@ -169,12 +199,13 @@ def test_nothing_of_the_later_orders_reaches_the_rules_or_the_best_sellers(wareh
     found = load(warehouse, lines() + later).backtest("d", holdout="50%")
     assert {(row.baskets, row.hits, row.utility_per_basket, row.rule_share or 0) for row in found} == {(100, 0, 0, 0)}
     assert warehouse.backtest("d", holdout="25%")[0].hit_rate == 1
-    assert warehouse.runs() == []
+    assert (warehouse.runs(), found.notes[2].startswith("No basket had a rule")) == ([], True)
 
 
 def test_a_backtest_says_what_it_measures_and_that_it_used_the_files_order(shop):
     said = cli("backtest", "d", "--output", "out.csv").stdout
     assert "in the order of the file, since they have no times" in said
+    assert "say little" in said
     assert "This measures prediction, not added sales" in said
     with open("out.csv") as file:
         assert next(csv.DictReader(file))["hit_rate"] == "1.0"
@@ -198,7 +229,9 @@ def test_a_job_finds_rules_suggests_and_backtests(shop):
         '[[recommend]]\nitems = ["Apples"]\noutput = "best.json"\n[[backtest]]\nholdout = "40%"\n'
     )
     assert "This measures prediction" in cli("run", "job.toml").stdout
+    shop.rules("d", exclude="b")
     result = cli_json("run", "job.toml")
+    assert (result["recommend"][0][0]["item"], shop.recommend("d", "a")[0].item) == ("b", "c")
     assert (result["runs"][0]["reused"], result["backtest"][0][0]["ranking"]) == (True, "skybasket")
     assert result["recommend"] == [json.loads(Path("best.json").read_text())]
     assert query(DB, "SELECT count(*) FROM rules") == [(5,)]

@@ -209,7 +209,8 @@ def test_the_manuals_query_serves_a_basket_from_postgres(warehouse, postgres_url
     with open("groceries.csv", "w") as file:
         write_example(file, 3000)
     execute(postgres_url, "CREATE SCHEMA IF NOT EXISTS marts")
-    warehouse.rules("groceries.csv", max_length=3, min_support=40).publish("marts.rules", postgres_url)
+    losing = """"Unit Price" - (SKU LIKE 'DAI-00_' AND Store = 'Harbour')::INTEGER * 5"""
+    warehouse.rules("groceries.csv", utility=losing, max_length=3, min_support=40).publish("marts.rules", postgres_url)
     query = re.search(r"```sql\n(.*?)```", (ROOT / "docs/rules.md").read_text(), re.DOTALL)[1]
     rng, items = random.Random(1), [one.item for one in warehouse.items("groceries")]
     baskets = [rng.sample([*items, "unknown"], size) for size in (0, 1, 2, 3, 8) for _ in range(10)]
@@ -220,6 +221,7 @@ def test_the_manuals_query_serves_a_basket_from_postgres(warehouse, postgres_url
                 (one.item, one.label, one.score or 0) for one in found
             ]
             sources |= {one.source for one in found}
+    assert execute(postgres_url, "SELECT min(score) < 0 FROM marts.rules") == [(True,)]
     assert sources == {"rule", "best seller"}
 
 

@@ -66,17 +66,18 @@ def advise(session: Session, run: RunRow) -> list[str]:
 
 
 def _why_no_rule(run: RunRow) -> str:
-    given = [flag(name) for name in ("min_confidence", "include") if name in run["parameters"]]
-    return (
-        f"There is no rule, so `recommend` can only suggest best sellers. To find some, lower --min-support from "
-        f"{run['parameters']['min_support']}{f', or relax {given[0]}' if given else ''}"
-        + "".join(f" or {name}" for name in given[1:])
-        + ("." if "level" in run["parameters"] else ", or take categories with --level.")
-    )
+    parameters = run["parameters"]
+    fixes = [f"lower --min-support from {parameters['min_support']}"]
+    fixes += [f"relax {flag(name)}" for name in ("min_confidence", "include") if name in parameters]
+    if run["details"]["levels"] and not parameters.keys() & {"level", "include"}:
+        fixes.append(f"take categories, with --level {shlex.quote(run['details']['levels'][-1])}")
+    return f"There is no rule, so `recommend` can only suggest best sellers. To find some, {'; or '.join(fixes)}."
 
 
 def _favourite(session: Session, run: RunRow) -> list[str]:
-    """A fee goes with everything, and would be suggested to everyone."""
+    """A fee goes with everything, and would be suggested to everyone. Once one is excluded, the next is a product."""
+    if "exclude" in run["parameters"] or (run["details"]["utility_meaning"] or "").startswith("count"):
+        return []
     item, label, led, antecedents = results.commonest_suggestion(session, run["run_id"])
     if antecedents < FEW or led < FAVOURITE * antecedents:
         return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -21,10 +21,21 @@ log = logging.getLogger(__name__)
 MOST_NOTICES = 10  # Finding names that are nearly right takes a query for each.
 
 
+class Suggestions(Listing[Suggestion]):
+    """For one basket, from the rules of the run `run_id`."""
+
+    def __init__(self, rows: Sequence[Suggestion], run_id: int, notes: Iterable[str]) -> None:
+        super().__init__(Suggestion, rows, len(rows), notes)
+        self.run_id = run_id
+
+
 def recommend(
     session: Session, dataset: str, baskets: Sequence[Sequence[str]], options: RecommendOptions
-) -> list[Listing[Suggestion]]:
-    book, names = RuleBook(session, dataset, options.group), list(dict.fromkeys(n for one in baskets for n in one))
+) -> list[Suggestions]:
+    book, names = (
+        RuleBook(session, dataset, options.group, options.run),
+        list(dict.fromkeys(n for one in baskets for n in one)),
+    )
     codes = book.codes(names)
     for name in (name for name in codes if len(codes[name]) > 1):
         levels.resolve_item(session, book.items, "code", name, "")  # It refuses a label that several ids share.
@@ -33,10 +44,10 @@ def recommend(
     held = [list({codes[name][0] for name in one if name in codes}) for one in baskets]
     found: list[list[Suggestion]] = [[] for _ in baskets]
     batch = arrays.batch(basket=np.arange(len(baskets)), codes=arrays.lists(held, np.int32))
-    for basket, *row in book.serve(batch, min(options.top_k, session.value(f"SELECT count(*) FROM {book.items}"))):
+    for basket, *row in book.serve(batch, options.top_k):
         found[basket].append(Suggestion(*row))
     return [
-        Listing(Suggestion, own, len(own), (notes[name] for name in dict.fromkeys(one) if name in notes))
+        Suggestions(own, book.run_id, (notes[name] for name in dict.fromkeys(one) if name in notes))
         for one, own in zip(baskets, found, strict=True)
     ]
 

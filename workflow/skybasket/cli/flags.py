@@ -82,6 +82,7 @@ FLAGS = {
     "seed": Flag("Decides which items of each order are shown.", "N"),
     "rules holdout": Flag("Test on the latest orders, or on those from this day on.", "P%|DATE"),
     "recommend top_k": Flag("This many suggestions.", "K"),
+    "run": Flag("Use this run's rules instead of the newest.", "RUN"),
     "recommend group": Flag("Use this group's rules, from a run with --by or --per-group.", "GROUP"),
 
     "exclude": Flag("Without this item or category. Repeatable.", "ITEM", "Scope"),

@@ -20,7 +20,10 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
         summary = _load(job, warehouse) if "load" in job.settings else None
         runs = [_run(job, warehouse, command, section) for command in RUNS for section in job.settings[command]]
         listings = {
-            command: [getattr(warehouse, command)(dataset, **job.located(one)) for one in job.settings[command]]
+            command: [
+                getattr(warehouse, command)(dataset, **_own_rules(job, runs, command, one) | job.located(one))
+                for one in job.settings[command]
+            ]
             for command in LISTINGS
         }
         pruned = warehouse.prune(keep=keep, dataset=dataset, spare=[run["run_id"] for run in runs]) if keep else []
@@ -31,6 +34,17 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
         "items": [job.located(one)["output"] for one in job.settings["items"]], "recommend": listings["recommend"],
         "backtest": listings["backtest"], "pruned_runs": pruned,
     }  # fmt: skip
+
+
+def _own_rules(job: Job, runs: list[dict[str, Any]], command: str, section: Section) -> Section:
+    """A job suggests from its own last rules, even if it reused them and someone has found newer ones since."""
+    sections = job.settings["rules"] if command == "recommend" else []
+    own = [
+        run["run_id"]
+        for rules, run in zip(sections, runs[len(runs) - len(sections) :], strict=True)
+        if bool(rules.get("by") or rules.get("per_group")) == ("group" in section)
+    ]
+    return {"run": own[-1]} if own else {}
 
 
 def _load(job: Job, warehouse: Warehouse) -> LoadSummary:

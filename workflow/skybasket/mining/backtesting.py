@@ -25,6 +25,7 @@ from skybasket.store.database import Database, reported
 from skybasket.store.session import Session
 
 SHOWN, SUGGESTED = 2, 3
+FEWEST_BASKETS = 30  # For a comparison.
 STANDARD_ERRORS = 1.96  # For an interval of 95%.
 CAVEAT = "This measures prediction, not added sales: these customers bought the items without any suggestion."
 
@@ -136,12 +137,18 @@ def _verdict(outcomes: dict[_Ranking, _Outcomes], unit: float) -> str:
     """Both rankings saw the same baskets, so their difference is surer than their own intervals suggest."""
     rival = max((BY_UTILITY, BY_ORDERS), key=lambda one: outcomes[one].amount.sum())
     ours, theirs = outcomes[OURS].amount, outcomes[rival].amount
+    if not outcomes[OURS].has_rule.any():
+        return "No basket had a rule, so all suggestions were best sellers. For some rules, lower --min-support."
+    if len(ours) < FEWEST_BASKETS:
+        return f"With only {counted(len(ours), 'basket')} to test on, these figures and their intervals say little."
     mean, low, high = _interval((ours - theirs) * unit)
     if low is None or high is None or low <= 0 <= high:
         return f"These baskets cannot tell skybasket's suggestions from the {rival.name}."
     times = f", or {ours.sum() / theirs.sum():.2f} times as much" if min(ours.sum(), theirs.sum()) > 0 else ""
-    low, high = sorted((abs(low), abs(high)))
+    gap, least, most = (
+        f"{one:,.2f}" if one >= 0.1 else f"{one:.2g}" for one in (abs(mean), *sorted((abs(low), abs(high))))
+    )
     return (
-        f"Per basket, skybasket's hits earned {abs(mean):,.2f} {'more' if mean > 0 else 'less'} than the "
-        f"{rival.name} ({low:,.2f} to {high:,.2f}){times}."
+        f"Per basket, skybasket's hits earned {gap} {'more' if mean > 0 else 'less'} than the "
+        f"{rival.name} ({least} to {most}){times}."
     )

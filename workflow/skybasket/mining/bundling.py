@@ -48,7 +48,7 @@ def load_bundle_search() -> None:
     bundles.load_kernels()
 
 
-class _Part(NamedTuple):
+class _Period(NamedTuple):
     """The earlier or the later transactions, with the lines of the items that the earlier ones have often enough."""
 
     bands: Banded
@@ -100,7 +100,7 @@ class Bundling:
         self.frequent, self.budget = Frequent(session, scopes[0], self.options.min_support), budget
         budget.require(BYTES_PER_LINE * self.frequent.most_lines(self.threads))
         self.parts = [
-            _Part(
+            _Period(
                 banded(session, scope, name == "earlier"), self.frequent.lines(session, scope, self.folder / name, True)
             )
             for name, scope in zip(("earlier", "later"), scopes, strict=False)

@@ -160,6 +160,7 @@ class Ruling:
         details = {
             "transactions": sum(group.transactions for group in self.frequent.totals),
             "utility_meaning": self.scope.dataset.utility_meaning,
+            "levels": self.scope.dataset.levels,
             "frequent_items": len(self.frequent.rows),
         }
         return {

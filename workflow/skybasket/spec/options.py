@@ -302,6 +302,7 @@ RunOptions = MineOptions | BundleOptions | RuleOptions
 class RecommendOptions(Options):
     top_k: int = option(whole_number(), 3)
     group: str | None = option(text)
+    run: int | None = option(whole_number())
 
 
 @model

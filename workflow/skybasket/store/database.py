@@ -40,6 +40,8 @@ def reported() -> Iterator[None]:
     except OSError as error:
         raise SkybasketError(f"A file could not be used, and no data was changed: {error}") from None
     except Exception as error:
+        if isinstance(error, duckdb.InvalidInputException) and "read-only mode" in str(error):
+            raise InputError("This must write to the database, and the connection is read-only.") from None
         # What DuckDB makes of Ctrl-C in a query, and in Python that it calls.
         in_query = isinstance(error, RuntimeError) and "interrupted" in str(error)
         if in_query or str(error).rstrip().endswith("failed: KeyboardInterrupt:"):

@@ -20,11 +20,14 @@ class Holdout(NamedTuple):
     later_transactions: int
     later_from: str | None  # The first day held out. None if there are no times, and the order of loading decided.
     words: str  # Such as "the first 70 orders, and tested on the last 30, from 2025-03-01 on".
-    untimed: int  # Transactions that could not be placed.
+    untimed: int  # Transactions that could not be placed,
+    unmatched: int  # and later ones of groups that have no earlier ones.
 
     def announce(self) -> None:
         if self.untimed:
             log.info("Left out: %s without a time.", counted(self.untimed, "transaction"))
+        if self.unmatched:
+            log.info("Left out: %s of groups with no earlier ones.", counted(self.unmatched, "later transaction"))
 
 
 def split(session: Session, dataset: Dataset, chosen: Chosen | None, holdout: str) -> Holdout:
@@ -54,7 +57,11 @@ def split(session: Session, dataset: Dataset, chosen: Chosen | None, holdout: st
     if earlier and later and not tested:
         raise InputError(f"--holdout {holdout} leaves no group with both earlier and later transactions. Try 30%.")
     if not (earlier and later):
-        fix = "Hold out less, or widen the scope." if is_share else "Give a day among them, or a share such as 30%."
+        fix = (
+            "It needs more transactions, or a smaller share."
+            if is_share
+            else "Give a day among them, or a share such as 30%."
+        )
         raise InputError(
             f"--holdout {holdout} leaves no {'later transactions to test on' if earlier else 'earlier transactions'}. "
             + (f"These run from {first} to {last}. " if first else "")
@@ -71,4 +78,6 @@ def split(session: Session, dataset: Dataset, chosen: Chosen | None, holdout: st
         f"(SELECT tid, group_id FROM {table} WHERE {side})" for side in ("NOT is_later", f"is_later AND {learned}")
     )
     before, after = (chosen._replace(table=part) if chosen else Chosen(part) for part in parts)
-    return Holdout(before, after, tested, later_from and str(later_from), words, total - earlier - later)
+    return Holdout(
+        before, after, tested, later_from and str(later_from), words, total - earlier - later, later - tested
+    )

@@ -57,7 +57,15 @@ def bring_up_to_date(session: Session) -> str | None:
             # DuckDB 1.4.0 and 1.4.1 lose a stored WITH. So views hold theirs as text, and macros have none.
             for name in views:
                 session.execute(
-                    statement(f"views/{name}", name in MACROS, mining=inner, firsts="true", combined="sum", k="k")
+                    statement(
+                        f"views/{name}",
+                        name in MACROS,
+                        mining=inner,
+                        firsts="true",
+                        combined="sum",
+                        k="asked.wanted",
+                        among="true",
+                    )
                 )
     except duckdb.CatalogException as error:
         raise InputError(

@@ -11,14 +11,19 @@ from skybasket.store.session import Session
 
 
 class RuleBook:
-    """A dataset's newest rules: for one group, or those that were learned without groups."""
+    """A dataset's newest rules, or a run's: for one group, or those that were learned without groups."""
 
-    def __init__(self, session: Session, dataset: str, group: str | None) -> None:
+    def __init__(self, session: Session, dataset: str, group: str | None, run_id: int | None) -> None:
         self.session = session
-        asked = "(SELECT $dataset::VARCHAR AS dataset_name, $group::VARCHAR AS group_name)"
+        newest = session.sql("inputs/rule_run", among="true" if run_id is None else f"r.run_id = {run_id}")
         found = session.row(
-            f"SELECT own.* FROM {asked}, ({session.sql('inputs/rule_run')}) AS own", dataset=dataset, group=group
-        )
+            "SELECT own.* FROM (SELECT $dataset::VARCHAR AS dataset, $group::VARCHAR AS group_key) AS asked, "
+            f"({newest}) AS own",
+            dataset=dataset, group=group,
+        )  # fmt: skip
+        if not found and run_id is not None:
+            which = "without groups" if group is None else f"for the group {group!r}"
+            raise InputError(f"Run {run_id} has no rules of {dataset!r} {which}. List runs with `skybasket runs`.")
         if not found:
             raise _missing(session, dataset, group)
         self.run_id, self.group_id = found
@@ -27,13 +32,13 @@ class RuleBook:
         self._rules = f"(FROM {session.mining}.stored_rules {own})"
 
     def codes(self, names: Sequence[str]) -> dict[str, list[int]]:
-        """Of the items that have each name as their id or, failing that, as their label."""
-        held = self.session.held(arrays.batch(name=arrays.texts(list(names))))
+        """Of the items that have each name as their id or, failing that, as their label or as `show` prints it."""
+        held = self.session.held(arrays.batch(given=arrays.texts(list(names))))
         return {
             name: codes
-            for column in ("label", "item")
+            for column in ("name", "label", "item")
             for name, codes in self.session.rows(
-                f"SELECT name, list(code) FROM {held} JOIN {self.items} ON name = {column} GROUP BY name"
+                f"SELECT given, list(code) FROM {held} JOIN {self.items} ON given = {column} GROUP BY given"
             )
         }
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import print_items
+from skybasket.cli.listing import describe, print_items
 from skybasket.cli.params import AllOf, Db, Given, Json, opened
 from skybasket.spec.options import RecommendOptions
 
@@ -21,6 +21,11 @@ def recommend(
     """Suggest what to add to a basket, and say why. Where rules give too few, best sellers follow."""
     with opened(db) as warehouse:
         found = warehouse.recommend(dataset, items or [], **asked)
-    terminal.print_json(found) if as_json else print_items(found.columns, found)
+        run = warehouse.run(found.run_id)
+    if as_json:
+        terminal.print_json(found)
+    else:
+        terminal.say(describe(run))
+        print_items(found.columns, found)
     if not found:
-        terminal.notice("There is nothing to suggest: no item outside this basket earns anything.")
+        terminal.notice("There is nothing to suggest: of the items in that run, no other earns anything here.")

@@ -38,7 +38,9 @@ def run(
     terminal.table([{key.replace("_", " "): value for key, value in step.items()} for step in result["runs"]])
     for path in result["items"]:
         terminal.say(f"Wrote the items' figures to {path}.")
-    for listing in (*result["recommend"], *result["backtest"]):
-        print_records(listing.columns, listing)
-    for note in (note for listing in result["backtest"] for note in listing.notes):
-        terminal.say(note)
+    for command in ("recommend", "backtest"):
+        for number, listing in enumerate(result[command], 1):
+            terminal.say(f"\n[[{command}]] {number}:")
+            print_records(listing.columns, listing)
+            for note in listing.notes if command == "backtest" else ():
+                terminal.say(note)

@@ -29,6 +29,7 @@ def runs(
             {
                 "run": str(run.run_id),
                 "dataset": f"{run.dataset} v{run.metadata['dataset_version']}",
+                "command": "mine" if run.kind.noun == "pattern" else run.metadata["mode"],
                 "options": options_text(run),
                 "status": run.status,
                 "patterns": run.pattern_count,

@@ -117,7 +117,9 @@ def _emit_rules(context: RuleContext, length: int, own: Record, count: int) -> N
         earns = tally.support * tally.worth / tally.discounted + PRIOR_ORDERS * shelf.means[key.value]
         earns /= tally.support + PRIOR_ORDERS
         rule.consequent, rule.antecedent_support = key.value, own.support
-        rule.score = tally.discounted / own.discounted * earns * shelf.limits.unit
+        # What the item usually earns is no reason to suggest it where it has earned nothing.
+        score = tally.discounted / own.discounted * earns if tally.utility > 0 else tally.utility / own.support
+        rule.score = score * shelf.limits.unit
         for index in range(length):
             output.items[state.written + index] = output.path[index]
         state.written += length
