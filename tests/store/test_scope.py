@@ -3,7 +3,7 @@
 import datetime
 import random
 from collections import defaultdict
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
@@ -109,7 +109,7 @@ def test_a_scope_is_a_dataset_of_only_its_lines(warehouse, kind, seed):
         items = [rng.choice(own)[1], own[0][1]]
         whole = warehouse.explain("d", items, **scope)
         [explained] = [one for one in whole.groups or [whole] if one.group_key == key]
-        assert astuple(explained)[1:-2] == astuple(warehouse.explain("alone", items))[1:-2], scope
+        assert replace(explained, dataset="alone", group_key=None) == warehouse.explain("alone", items), scope
 
         level = {"level": scope.pop("level", None)}
         tracked = scope if key else scope | {"by": "week"}

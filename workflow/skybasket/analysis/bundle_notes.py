@@ -26,9 +26,8 @@ def bundles_legend(run: RunRow) -> list[str]:
         "By chance: the orders that baskets of these sizes explain.",
         f"Excess worth: {EARNS.get(meaning, 'what a bundle earns')} in the orders beyond those.",
     ]
-    lines += ["Each order without a customer counts as a customer."] * (
-        details["has_customers"] and details["has_guests"]
-    )
+    if details["has_customers"] and details["has_guests"]:
+        lines.append("Each order without a customer counts as a customer.")
     if "split" in details:
         held, tested = details.get("held", 0), details.get("tested", 0)
         lines.append(f"Found in {details['split']}: {held:,} of {tested:,} held.")
@@ -46,9 +45,8 @@ def advise_on_bundles(session: Session, run: RunRow) -> Iterator[str]:
         yield _why_none(details, options, run["dataset"])
         return
     apart, carriers = results.names_apart(session, run["run_id"]), results.carriers(session, run["run_id"], NEARLY_ALL)
-    for item, label, share, rank, group in [one for one in carriers if not {*options.include} & {*one[:2]}][
-        :MOST_NAMED
-    ]:
+    unasked = [one for one in carriers if {*options.include}.isdisjoint(one[:2])]
+    for item, label, share, rank, group in unasked[:MOST_NAMED]:
         yield (
             f"{one_line(apart.get(item, label))} makes {int(100 * share)}% of what {_named(rank, group)} earns. "
             f"If it is a fee, or nothing to promote, add --exclude {shlex.quote(item)}"

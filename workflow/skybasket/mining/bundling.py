@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -99,12 +99,14 @@ class Bundling:
         scopes = [scope.for_reuse(session) for scope in self.scopes]
         self.frequent, self.budget = Frequent(session, scopes[0], self.options.min_support), budget
         budget.require(BYTES_PER_LINE * self.frequent.most_lines(self.threads))
-        self.parts = [
+        self.earlier, *later = (
             _Period(
-                banded(session, scope, name == "earlier"), self.frequent.lines(session, scope, self.folder / name, True)
+                banded(session, scope, with_customers=name == "earlier"),
+                self.frequent.lines(session, scope, self.folder / name, by_item=True),
             )
             for name, scope in zip(("earlier", "later"), scopes, strict=False)
-        ]
+        )
+        self.later = later[0] if later else None
 
     def prepare(self) -> None:
         load_bundle_search()
@@ -112,20 +114,30 @@ class Bundling:
     def _searches(self) -> Iterator[tuple[Share, BundleSearch]]:
         from skybasket.engine.bundles import BundleSearch, Wanted
 
-        options, part, item_ids = self.options, self.parts[0], self.frequent.column("item_id")
+        options, earlier, item_ids = self.options, self.earlier, self.frequent.column("item_id")
         for share in self.frequent.shares(self.include):
             own = item_ids[share.rows]
             wanted = Wanted(
                 options.top_k, share.min_support, float(options.min_lift.value), options.min_customers,
                 options.max_length, share.required, own if self.families is None else self.families[own],
             )  # fmt: skip
-            yield (
-                share,
-                BundleSearch(part.bands.samples[share.group_id], partial(part.read, share), wanted, self.budget),
-            )
+            sample = earlier.bands.samples[share.group_id]
+            yield share, BundleSearch(sample, partial(earlier.read, share), wanted, self.budget)
+
+    def _test(self, share: Share, search: BundleSearch, counts: Counter[str]) -> Sequence[Trial | None]:
+        """A group's bundles on its later transactions, if it has any."""
+        from skybasket.engine.bundles import trials
+
+        later, group_id = self.later, share.group_id
+        if later is None or group_id not in later.bands.samples or not search.chosen:
+            return [None] * len(search.chosen)
+        tried = trials(later.bands.samples[group_id], later.read(share), search.wanted, search.chosen)
+        pace = later.bands.transactions(group_id) / self.earlier.bands.transactions(group_id)
+        for choice, trial in zip(search.chosen, tried, strict=True):
+            counts.update(tested=1, held=trial.holds, too_rare=not trial.holds and choice.support * pace < FEW_LATER)
+        return tried
 
     def search(self, progress: Progress) -> tuple[int, int]:
-        from skybasket.engine.bundles import trials
         from skybasket.engine.merging import MergingWorker
         from skybasket.engine.pool import Pool
 
@@ -142,21 +154,9 @@ class Bundling:
         self.found: list[_Found] = []
         funnel = Counter(frequent_items=len(self.frequent.rows), searched_groups=len(searches))
         for share, one in shares:
-            group_id, later = share.group_id, self.parts[-1]
-            tried: list[Any] = [None] * len(one.chosen)
-            if self.options.holdout and one.chosen and group_id in later.bands.samples:
-                tried = trials(later.bands.samples[group_id], later.read(share), one.wanted, one.chosen)
-            for rank, outcome in enumerate(zip(one.chosen, tried, strict=True), 1):
-                self.found.append(_Found(group_id, share.first, rank, *outcome))
             funnel.update(one.funnel)
-            if any(tried):
-                pace = later.bands.transactions(group_id) / self.parts[0].bands.transactions(group_id)
-                funnel["tested"] += len(tried)
-                funnel["held"] += sum(trial.holds for trial in tried)
-                funnel["too_rare"] += sum(
-                    not trial.holds and choice.support * pace < FEW_LATER
-                    for choice, trial in zip(one.chosen, tried, strict=True)
-                )
+            for rank, outcome in enumerate(zip(one.chosen, self._test(share, one, funnel), strict=True), 1):
+                self.found.append(_Found(share.group_id, share.first, rank, *outcome))
         self.details |= funnel
         return len(self.found), sum(len(one.choice.items) for one in self.found)
 
@@ -170,8 +170,8 @@ class Bundling:
             "transactions": sum(group.transactions for group in self.frequent.totals),
             "utility_meaning": dataset.utility_meaning,
             "has_times": dataset.last_time is not None,
-            "has_customers": any(len(one.customers) for one in self.parts[0].bands.samples.values()),
-            "has_guests": self.parts[0].bands.has_guests,
+            "has_customers": any(len(one.customers) for one in self.earlier.bands.samples.values()),
+            "has_guests": self.earlier.bands.has_guests,
             "levels": dataset.levels,
         }
         return {
