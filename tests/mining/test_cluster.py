@@ -203,7 +203,7 @@ def test_a_search_keeps_to_a_workers_memory_limit(on_disk, client):
 
     before = client.run(set_limit, limit=1000)
     try:
-        with pytest.raises(SkybasketError, match="MB of memory"):
+        with pytest.raises(SkybasketError, match=r"MB of memory.*--min-utility.*workers that have more memory"):
             on_disk.mine("paper", scheduler=client)
     finally:
         client.run(set_limit, limit=max(before.values()))

@@ -9,11 +9,16 @@ from skybasket.common.errors import SkybasketError
 # A line's cell in the first task, its cell and entry in the root, and its share of the rows.
 BYTES_PER_LINE = 48
 
+MINING_FIX = (
+    "Keep fewer items with a higher --min-utility or --min-support, load fewer lines, or use --scheduler with "
+    "workers that have more memory."
+)
+
 
 class Budget:
     """The bytes that a search may use. Threads claim from it before they allocate."""
 
-    def __init__(self, limit: int, fix: str = "Keep fewer items with a higher minimum.") -> None:
+    def __init__(self, limit: int, fix: str = MINING_FIX) -> None:
         self.limit, self.fix = limit, fix
         self.used = 0
         self._lock = threading.RLock()  # A finalizer may release while its thread claims.

@@ -72,13 +72,10 @@ def meanwhile(load_kernels: Callable[[], None]) -> None:
 
 
 def budget_for(options: RunOptions) -> Budget:
-    fix = "Keep fewer items with a higher --min-support, or narrow the scope."
+    limit = options.search_memory or available_memory()
     if isinstance(options, MineOptions):
-        fix = (
-            "Keep fewer items with a higher --min-utility or --min-support, load fewer lines, or use --scheduler with "
-            "workers that have more memory."
-        )
-    return Budget(options.search_memory or available_memory(), fix)
+        return Budget(limit)
+    return Budget(limit, "Keep fewer items with a higher --min-support, or narrow the scope.")
 
 
 def run(database: Database, name: str, start: Start, progress: Progress, reuse: bool) -> tuple[RunRow, bool]:
