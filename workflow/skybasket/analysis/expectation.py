@@ -36,7 +36,7 @@ def expectations(session: Session, scope: Scope, item_ids: Sequence[int]) -> dic
     lines = bands.placed(Lines(np.searchsorted(item_ids, items), tids, amounts))
     for group, sample in bands.samples.items():
         own = slice(*np.searchsorted(groups, [group, group + 1]))
-        occurrences = occurrences_of(sample, Lines(*(column[own] for column in lines)), len(item_ids))
+        occurrences = occurrences_of(sample, lines.at(own), len(item_ids))
         effort = MOST_EFFORT // len(bands.samples)
         scales = Scales(occurrences, single_standard(1.0, len(item_ids)), most_effort=effort)
         # With the commonest item last, the first split tried is mostly the best, and prunes the others.

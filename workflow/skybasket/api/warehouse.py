@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -99,10 +99,8 @@ class Warehouse:
         With `reuse`, a finished run of the same data and parameters is returned instead of making a new one.
         """
         mining, reading = MineOptions.of(options, ReadOptions), ReadOptions.of(options, MineOptions)
-        if not switch(reuse, "reuse"):
-            runner.meanwhile(partial(load_search, mining))
-        loaded = self._loaded(dataset, name, reading, "mine")
-        return self._run(loaded, partial(Mining.started, mining), reuse)
+        start = partial(Mining.started, mining)
+        return self._run("mine", dataset, name, reading, reuse, start, partial(load_search, mining))
 
     def bundles(
         self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
@@ -114,10 +112,8 @@ class Warehouse:
         from skybasket.mining.bundling import Bundling, load_bundle_search
 
         bundling, reading = BundleOptions.of(options, ReadOptions), ReadOptions.of(options, BundleOptions)
-        if not switch(reuse, "reuse"):
-            runner.meanwhile(load_bundle_search)
-        loaded = self._loaded(dataset, name, reading, "bundles")
-        return self._run(loaded, partial(Bundling.started, bundling), reuse)
+        start = partial(Bundling.started, bundling)
+        return self._run("bundles", dataset, name, reading, reuse, start, load_bundle_search)
 
     def rules(
         self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
@@ -129,9 +125,8 @@ class Warehouse:
         from skybasket.mining.ruling import Ruling, load_rule_search
 
         ruling, reading = RuleOptions.of(options, ReadOptions), ReadOptions.of(options, RuleOptions)
-        if not switch(reuse, "reuse"):
-            runner.meanwhile(load_rule_search)
-        return self._run(self._loaded(dataset, name, reading, "rules"), partial(Ruling.started, ruling), reuse)
+        start = partial(Ruling.started, ruling)
+        return self._run("rules", dataset, name, reading, reuse, start, load_rule_search)
 
     def recommend(self, dataset: str, items: Any = (), *, output: Named | None = None, **options: Any) -> Any:
         """What to add to a basket of ids or labels, by the dataset's newest rules: a list of suggestions.
@@ -164,8 +159,15 @@ class Warehouse:
         with self._database.read() as session:
             return written(session, found, output)
 
-    def _run(self, dataset: str, start: runner.Start, reuse: bool) -> Run:
-        return Run(self._database, *runner.run(self._database, dataset, start, self.progress, reuse))
+    def _run(
+        self, command: str, dataset: Named | Sequence[Named], name: str | None, reading: ReadOptions, reuse: bool,
+        start: runner.Start, load_kernels: Callable[[], None],
+    ) -> Run:  # fmt: skip
+        """The kernels load while any files do, unless an earlier run may make them needless."""
+        if not switch(reuse, "reuse"):
+            runner.meanwhile(load_kernels)
+        loaded = self._loaded(dataset, name, reading, command)
+        return Run(self._database, *runner.run(self._database, loaded, start, self.progress, reuse))
 
     def _loaded(self, dataset: Named | Sequence[Named], name: str | None, reading: ReadOptions, command: str) -> str:
         """The name of a dataset, or of the one that follows some files."""

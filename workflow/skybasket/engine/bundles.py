@@ -115,8 +115,7 @@ class _Ground:
         return own
 
     def lines_of(self, items: Array) -> Lines:
-        keep = np.repeat(items, np.diff(self.line_starts))
-        return Lines(*(column[keep] for column in self.lines))
+        return self.lines.at(np.repeat(items, np.diff(self.line_starts)))
 
     def choice(self, items: Sequence[int], unused: Array) -> Choice:
         [verdict] = self.scales.weigh(*flat([items]))
@@ -164,6 +163,7 @@ class BundleSearch(Problem):
         if (ground := self.ground) is None:
             ground = self.ground = _Ground(self.sample, self.read(), wanted, self.budget, stopped, threads)
             self.funnel = ground.funnel
+            self.order = np.argsort(np.diff(ground.line_starts), kind="stable").astype(np.int32)
         # The required items are never used up, so by themselves they may be chosen only once.
         shortest = len(wanted.required) + any(len(one.items) == len(wanted.required) for one in self.chosen)
         size = min(CANDIDATES_A_BUNDLE * (wanted.top_k - len(self.chosen)), MOST_CANDIDATES)
@@ -172,7 +172,6 @@ class BundleSearch(Problem):
         own = ground.links_for(int(self.goal.floor.levels[0]), self.unused) if ground.longest > 2 else ground.links[:0]
         self.constraints = Constraints(*self.constraints[:2], *links.partner_lists(own, width))
         degrees = links.degrees(own, width)
-        self.order = np.argsort(np.diff(ground.line_starts), kind="stable").astype(np.int32)
         self.lines = lambda: ground.lines_of(degrees > 0)
 
     def finish(self, stopped: Array) -> bool:
@@ -195,8 +194,7 @@ class BundleSearch(Problem):
 def trials(sample: Sample, lines: Lines, wanted: Wanted, chosen: Sequence[Choice]) -> list[Trial]:
     """Measure bundles on other transactions."""
     lengths, items = flat([one.items for one in chosen])
-    own = np.isin(lines.items, items)
-    found = occurrences_of(sample, Lines(*(column[own] for column in lines)), len(wanted.families))
+    found = occurrences_of(sample, lines.at(np.isin(lines.items, items)), len(wanted.families))
     verdicts = Scales(found, single_standard(wanted.min_lift, int(lengths.max(initial=0)))).weigh(lengths, items)
     return [Trial(int(one["support"]), float(one["expected"]), bool(one["passes"])) for one in verdicts]
 

@@ -130,6 +130,9 @@ class Lines(NamedTuple):
     tids: Array  # int32
     utilities: Array  # int64
 
+    def at(self, index: Array) -> Lines:
+        return Lines(*(column[index] for column in self))
+
 
 class PairMap(NamedTuple):
     """The co-existence map. Rank x's later partners are `partners[starts[x]:starts[x + 1]]`, in order."""

@@ -59,7 +59,7 @@ class RuleWorker(StackWorker):
             firsts, having = problem.required[-1:], lines.tids[np.isin(lines.items, problem.required)]
             tids, counts = np.unique(having, return_counts=True)
             keep = np.isin(lines.tids, tids[counts == len(problem.required)]) & ~np.isin(lines.items, prefix)
-            lines = Lines(*(column[keep] for column in lines))
+            lines = lines.at(keep)
         own = roots.packed(lines)
         root = roots.plain(own, len(problem.order))
         root.rows["weight"][own.tids] = WHOLE // problem.sizes[lines.tids]

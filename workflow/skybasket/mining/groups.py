@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -108,7 +107,7 @@ class Group:
         """All-confidence asks of a pattern a share of each of its items' supports."""
         if not (confidence := self.options.min_all_confidence):
             return min(self.min_support, UNLIMITED)
-        share = Fraction(confidence.value) / (100 if confidence.percent else 1)
+        share = confidence.share
         supports, index = np.unique(self.items.support, return_inverse=True)
         return np.array([max(math.ceil(share * s), self.min_support) for s in supports.tolist()], np.int64)[index]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from skybasket.engine.records import COUNTERS
 from skybasket.mining import writeback
 from skybasket.mining.executors.choice import Executor, executor_for
 from skybasket.mining.plan import included, plan_items, plan_lists
-from skybasket.mining.spool import Spool, SpoolFull
+from skybasket.mining.spool import Spool
 from skybasket.spec.options import MineOptions
 from skybasket.store import runs
 from skybasket.store.datasets import Dataset
@@ -59,17 +59,14 @@ class Mining:
 
     def search(self, progress: Progress) -> tuple[int, int]:
         streaming = [group.goal for group in self.planned.groups if isinstance(group.goal, Threshold)]
-        self.spool.max_items = UNCOUNTED_ITEMS if streaming else None
+
+        def search(count_only: bool, report: Callable[[float], None]) -> Counter[str]:
+            for goal in streaming:
+                goal.count_only = count_only
+            return self.executor.run(self.planned, report)
+
         try:
-            try:
-                self.counters = self._pass("Searching", progress)
-            except SpoolFull:
-                self.spool.max_items = None
-                for activity in ("Counting", "Searching"):
-                    self.spool.clear()
-                    for goal in streaming:
-                        goal.count_only = activity == "Counting"
-                    self.counters = self._pass(activity, progress)
+            self.counters = self.spool.fill(search, UNCOUNTED_ITEMS if streaming else None, progress, "patterns")
         except TooManyPatterns:
             fix = "Ask for the best ones with --top-k, or raise --min-utility"
             if self.options.mode != "threshold":
@@ -79,13 +76,6 @@ class Mining:
                 f"{fix}. To allow more, raise --max-patterns."
             ) from None
         return self.spool.size, self.spool.items
-
-    def _pass(self, activity: str, progress: Progress) -> Counter[str]:
-        def report(done: float) -> None:
-            progress(f"{activity}: {self.spool.size:,} patterns" if self.spool.size else activity, done)
-
-        report(0)
-        return self.executor.run(self.planned, report)
 
     def store(self, session: Session, run_id: int) -> dict[str, Any]:
         plan = self.planned

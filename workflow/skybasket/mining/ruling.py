@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
 from functools import partial
@@ -23,7 +24,7 @@ from skybasket.engine.records import COUNTERS, RULE, RULE_LIMITS, UNLIMITED, Arr
 from skybasket.mining import writeback
 from skybasket.mining.frequent import Frequent, Share
 from skybasket.mining.plan import included
-from skybasket.mining.spool import Spool, SpoolFull
+from skybasket.mining.spool import Spool
 from skybasket.spec.options import RuleOptions
 from skybasket.store import runs
 from skybasket.store.datasets import Dataset
@@ -85,7 +86,7 @@ class Ruling:
 
     def _limits(self, share: Share, by_confidence: bool) -> Record:
         options, confidence = self.options, self.options.min_confidence
-        exact = Fraction(confidence.value) / (100 if confidence.percent else 1) if confidence else Fraction(0)
+        exact = confidence.share if confidence else Fraction(0)
         near = exact.limit_denominator(UNLIMITED)  # No rule's confidence lies between the two.
         return blank(
             RULE_LIMITS, min_support=share.min_support, numerator=near.numerator, denominator=near.denominator,
@@ -98,11 +99,11 @@ class Ruling:
         extras["consequent"] += share.first + 1
         self.spool.add(share.group_id, share.first, antecedents, extras)
 
-    def _pass(self, progress: Progress, by_confidence: bool, count_only: bool) -> None:
+    def _pass(self, by_confidence: bool, count_only: bool, report: Callable[[float], None]) -> Counter[str]:
         from skybasket.engine.pool import Pool
         from skybasket.engine.rules import RuleSearch, RuleWorker
 
-        goal, activity = Threshold(0, lambda *_: None, self.spool.count), "Counting" if count_only else "Searching"
+        goal = Threshold(0, lambda *_: None, self.spool.count)
         goal.count_only, supports, amounts = count_only, self.frequent.column("support"), self.frequent.column("amount")
         searches = [
             RuleSearch(
@@ -111,24 +112,13 @@ class Ruling:
             )
             for share in self.frequent.shares(self.include)
         ]  # fmt: skip
-
-        def report(done: float) -> None:
-            progress(f"{activity}: {self.spool.size:,} rules" if self.spool.size else activity, done)
-
-        self.spool.clear()
-        report(0)
-        self.counters = Pool(RuleWorker, self.threads, self.budget).run(searches, report)
+        return Pool(RuleWorker, self.threads, self.budget).run(searches, report)
 
     def search(self, progress: Progress, by_confidence: bool = False) -> tuple[int, int]:
         """Each antecedent keeps its best by expected utility or, for a baseline, `by_confidence`."""
-        self.spool.max_items = UNCOUNTED_RULE_ITEMS if self.options.keep else None
+        uncounted = UNCOUNTED_RULE_ITEMS if self.options.keep else None
         try:
-            try:
-                self._pass(progress, by_confidence, count_only=False)
-            except SpoolFull:
-                self.spool.max_items = None
-                for count_only in (True, False):
-                    self._pass(progress, by_confidence, count_only)
+            self.counters = self.spool.fill(partial(self._pass, by_confidence), uncounted, progress, "rules")
         except TooManyPatterns:
             options = self.options
             fixes = ["Raise --min-support", *["lower --max-length"] * (options.max_length > 2)]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import pickle
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from skybasket.common import arrays
+from skybasket.common.progress import Progress
 from skybasket.engine.goals import TooManyPatterns
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.records import Array
@@ -26,6 +28,7 @@ COLUMNS = [
 
 Extras = dict[str, Array]  # Further columns. One that is left out is zero.
 Entry = tuple[int, int, Patterns, Extras]  # A group, the position of its first item, and patterns.
+Search = Callable[[bool, Callable[[float], None]], Counter[str]]  # Takes whether only to count, and where to report.
 
 
 class SpoolFull(Exception):
@@ -42,10 +45,27 @@ class Spool:
         self._file = path.open("w+b")
         self._lock = threading.Lock()
 
-    def clear(self) -> None:
-        self._file.seek(0)
-        self._file.truncate()
-        self.size = self.items = 0
+    def fill(self, search: Search, uncounted_items: int | None, progress: Progress, noun: str) -> Counter[str]:
+        """Hold what a search finds, and return its counters. An answer that passes `uncounted_items` is counted
+        before it is searched again, so that one past the limit fails without filling the disk."""
+
+        def afresh(count_only: bool, max_items: int | None = None) -> Counter[str]:
+            activity = "Counting" if count_only else "Searching"
+
+            def report(done: float) -> None:
+                progress(f"{activity}: {self.size:,} {noun}" if self.size else activity, done)
+
+            self._file.seek(0)
+            self._file.truncate()
+            self.size, self.items, self.max_items = 0, 0, max_items
+            report(0)
+            return search(count_only, report)
+
+        try:
+            return afresh(count_only=False, max_items=uncounted_items)
+        except SpoolFull:
+            afresh(count_only=True)
+            return afresh(count_only=False)
 
     def close(self) -> None:
         with suppress(OSError):  # On a full disk, what is still buffered is no longer wanted.

@@ -29,6 +29,11 @@ class Amount:
     value: Decimal
     percent: bool
 
+    @property
+    def share(self) -> Fraction:
+        """Read as a share of one, whether it was given as 0.2 or as 20%."""
+        return Fraction(self.value) / (100 if self.percent else 1)
+
     def at_least(self, whole: int, unit: Decimal = Decimal(1)) -> int:
         """The least whole number of units that reaches it, and at least one. `whole` is 100%, in units."""
         exact = Fraction(self.value) * whole / 100 if self.percent else Fraction(self.value) / Fraction(unit)
@@ -68,10 +73,13 @@ def server_url(value: Any, name: str) -> str:
     return value.render_as_string(hide_password=False) if hasattr(value, "render_as_string") else text(value, name)
 
 
+def _is_several(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
 def texts(value: Any, name: str) -> tuple[str, ...]:
     """One or several, trimmed. An id may be given as a whole number."""
-    several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-    members = list(value) if several else [value]
+    members = list(value) if _is_several(value) else [value]
     if not all(isinstance(one, str | numbers.Integral) and not isinstance(one, bool) for one in members):
         raise _wrong(name, "text, or a list of texts", value)
     return tuple(str(one).strip() for one in members)
@@ -79,14 +87,10 @@ def texts(value: Any, name: str) -> tuple[str, ...]:
 
 def baskets(value: Any, name: str) -> tuple[list[tuple[str, ...]], bool]:
     """One basket of items, or several, and whether it was several."""
-
-    def is_several(one: Any) -> bool:
-        return isinstance(one, Iterable) and not isinstance(one, str | bytes | Mapping)
-
     if hasattr(value, "columns"):
         raise _wrong(name, "a list of items, or a list of such lists", value)
-    members = list(value) if is_several(value) else [value]
-    if any(map(is_several, members)):
+    members = list(value) if _is_several(value) else [value]
+    if any(map(_is_several, members)):
         return [texts(one, name) for one in members], True
     return [texts(members, name)], False
 

@@ -10,8 +10,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from skybasket.engine.kernels.floor import has_room
-from skybasket.engine.kernels.jit import fetch_and_add, kernel, step, wide
+from skybasket.engine.kernels.jit import kernel, step, wide
 from skybasket.engine.kernels.sorting import set_key, sort_keys
+from skybasket.engine.kernels.stepping import has_time, place_node, take_extension
 from skybasket.engine.records import Array, Nodes, Output, Record, Status, record_type
 
 # `discounted` is the support with each row counting as its weight, and `worth` the utility in the same way.
@@ -190,19 +191,9 @@ def _extend(context: RuleContext, source: Nodes, above: Record, column: Record) 
     if _surely_many(limits, certain, limits.longest - node.length):
         limits.too_many = 1
 
-    node.columns = node.rows = node.cells = 0
-    if state.depth:
-        node.columns, node.rows, node.cells = above.columns + above.width, above.rows_end, above.cells_end
     goes_on = node.length < limits.longest and kept > 1
-    state.wanted_columns = node.columns + kept * goes_on
-    state.wanted_rows = node.rows + own.support * goes_on
-    state.wanted_cells = node.cells + cells * goes_on
-    fits = (
-        state.wanted_columns <= len(stack.columns)
-        and state.wanted_rows <= len(stack.rows)
-        and state.wanted_cells <= len(stack.cells)
-        and has_room(output, min(kept, limits.keep), node.length)
-    )
+    fits = place_node(stack, state, above, node, kept * goes_on, own.support * goes_on, cells * goes_on)
+    fits = fits and has_room(output, min(kept, limits.keep), node.length)
     if fits:
         state.nodes += 1
         _emit_rules(context, node.length, own, _best(context, touched[:kept], own.support))
@@ -220,14 +211,10 @@ def search_rules(context: RuleContext, task: Nodes, cursor: Array) -> int:
     """Work on a task for one time slice. Threads that share the task take its columns through `cursor`."""
     stack, output, state = context.stack, context.output, context.output.state
     state.effort = 0
-    while state.effort < (state.time_slice // 128 + 1 if output.hungry[0] else state.time_slice):
+    while has_time(output):
         source = stack if state.depth else task
         node = source.nodes[max(state.depth - 1, 0)]
-        if state.in_hand < 0 and state.depth:
-            state.in_hand = node.next
-            node.next += 1
-        elif state.in_hand < 0:
-            state.in_hand = fetch_and_add(cursor, 1)
+        take_extension(state, node, cursor)
         if state.in_hand < node.stop:
             if not _extend(context, source, node, source.columns[node.columns + wide(source.todo[state.in_hand])]):
                 return Status.CRAMPED.value

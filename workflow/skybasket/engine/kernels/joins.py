@@ -10,15 +10,16 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from skybasket.engine.kernels.floor import emit, has_room, level
-from skybasket.engine.kernels.jit import fetch_and_add, kernel, step
+from skybasket.engine.kernels.jit import kernel, step
 from skybasket.engine.kernels.sorting import first_at_least
+from skybasket.engine.kernels.stepping import take_extension
 from skybasket.engine.records import Array, Constraints, Floor, Lines, Output, PairMap, Record, Status, record_type
 
 # `own` is the last item's share of `iutil`. Adding it spares the papers' lookup in the prefix's list.
 ELEMENT = record_type(iutil="i8", rutil="i8", own="i8")
 LIST = record_type(rank="i8", start="i8", stop="i8", utility="i8", bound="i8")
-# A prefix. Its extensions are `width` lists from `lists` on, of which `taken` have been searched.
-JOIN_NODE = record_type(length="i8", need="i8", lists="i8", width="i8", taken="i8", elements_end="i8")
+# A prefix. Its extensions are `width` lists from `lists` on, of which `next` have been searched.
+JOIN_NODE = record_type(length="i8", need="i8", lists="i8", width="i8", next="i8", elements_end="i8")
 SEARCH_RATIO = 16  # A binary search costs about as much as reading this many tids.
 
 
@@ -124,7 +125,7 @@ def _extend(context: JoinContext, source: Lists, above: Record, index: int) -> b
     tids = source.tids[x.start : x.stop]
     for place, tid in enumerate(tids):
         places[tid] = place + 1
-    node.length, node.need, node.width, node.taken = length, need, 0, 0
+    node.length, node.need, node.width, node.next = length, need, 0, 0
     pair, last = pairs.starts[x.rank], pairs.starts[x.rank + 1]
     for y in siblings[index + 1 :]:
         if pair < last and pairs.partners[pair] < y.rank:
@@ -155,11 +156,7 @@ def search_by_joins(context: JoinContext, root: Lists, cursor: Array) -> int:
     while state.effort < state.time_slice:
         source = stack if state.depth else root
         node = source.nodes[max(state.depth - 1, 0)]
-        if state.in_hand < 0 and state.depth:
-            state.in_hand = node.taken
-            node.taken += 1
-        elif state.in_hand < 0:
-            state.in_hand = fetch_and_add(cursor, 1)
+        take_extension(state, node, cursor)
         if state.in_hand < node.width:
             index = node.width - 1 - state.in_hand
             if not _extend(context, source, node, index):

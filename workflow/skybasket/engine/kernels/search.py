@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.closure import close_prefix, emit_whole
 from skybasket.engine.kernels.floor import emit, has_room, level
-from skybasket.engine.kernels.jit import fetch_and_add, kernel, step, wide
+from skybasket.engine.kernels.jit import kernel, step, wide
 from skybasket.engine.kernels.one_row import list_subsets, open_subsets
 from skybasket.engine.kernels.relatives import are_related
 from skybasket.engine.kernels.rows import (
@@ -27,6 +27,7 @@ from skybasket.engine.kernels.rows import (
     set_role,
 )
 from skybasket.engine.kernels.sorting import first_at_least, set_key, sort_keys
+from skybasket.engine.kernels.stepping import has_time, place_node, take_extension
 from skybasket.engine.kernels.ties import may_win_tie
 from skybasket.engine.records import (
     ABSORBED,
@@ -232,18 +233,8 @@ def _extend(
         count = _drop_misfits(context, branch.columns, column.item, scratch.touched[:count], forest)
     touched = scratch.touched[:count]
     state.effort += read + 20
-    node.columns = node.rows = node.cells = 0
-    if state.depth:
-        node.columns, node.rows, node.cells = above.columns + above.width, above.rows_end, above.cells_end
-    state.wanted_columns = node.columns + count
-    state.wanted_rows = node.rows + column.stop - column.start
-    state.wanted_cells = node.cells + read + 1
-    fits = (
-        state.wanted_columns <= len(stack.columns)
-        and state.wanted_rows <= len(stack.rows)
-        and state.wanted_cells <= len(stack.cells)
-        and has_room(output, count + 2, node.length + 2)
-    )
+    fits = place_node(stack, state, above, node, count, column.stop - column.start, read + 1)
+    fits = fits and has_room(output, count + 2, node.length + 2)
     if fits:
         state.nodes += 1
         if closure is None:
@@ -285,7 +276,7 @@ def search(context: Context, task: Nodes, cursor: Array, closure: Closure | None
     """Work on a task for one time slice. Threads that share the task take its columns through `cursor`."""
     stack, output, floor, state = context.stack, context.output, context.floor, context.output.state
     state.effort = 0
-    while state.effort < (state.time_slice // 128 + 1 if output.hungry[0] else state.time_slice):
+    while has_time(output):
         source = stack if state.depth else task
         node = source.nodes[max(state.depth - 1, 0)]
         if node.one_row:
@@ -294,11 +285,7 @@ def search(context: Context, task: Nodes, cursor: Array, closure: Closure | None
                 return status
             finished = status == Status.DONE.value
         else:
-            if state.in_hand < 0 and state.depth:
-                state.in_hand = node.next
-                node.next += 1
-            elif state.in_hand < 0:
-                state.in_hand = fetch_and_add(cursor, 1)
+            take_extension(state, node, cursor)
             finished = state.in_hand >= node.stop
             if not finished and not _extend(context, source, node, wide(source.todo[state.in_hand]), closure, forest):
                 return Status.CRAMPED.value

@@ -1,0 +1,40 @@
+"""Kernel steps that the depth-first searches share: when to pause, which extension is next, and where its node goes."""
+
+from __future__ import annotations
+
+from skybasket.engine.kernels.jit import fetch_and_add, step
+from skybasket.engine.records import Array, Nodes, Output, Record
+
+
+@step
+def has_time(output: Output) -> bool:
+    """A time slice is far shorter while another thread waits for work."""
+    state = output.state
+    return bool(state.effort < (state.time_slice // 128 + 1 if output.hungry[0] else state.time_slice))
+
+
+@step
+def take_extension(state: Record, node: Record, cursor: Array) -> None:
+    """Put a node's next extension in hand, unless one is left from a call that ran out of room. Threads that share a
+    task take its extensions through `cursor`."""
+    if state.in_hand < 0 and state.depth:
+        state.in_hand = node.next
+        node.next += 1
+    elif state.in_hand < 0:
+        state.in_hand = fetch_and_add(cursor, 1)
+
+
+@step
+def place_node(stack: Nodes, state: Record, above: Record, node: Record, columns: int, rows: int, cells: int) -> bool:
+    """Start a node where the one above it ends, and say how large the stack must be. False if it is smaller."""
+    node.columns = node.rows = node.cells = 0
+    if state.depth:
+        node.columns, node.rows, node.cells = above.columns + above.width, above.rows_end, above.cells_end
+    state.wanted_columns = node.columns + columns
+    state.wanted_rows = node.rows + rows
+    state.wanted_cells = node.cells + cells
+    return bool(
+        state.wanted_columns <= len(stack.columns)
+        and state.wanted_rows <= len(stack.rows)
+        and state.wanted_cells <= len(stack.cells)
+    )
