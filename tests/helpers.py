@@ -1,10 +1,11 @@
 """What many tests need: files of lines, the command as a real process, and plain DuckDB."""
 
+import ast
 import csv
 import json
 import os
 import random
-import shlex
+import re
 import shutil
 import subprocess
 import sys
@@ -80,14 +81,9 @@ def offers(warehouse, source, **options):
         warehouse.load(source, "d", **options)
     assert warehouse.datasets() == before
     found = []
-    for line in (line for line in str(error.value).splitlines() if line.startswith("  --")):
-        offer = {}
-        for word in shlex.split(line, comments=True):
-            if word.startswith("--"):
-                name = word[2:].replace("-", "_")
-            else:
-                offer[name] = [*offer.get(name, []), word] if name == "transaction" else word
-        found.append((offer or {name: True}, line.rpartition("  # ")[2]))
+    for keywords, comment in re.findall(r"(?m)^  (\w+=.*?) +# (.*)$", str(error.value)):
+        call = ast.parse(f"load({keywords})").body[0].value
+        found.append(({one.arg: ast.literal_eval(one.value) for one in call.keywords}, comment))
     assert found, error.value
     return found
 

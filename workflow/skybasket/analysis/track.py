@@ -76,7 +76,7 @@ def _scope(session: Session, run: RunRow, options: TrackOptions) -> Scope:
     """A pattern means the same only at its run's level, and without the same items in its categories."""
     own = lines_asked(run)
     if options.level and plain(options.level) != plain(own.level or ""):
-        level = f"--level {own.level}" if own.level else "the level of items"
+        level = f"the level {own.level}" if own.level else "the level of items"
         raise InputError(f"Run {run['run_id']}'s patterns are at {level}, and are tracked there. Leave out --level.")
     if (dataset := datasets.find(session, run["dataset"])) is None:
         raise InputError(f"Run {run['run_id']}'s dataset {run['dataset']!r} was dropped. Load it again to track them.")

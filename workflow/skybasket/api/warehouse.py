@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Named = str | os.PathLike[str]
+Orders = Any  # A dataset's name, or whatever `load` takes as its source.
 
 
 class Warehouse:
@@ -90,24 +91,20 @@ class Warehouse:
             raise InputError(f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them.")
         return load(self._database, origin, name, cast(Mode, modes[0] if modes else "create"), reading, self.progress)
 
-    def mine(
-        self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
-    ) -> Run:
-        """Mine a dataset, or files, which are loaded first, as `name`, if they are new or have changed.
+    def mine(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
+        """Mine a dataset. Files or a data frame are loaded first, as `name`, if they are new or have changed.
 
-        The `options` are those of `MineOptions` and, for files, of `ReadOptions`. With no mode, this finds the top 20.
+        The `options` are those of `MineOptions` and, for those, of `ReadOptions`. With no mode, this finds the top 20.
         With `reuse`, a finished run of the same data and parameters is returned instead of making a new one.
         """
         mining, reading = MineOptions.of(options, ReadOptions), ReadOptions.of(options, MineOptions)
         start = partial(Mining.started, mining)
         return self._run("mine", dataset, name, reading, reuse, start, partial(load_search, mining))
 
-    def bundles(
-        self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
-    ) -> Run:
+    def bundles(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
         """Find distinct bundles that sell together more than baskets of their size explain, those worth most first.
 
-        The `options` are those of `BundleOptions`. Files, their options, `name` and `reuse` are as in `mine`.
+        The `options` are those of `BundleOptions`. Files, frames, `name` and `reuse` are as in `mine`.
         """
         from skybasket.mining.bundling import Bundling, load_bundle_search
 
@@ -115,12 +112,10 @@ class Warehouse:
         start = partial(Bundling.started, bundling)
         return self._run("bundles", dataset, name, reading, reuse, start, load_bundle_search)
 
-    def rules(
-        self, dataset: Named | Sequence[Named], *, name: str | None = None, reuse: bool = False, **options: Any
-    ) -> Run:
+    def rules(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
         """Find what to suggest to a basket that has some items. The dataset's newest rules serve `recommend`.
 
-        The `options` are those of `RuleOptions`. Files, their options, `name` and `reuse` are as in `mine`.
+        The `options` are those of `RuleOptions`. Files, frames, `name` and `reuse` are as in `mine`.
         """
         from skybasket.mining.ruling import Ruling, load_rule_search
 
@@ -144,7 +139,7 @@ class Warehouse:
             return found if is_many else written(session, found[0], output)
 
     def backtest(
-        self, dataset: Named | Sequence[Named], *, name: str | None = None, output: Named | None = None, **options: Any
+        self, dataset: Orders, *, name: str | None = None, output: Named | None = None, **options: Any
     ) -> Listing[RankingScore]:
         """Learn rules from the earlier transactions, and score their suggestions on the later ones beside baselines.
 
@@ -160,7 +155,7 @@ class Warehouse:
             return written(session, found, output)
 
     def _run(
-        self, command: str, dataset: Named | Sequence[Named], name: str | None, reading: ReadOptions, reuse: bool,
+        self, command: str, dataset: Orders, name: str | None, reading: ReadOptions, reuse: bool,
         start: runner.Start, load_kernels: Callable[[], None],
     ) -> Run:  # fmt: skip
         """The kernels load while any files do, unless an earlier run may make them needless."""
@@ -169,24 +164,21 @@ class Warehouse:
         loaded = self._loaded(dataset, name, reading, command)
         return Run(self._database, *runner.run(self._database, loaded, start, self.progress, reuse))
 
-    def _loaded(self, dataset: Named | Sequence[Named], name: str | None, reading: ReadOptions, command: str) -> str:
-        """The name of a dataset, or of the one that follows some files."""
+    def _loaded(self, dataset: Orders, name: str | None, reading: ReadOptions, command: str) -> str:
+        """The name of a dataset, or of the one that follows some files or a frame."""
         named = list(dataset) if isinstance(dataset, list | tuple) else [dataset]
-        if not named or not all(isinstance(one, str | os.PathLike) for one in named):
-            raise InputError(
-                f"`{command}` takes a dataset's name or files, not a {type(dataset).__name__}. Load it first, as in "
-                'load(frame, name="orders"), and give that name.'
-            )
-        if "-" in named:
+        if dataset is None or not named:
+            raise InputError(f"`{command}` takes a dataset's name, files or a data frame, not {dataset!r}.")
+        first, for_files = named[0], [*reading.given(), *["name"] * bool(name)]
+        if any(isinstance(one, str) and one == "-" for one in named):
             raise InputError(
                 f"`{command}` cannot name standard input. Load it first with `skybasket load - --name NAME`."
             )
-        first, for_files = named[0], [*reading.given(), *["name"] * bool(name)]
         if len(named) > 1 or not isinstance(first, str) or self._is_file(first, bool(for_files)):
             from skybasket.loading.loader import load
             from skybasket.loading.origin import Origin
 
-            summary = load(self._database, Origin(named), name, "follow", reading, self.progress)
+            summary = load(self._database, Origin(dataset), name, "follow", reading, self.progress)
             if summary.changed:
                 log.info("%s", summary)
             return summary.dataset

@@ -36,10 +36,8 @@ def _run() -> int:
             return 130
         if os.environ.get("SKYBASKET_DEBUG"):
             logger.exception("Details:")
-        known = isinstance(error, SkybasketError)
-        message = (
-            str(error) if known else f"{type(error).__name__}: {error}\nThis is a bug. SKYBASKET_DEBUG=1 shows where."
-        )
+        bug = f"{type(error).__name__}: {error}\nThis is a bug. SKYBASKET_DEBUG=1 shows where."
+        message = error.message if isinstance(error, SkybasketError) else bug
         terminal.failure(without_passwords(message), as_json="--json" in sys.argv)
         return error.exit_code if isinstance(error, SkybasketError) else 1
     return 0

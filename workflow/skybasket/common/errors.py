@@ -6,6 +6,8 @@ import difflib
 import re
 from collections.abc import Iterable
 
+from skybasket.common.keywords import as_keywords
+
 
 def without_passwords(text: str) -> str:
     """Mask the password of any URL or connection string in a text."""
@@ -14,12 +16,16 @@ def without_passwords(text: str) -> str:
 
 
 class SkybasketError(Exception):
-    """Something outside the request failed: a locked file, a full disk, a lost server."""
+    """Something outside the request failed: a locked file, a full disk, a lost server.
+
+    Its text names keyword arguments. Its `message` is the same for the command line, with flags.
+    """
 
     exit_code = 1
 
     def __init__(self, message: str) -> None:
-        super().__init__(without_passwords(message))
+        self.message = without_passwords(message)
+        super().__init__(as_keywords(self.message))
 
 
 class InputError(SkybasketError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Sequence
 from datetime import date
@@ -14,6 +15,13 @@ def counted(number: int | None, noun: str) -> str:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def quoted(text: str) -> str:
+    """One word for a shell. SQL with strings in it reads better in double quotes, where those are safe."""
+    if "'" in text and not re.search(r'[$`!\n]|\\([\\"]|$)', text):
+        return '"' + text.replace('"', '\\"') + '"'
+    return shlex.quote(text)
 
 
 def plain(name: str) -> str:

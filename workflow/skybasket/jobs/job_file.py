@@ -214,7 +214,7 @@ def _problems(job: Job) -> list[str]:
             if further:
                 further(options)
         except InputError as error:
-            problems.extend(f"{place}: {line}" for line in job.masked(str(error)).splitlines())
+            problems.extend(f"{place}: {line}" for line in job.masked(error.message).splitlines())
 
     def check_report(mining: _RunSection) -> None:
         if mining.report and not job.path(mining.report).parent.is_dir():

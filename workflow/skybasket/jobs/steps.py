@@ -28,7 +28,7 @@ def run_job(job: Job, warehouse: Warehouse) -> dict[str, Any]:
         }
         pruned = warehouse.prune(keep=keep, dataset=dataset, spare=[run["run_id"] for run in runs]) if keep else []
     except SkybasketError as error:
-        raise type(error)(job.masked(str(error))) from None
+        raise type(error)(job.masked(error.message)) from None
     return {
         "status": "succeeded", "dataset": dataset, "load": summary, "runs": runs,
         "items": [job.located(one)["output"] for one in job.settings["items"]], "recommend": listings["recommend"],

@@ -7,10 +7,10 @@ import os
 from collections.abc import Sequence
 
 from skybasket.common.errors import InputError
-from skybasket.common.wording import counted, plain
+from skybasket.common.wording import counted, plain, quoted
 from skybasket.loading.earning import money_options
 from skybasket.loading.origin import side_origin
-from skybasket.loading.questions import Offer, offered, pasted, quoted
+from skybasket.loading.questions import Offer, offered, pasted
 from skybasket.loading.sources.base import Source
 from skybasket.loading.sources.text import digest_of_start
 from skybasket.spec.options import ReadOptions
@@ -31,7 +31,13 @@ def recorded(options: ReadOptions) -> str | None:
     return json.dumps(values)
 
 
-def check_source(old: Dataset, source: str) -> None:
+def check_source(old: Dataset, source: str, is_in_memory: bool = False) -> None:
+    """Rows in memory cannot be known for the same source, so they replace only what another search made of such."""
+    if is_in_memory and old.command != "mine":
+        raise InputError(
+            f"The dataset {old.dataset!r} exists. Give these lines another --name, or change it with "
+            "`skybasket load --replace`."
+        )
     if sorted(old.source.split(", ")) != sorted(source.split(", ")):
         raise InputError(
             f"The dataset {old.dataset!r} was loaded from {old.source}, not from {source}. Mine it as it is with "

@@ -38,14 +38,16 @@ Mode = Literal["create", "replace", "append", "upsert", "refresh", "follow"]
 def load(
     database: Database, origin: Origin, name: str | None, mode: Mode, options: ReadOptions, progress: Progress
 ) -> LoadSummary:
-    name = origin.default_name() if name is None else text(name, "name").strip()
+    if name is None:
+        name = origin.content_name(options) if mode == "follow" and origin.is_in_memory else origin.default_name()
+    name = text(name, "name").strip()
     if not name:
         raise InputError("--name must not be empty.")
     old = None
     if mode in ("follow", *ADDING) and database.exists():
         with database.read() as session:
             old = datasets.find(session, name)
-    if old and mode == "follow":
+    if old and mode == "follow" and not origin.is_in_memory:
         earlier.check_source(old, ", ".join(map(os.path.realpath, origin.source)))
         options = earlier.options_to_follow(old, options)
     with reported(), database.workspace() as folder:
@@ -88,7 +90,7 @@ class _Load:
         if old and mode == "create":
             raise InputError(f"The dataset {self.name!r} exists. Add --replace or --append, or choose another --name.")
         if old and mode == "follow":  # Again, since another process may have taken the name while the files were read.
-            earlier.check_source(old, self.source)
+            earlier.check_source(old, self.source, self.lines.origin.is_in_memory)
         datasets.remember_files(self.session, self.name, self.inputs.paths)
         base = None if mode in ("create", "replace") else old
         if mode in ADDING:
@@ -199,7 +201,7 @@ class _Load:
         if batch.staged.group_columns != base.group_columns:
             raise InputError(
                 f"{self.name!r} was loaded with the groups {base.group_columns}, and this batch has "
-                f"{batch.staged.group_columns}. Give the same --group options."
+                f"{batch.staged.group_columns}. Give --group as before."
             )
         if batch.known:
             upsert = self.mode == "upsert"

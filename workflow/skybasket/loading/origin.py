@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from skybasket.common.errors import InputError
@@ -15,7 +18,7 @@ from skybasket.loading.sources.base import SEVERAL, Reading, Source
 from skybasket.loading.sources.baskets import Baskets
 from skybasket.loading.sources.files import open_file
 from skybasket.loading.sources.tables import Frame, Query
-from skybasket.spec.options import TableOptions
+from skybasket.spec.options import ReadOptions, TableOptions
 from skybasket.store.session import Session
 
 
@@ -89,6 +92,10 @@ class Origin:
         if self.place.url and self.source is not None:
             raise InputError("--url goes with --table or --query, not with a file.")
 
+    @property
+    def is_in_memory(self) -> bool:
+        return self.source is not None and not isinstance(self.source, list)
+
     def default_name(self) -> str:
         if self.place.table:
             return self.place.table.rpartition(".")[2]
@@ -96,6 +103,18 @@ class Origin:
             stems = [Path(os.path.abspath(path).removesuffix(".gz")).stem for path in self.source]
             return "+".join(stems) if len(stems) < 3 else f"{stems[0]}..{stems[-1]}"
         raise InputError("Name the dataset with --name.")
+
+    def content_name(self, options: ReadOptions) -> str:
+        """Rows in memory keep one name while they and their options stay the same. Others must get another, or they
+        would replace the lines behind earlier runs."""
+        digest = hashlib.sha256()
+        pickler = pickle.Pickler(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
+        pickler.fast = True  # It would remember every object, and equal ones would differ by their identity.
+        try:
+            pickler.dump((self.source, options.given()))
+        except (TypeError, ValueError, AttributeError, pickle.PicklingError):  # A stream or a relation.
+            digest.update(os.urandom(16))
+        return f"frame_{digest.hexdigest()[:10]}"
 
     def open(self, reading: Reading) -> list[Source]:
         """The sources that need no database. A table in the database itself is opened later."""

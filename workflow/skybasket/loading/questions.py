@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from skybasket.common.errors import InputError
-from skybasket.common.wording import flag
+from skybasket.common.wording import flag, quoted
 
 
 class Offer(NamedTuple):
@@ -26,20 +25,14 @@ class Doubt:
     offers: Sequence[Offer] = ()
 
 
-def quoted(text: str) -> str:
-    """One word for a shell. SQL with strings in it reads better in double quotes, where those are safe."""
-    if "'" in text and not re.search(r'[$`!\n]|\\([\\"]|$)', text):
-        return '"' + text.replace('"', '\\"') + '"'
-    return shlex.quote(text)
-
-
-def pasted(options: Mapping[str, Any]) -> str:
-    """Options as a shell takes them."""
+def pasted(options: Mapping[str, Any], in_sentence: bool = True) -> str:
+    """Options as a shell takes them. In a sentence, a value that could pass for its next word is in quotes."""
     words = []
     for name, values in options.items():
         for value in values if isinstance(values, list | tuple) else [values]:
             joint = "=" if str(value).startswith("-") else " "
-            words.append(flag(name) if value is True else f"{flag(name)}{joint}{quoted(str(value))}")
+            word = f"'{value}'" if in_sentence and re.fullmatch("[a-z]+", str(value)) else quoted(str(value))
+            words.append(flag(name) if value is True else f"{flag(name)}{joint}{word}")
     return " ".join(words)
 
 
@@ -47,7 +40,7 @@ def offered(offers: Sequence[Offer]) -> str:
     """A line for each, which can be pasted whole."""
     lines: dict[str, str] = {}
     for offer in offers:
-        lines.setdefault(pasted(offer.options), " ".join(offer.effect.split()))
+        lines.setdefault(pasted(offer.options, in_sentence=False), " ".join(offer.effect.split()))
     width = min(max(map(len, lines)), 72)
     return "\n".join(f"  {options:{width}}  # {effect}" for options, effect in lines.items())
 

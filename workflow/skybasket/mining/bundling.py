@@ -186,10 +186,10 @@ def _families(session: Session, scope: Scope, across: str | None, include: list[
         return None
     level = levels.level_number(scope.dataset, across, "--across")
     if scope.level != levels.ITEMS and level > scope.level:
-        raise InputError(f"--across {across} is narrower than --level, whose categories it cannot tell apart.")
+        raise InputError(f"--across {across!r} is narrower than --level, whose categories it cannot tell apart.")
     above = levels.above(session, scope.dataset, scope.level, level)
     if len({above[item] for item in include}) < len(include):
-        raise InputError(f"--include names items of one category, which --across {across} rules out. Drop one of them.")
+        raise InputError(f"--include names items of one category, which --across {across!r} rules out. Drop one.")
     families = np.zeros(max(above) + 1, np.int32)
     families[list(above)] = list(above.values())
     return families

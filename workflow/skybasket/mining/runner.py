@@ -167,5 +167,6 @@ class _Attempt:
         patience = min(1, 3 / max(self.database.lock_timeout, 1))
         with suppress(Exception), self.database.write(patience) as session:
             if runs.select(session, f"run_id = {self.run_id} AND status = 'running'"):
-                message = str(error) or type(error).__name__ if status == "failed" else "It was stopped by a signal."
+                cause = error.message if isinstance(error, SkybasketError) else str(error) or type(error).__name__
+                message = cause if status == "failed" else "It was stopped by a signal."
                 runs.finish(session, self.run_id, status, error=message, **self.seconds)

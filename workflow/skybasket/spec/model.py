@@ -33,7 +33,7 @@ class Options:
                 left_out = value is None or value is one.default
                 object.__setattr__(self, one.name, one.default if left_out else one.metadata["read"](value, one.name))
             except InputError as error:
-                mistakes.append(str(error))
+                mistakes.append(error.message)
         if mistakes:
             raise InputError("\n".join(mistakes))
         self.check()
@@ -58,7 +58,7 @@ class Options:
         try:
             options = cls(**cls.among(given))
         except InputError as error:
-            mistakes.append(str(error))
+            mistakes.append(error.message)
         if mistakes:
             raise InputError("\n".join(mistakes))
         return options

@@ -255,7 +255,7 @@ class OneLevelOptions(ScopeOptions):
     def check(self) -> None:
         super().check()
         if self.is_mixed:
-            raise InputError("--level mixed is for `mine` and `explain`. Name one level, or leave --level out.")
+            raise InputError("--level mixed is for `mine` and `explain`. Name one level, or leave out --level.")
 
 
 @model

@@ -104,7 +104,9 @@ class Database:
                 yield session
             except SkybasketError as error:
                 if self.borrowed and session.is_aborted():
-                    raise type(error)(f"{error}\nDuckDB has aborted your open transaction. Roll it back.") from None
+                    raise type(error)(
+                        f"{error.message}\nDuckDB has aborted your open transaction. Roll it back."
+                    ) from None
                 raise
 
     @contextmanager

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.common.sqltext import literal
-from skybasket.common.wording import counted, flag, plain
+from skybasket.common.wording import counted, flag, plain, quoted
 from skybasket.spec.options import ScopeOptions
 from skybasket.store import datasets
 from skybasket.store.datasets import NO_VALUE, Dataset
@@ -152,5 +152,5 @@ def _groups(session: Session, dataset: Dataset, only: Sequence[str], key: str | 
 def _nothing(dataset: Dataset, options: ScopeOptions) -> InputError:
     given = [f"{flag(name)} {getattr(options, name)}" for name in TIMED if getattr(options, name)]
     span = f" Its times run from {dataset.first_time:%Y-%m-%d} to {dataset.last_time:%Y-%m-%d}." if given else ""
-    given += [f"--only {text}" for text in options.only]
+    given += [f"--only {quoted(text)}" for text in options.only]
     return InputError(f"No lines of {dataset.dataset!r} are left by {' '.join(given)}.{span} Widen the scope.")
