@@ -1,5 +1,6 @@
--- The few best patterns in each of some groups of a run.
-SELECT pattern_id
-FROM {mining}.stored_patterns
-WHERE run_id = {run_id} AND group_id IN ({group_ids})
-QUALIFY row_number() OVER (PARTITION BY group_id ORDER BY {order}) <= {few}
+-- Some wanted rows of a run, and the best of the others in each of some groups, each with its place in its group.
+SELECT key, row_number() OVER ranked AS place
+FROM (SELECT *, {is_wanted} AS is_wanted FROM (SELECT *, {key} AS key FROM {mining}.{view}))
+WHERE run_id = {run_id} AND {in_groups}
+WINDOW ranked AS (PARTITION BY group_key ORDER BY {order} ROWS UNBOUNDED PRECEDING)
+QUALIFY is_wanted OR sum((NOT is_wanted)::INTEGER) OVER ranked <= {each}

@@ -1,9 +1,12 @@
--- One pattern for each step of the skyline of a run's patterns.
-SELECT pattern_id
+-- One pattern for each step of the skyline of each group's patterns.
+SELECT pattern_id AS key
 FROM (
-    SELECT support, max(amount) AS best, arg_max(pattern_id, amount) AS pattern_id
+    SELECT group_id, support, max(amount) AS best, arg_max(pattern_id, (amount, -pattern_id)) AS pattern_id
     FROM {mining}.stored_patterns
     WHERE run_id = {run_id}
-    GROUP BY support
+    GROUP BY group_id, support
 )
-QUALIFY coalesce(best > max(best) OVER (ORDER BY support DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), true)
+QUALIFY coalesce(
+    best > max(best) OVER (PARTITION BY group_id ORDER BY support DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
+    true
+)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from skybasket.common.wording import counted, one_line
 from skybasket.spec.options import BundleOptions, Selection
@@ -17,6 +17,14 @@ NEARLY_ALL, MOSTLY = 0.85, 0.5  # Of what a bundle earns: from one item, and fro
 EARNS = {"count": "how many of a bundle's items sold", "revenue": "a bundle's revenue", "profit": "a bundle's profit"}
 MOST_NAMED = 3
 CAVEAT = "This is association, not what a promotion would cause."
+
+
+class Advice(NamedTuple):
+    finding: str  # In plain words, for whoever reads the answer.
+    fix: str = ""  # With options, for whoever runs the search.
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, self))
 
 
 def bundles_legend(run: RunRow) -> list[str]:
@@ -35,39 +43,45 @@ def bundles_legend(run: RunRow) -> list[str]:
     return [*lines, CAVEAT]
 
 
-def advise_on_bundles(session: Session, run: RunRow) -> Iterator[str]:
+def advise_on_bundles(session: Session, run: RunRow) -> Iterator[Advice]:
     details, options = run["details"], BundleOptions(**run["parameters"])
     if options.holdout and not details["later_from"]:
-        yield "These orders have no times, so --holdout took the last in the file. To go by time, load with --time."
+        yield Advice(
+            "These orders have no times, so the last in the file were held out.", "To go by time, load with --time."
+        )
     if "min_customers" in options.given() and options.min_customers > 1 and not details["has_customers"]:
-        yield "No customers are known, so --min-customers did nothing. To count them, load with --customer COLUMN."
+        yield Advice(
+            "No customers are known.", "So --min-customers did nothing. To count them, load with --customer COLUMN."
+        )
     if not run["pattern_count"]:
         yield _why_none(details, options, run["dataset"])
         return
     apart, carriers = results.names_apart(session, run["run_id"]), results.carriers(session, run["run_id"], NEARLY_ALL)
     unasked = [one for one in carriers if {*options.include}.isdisjoint(one[:2])]
     for item, label, share, rank, group in unasked[:MOST_NAMED]:
-        yield (
-            f"{one_line(apart.get(item, label))} makes {int(100 * share)}% of what {_named(rank, group)} earns. "
-            f"If it is a fee, or nothing to promote, add --exclude {shlex.quote(item)}"
+        yield Advice(
+            f"{one_line(apart.get(item, label))} makes {int(100 * share)}% of what {_named(rank, group)} earns.",
+            f"If it is a fee, or nothing to promote, add --exclude {shlex.quote(item)}",
         )
     narrow = results.query(session, run, Selection(MOST_NAMED), f"top_customer_share > {MOSTLY}")
     for one in session.records(narrow):
-        yield (
+        yield Advice(
             f"One {'customer' if one['customers'] else 'order'} makes {int(100 * one['top_customer_share'])}% of what "
             f"{_named(one['rank'], one['group_key'])} earns, so its worth says little about the others."
         )
     if details.get("too_rare"):
-        yield f"Of those that did not hold, {details['too_rare']:,} had too few later orders to tell. Hold out more."
+        yield Advice(
+            f"Of those that did not hold, {details['too_rare']:,} had too few later orders to tell.", "Hold out more."
+        )
     if details["has_times"] and not options.holdout:
-        yield "To see whether they hold on later orders, add --holdout 30%."
+        yield Advice("", "To see whether they hold on later orders, add --holdout 30%.")
 
 
 def _named(rank: int, group: str | None) -> str:
     return f"bundle {rank}" + (f" of {one_line(group)}" if group else "")
 
 
-def _why_none(details: dict[str, Any], options: BundleOptions, dataset: str) -> str:
+def _why_none(details: dict[str, Any], options: BundleOptions, dataset: str) -> Advice:
     """By the first test that nothing passed."""
     funnel, level = Counter(details), f"--level {shlex.quote(details['levels'][-1])}" if details["levels"] else None
     broader = ["a wider scope"] * bool(options.since or options.until or options.last or options.only)
@@ -77,33 +91,34 @@ def _why_none(details: dict[str, Any], options: BundleOptions, dataset: str) -> 
     support = f"{options.min_support} of the orders"
     support = support if options.min_support.percent else counted(int(options.min_support.value), "order")
     often = f"Of the pairs in {support} or more ({funnel['frequent_pairs']:,})"
+    included = one_line(" + ".join(options.include))
 
     tries = ["a lower --min-support", *broader]
     if options.include and not funnel["searched_groups"]:
-        why = f"What --include names, or all else, is in fewer than {support}"
+        why = f"{included}, or all else, is in fewer than {support}"
     elif not funnel["frequent_pairs"]:
         why = f"No two items are together in {support}"
     elif not funnel["lifted_pairs"]:
         why = f"{often}, none sells {options.min_lift} times as often as baskets of their size explain"
         tries = [*["a lower --min-lift"] * (options.min_lift.value > 1), *tries]
     elif not funnel["links"]:
-        why = f"{often}, {funnel['lifted_pairs']:,} reach --min-lift, but all by so little that it may be luck"
+        why = f"{often}, {funnel['lifted_pairs']:,} sell more than expected, but by so little that it may be luck"
         tries = ["more orders", *tries]
     elif not funnel["links_across"]:
         why = f"All pairs that beat chance ({funnel['links']:,}) are within one {options.across}"
         tries = ["a narrower --across, or none"]
     elif not funnel["links_included"]:
         several, other = len(options.include) > 1, f" of another {options.across}" * bool(options.across)
-        why = "The items of --include do not all beat chance with each other"
-        why = why if several else f"No item{other} beats chance together with {one_line(options.include[0])}"
-        tries = [*["fewer of them"] * several, *["no --across"] * bool(other and not several), *tries]
+        why = f"The items of {included} do not all beat chance with each other"
+        why = why if several else f"No item{other} beats chance together with {included}"
+        tries = [*["fewer items in --include"] * several, *["no --across"] * bool(other and not several), *tries]
     elif funnel["gaining_pairs"]:
         why = f"The pairs that beat chance and earn were all bought by fewer than {options.min_customers:,} customers"
         tries = ["a lower --min-customers, to see those habits"]
     elif len(options.include) > 2:
-        why = "No set with all items of --include beats chance, earns, and has enough customers"
-        tries = ["fewer of them"]
+        why = f"No set with {included} beats chance, earns, and has enough customers"
+        tries = ["fewer items in --include"]
     else:
         why = "The pairs that beat chance earn nothing, or lose money"
         tries = [f"`skybasket items {shlex.quote(dataset)} --sort loss`, to see which items lose"]
-    return f"There is no bundle. {why}. Try {'; or '.join(tries)}."
+    return Advice(f"There is no bundle. {why}.", f"Try {'; or '.join(tries)}.")

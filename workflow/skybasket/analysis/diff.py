@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from skybasket.analysis.evaluate import Itemset, evaluate
+from skybasket.analysis.tabular import SHOWN, Answer, Preview
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.wording import plain
+from skybasket.spec.columns import Change, Column, columns_of
 from skybasket.store.results import names_apart
 from skybasket.store.runs import RunRow, require_patterns, require_succeeded
 from skybasket.store.scope import Scope, lines_asked
@@ -21,7 +24,9 @@ LEFT = "left the list"
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Answer):
+    """Its rows are its `patterns`."""
+
     before: int
     after: int
     new: int
@@ -30,6 +35,22 @@ class Difference:
     changed: int
     unchanged: int
     patterns: list[dict[str, Any]]  # The largest changes in utility first.
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return columns_of(Change)
+
+    def headline(self) -> str:
+        return (
+            f"From run {self.before} to run {self.after}: {self.new:,} new, {self.gone:,} gone, "
+            f"{self.left:,} left the list, {self.changed:,} changed, {self.unchanged:,} unchanged."
+        )
+
+    def _rows(self) -> Sequence[dict[str, Any]]:
+        return self.patterns
+
+    def _preview(self) -> Preview:
+        return Preview(self.patterns[:SHOWN], self.new + self.gone + self.left + self.changed, self.headline())
 
 
 def _same_bar(before: RunRow, after: RunRow) -> bool:

@@ -10,14 +10,19 @@ from typing import Any
 
 from skybasket.analysis.evaluate import Itemset, Score, evaluate
 from skybasket.analysis.expectation import Expectation, expectations
+from skybasket.analysis.tabular import SHOWN, Answer, Preview
 from skybasket.common.errors import InputError
-from skybasket.spec.columns import Contribution
+from skybasket.common.wording import counted
+from skybasket.spec.columns import Column, Contribution, columns_of
+from skybasket.spec.formats import estimate, money, ratio
 from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Answer):
+    """Its rows are its `items`."""
+
     dataset: str
     utility: Decimal
     support: int
@@ -31,6 +36,24 @@ class Explanation:
     expected_support: float | None = None
     adjusted_lift: float | None = None
     p_value: float | None = None
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return columns_of(Contribution)
+
+    def headline(self) -> str:
+        text = f"Together these earn {money([self.utility])(self.utility)} in {counted(self.support, 'transaction')}."
+        if self.expected_support is None:
+            return text
+        lift = "" if self.adjusted_lift is None else f", so the adjusted lift is {ratio(self.adjusted_lift)}"
+        return f"{text}\nBaskets of these sizes explain {estimate(self.expected_support)} by chance{lift}."
+
+    def _rows(self) -> Sequence[Contribution]:
+        return self.items
+
+    def _preview(self) -> Preview:
+        notes = [f"Its `groups` have the same for each of {len(self.groups):,}."] * bool(self.groups)
+        return Preview(self.items[:SHOWN], len(self), self.headline(), notes)
 
 
 def _ratio(part: float | Decimal, whole: float | Decimal) -> float | None:

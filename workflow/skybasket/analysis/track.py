@@ -9,7 +9,8 @@ import numpy as np
 
 from skybasket.analysis.evaluate import Itemset, occurrences
 from skybasket.analysis.listings import Listing
-from skybasket.analysis.trend import trend
+from skybasket.analysis.tabular import SHOWN, Preview
+from skybasket.analysis.trend import trends
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.wording import flag, plain
@@ -37,6 +38,11 @@ class Track(Listing[TrackPoint]):
         """Each pattern's points."""
         return (self[start : start + len(self.values)] for start in range(0, len(self), len(self.values)))
 
+    def _preview(self) -> Preview:
+        """Whole series, of as many patterns as fit."""
+        width = max(len(self.values), 1)
+        return Preview(self[: min(max(2 * SHOWN // width, 1) * width, 3 * SHOWN)], len(self), notes=self.notes)
+
 
 def track(session: Session, run: RunRow, options: TrackOptions) -> Track:
     require_patterns(run, "track")
@@ -63,9 +69,8 @@ def track(session: Session, run: RunRow, options: TrackOptions) -> Track:
     patterns = session.rows(f"SELECT pattern_id, items, labels FROM ({results.query(session, run, selection)})")
     supports, amounts = _tally(session, scope, [Itemset(items) for _, items, _ in patterns], places, len(values))
 
-    points = []
-    for (pattern_id, items, labels), own, earned in zip(patterns, supports, amounts, strict=True):
-        mark = trend(own[:ordered], sizes[:ordered], run["pattern_count"])
+    points, marks = [], trends(supports[:, :ordered], sizes[:ordered], run["pattern_count"])
+    for (pattern_id, items, labels), own, earned, mark in zip(patterns, supports, amounts, marks, strict=True):
         for value, size, support, amount in zip(values, sizes.tolist(), own.tolist(), earned.tolist(), strict=True):
             rate, pace = (1000 * support / size, float(1000 * amount * unit) / size) if size else (None, None)
             points.append(TrackPoint(pattern_id, items, labels, value, size, support, rate, amount * unit, pace, mark))

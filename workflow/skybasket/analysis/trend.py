@@ -12,25 +12,28 @@ LEAST_CHANGE = 0.2  # From the first period to the last along the fitted line, a
 ABOVE_SWINGS = 2  # In standard errors, as the periods' scatter around that line gives them.
 
 
-def trend(supports: np.ndarray, transactions: np.ndarray, tested: int) -> str | None:
-    """By Cochran and Armitage's test, at a level shared among the `tested` patterns. The periods are consecutive.
+def trends(supports: np.ndarray, transactions: np.ndarray, tested: int) -> list[str | None]:
+    """For each row of `supports`, by Cochran and Armitage's test, at a level shared among the `tested` patterns.
+    The columns are consecutive periods.
 
     With many transactions that test alone marks any drift, and one odd period near an end. So the slope must also
     matter, and stand out from the swings between periods.
     """
     times = np.flatnonzero(transactions)
-    supports, sizes = supports[times].astype(float), transactions[times].astype(float)
-    if len(times) < 2 or min(supports.sum(), (sizes - supports).sum()) < LEAST_SUPPORT:
-        return None
-    share, offsets = supports.sum() / sizes.sum(), times - np.average(times, weights=sizes)
-    spread, variance = sizes @ offsets**2, share * (1 - share)
-    slope = supports @ offsets / spread
+    if len(times) < 2 or not len(supports):
+        return [None] * len(supports)
+    supports, sizes = supports[:, times].astype(float), transactions[times].astype(float)
+    totals, offsets = supports.sum(axis=1), times - np.average(times, weights=sizes)
+    is_common = np.minimum(totals, sizes.sum() - totals) >= LEAST_SUPPORT
+    share, spread = totals / sizes.sum(), sizes @ offsets**2
+    slope, variance = supports @ offsets / spread, np.where(is_common, share * (1 - share), 1)
     score = abs(slope) * np.sqrt(spread / variance)
-    swings = sizes @ (supports / sizes - share - slope * offsets) ** 2 / variance / max(len(times) - 2, 1)
-    if (
-        score < -NormalDist().inv_cdf(FALSE_MARKS / 2 / tested)
-        or score < ABOVE_SWINGS * np.sqrt(swings)
-        or abs(slope) * (times[-1] - times[0]) < LEAST_CHANGE * share
-    ):
-        return None
-    return "rising" if slope > 0 else "fading"
+    misses = supports / sizes - share[:, None] - np.outer(slope, offsets)
+    swings = misses**2 @ sizes / variance / max(len(times) - 2, 1)
+    is_marked = (
+        is_common
+        & (score >= -NormalDist().inv_cdf(FALSE_MARKS / 2 / tested))
+        & (score >= ABOVE_SWINGS * np.sqrt(swings))
+        & (abs(slope) * (times[-1] - times[0]) >= LEAST_CHANGE * share)
+    )
+    return [("rising" if up else "fading") if marked else None for marked, up in zip(is_marked, slope > 0, strict=True)]

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
 from skybasket.analysis.advice import advise, legend
-from skybasket.spec.columns import BUNDLES, KINDS, RULES
+from skybasket.analysis.tabular import SHOWN, Answer, Preview
+from skybasket.common.keywords import as_keywords
+from skybasket.common.wording import counted
+from skybasket.spec.columns import BUNDLES, KINDS, RULES, Column
 from skybasket.spec.options import BundleOptions, PublishOptions, RuleOptions, Selection, TrackOptions
 from skybasket.spec.values import file_path
 from skybasket.store import datasets, results, runs
 from skybasket.store.database import Database, reported
+from skybasket.store.excerpt import Excerpt
 from skybasket.store.runs import RunRow
+from skybasket.store.scope import lines_asked
 from skybasket.store.session import Session
 
 if TYPE_CHECKING:
     from skybasket.analysis.listings import Listing
     from skybasket.analysis.track import Track
+    from skybasket.output.report.pictures import Picture
 
 Rows = TypeVar("Rows", bound="Listing[Any]")
 
@@ -38,7 +44,7 @@ def written(session: Session, rows: Rows, output: str | os.PathLike[str] | None)
     return rows
 
 
-class Run:
+class Run(Answer):
     """`metadata` is its row of `mining.runs`. Its patterns stay in the database until they are asked for."""
 
     def __init__(self, database: Database, metadata: RunRow, reused: bool = False) -> None:
@@ -51,6 +57,34 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.run_id} of {self.dataset!r}: {self.status}, {self.pattern_count} {self.kind.noun}s>"
+
+    def __len__(self) -> int:
+        return self.pattern_count or 0
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        return self.kind.columns
+
+    @property
+    def shown(self) -> Sequence[Column]:
+        has_layers = self.metadata["parameters"].get("layers", 1) > 1
+        return [column for column in self.kind.shown if has_layers or column.name != "layer"]
+
+    def _rows(self) -> Sequence[Any]:
+        return self.patterns()
+
+    def _preview(self) -> Preview:
+        if self.status != "succeeded":
+            return Preview(
+                [], 0, f"Run {self.run_id} of {self.dataset}: {self.status}.", [self.metadata["error"] or ""]
+            )
+        headline = f"Run {self.run_id} of {self.dataset}: {counted(len(self), self.kind.noun)}."
+        notes = [" ".join(self.legend(flags=True)), *self.advice(flags=True)]
+        return Preview(self.preview(), len(self), headline, [*filter(None, notes)], self.names_apart())
+
+    def _arrow(self) -> Any:
+        with self._session() as session:
+            return session.arrow(self._query(session))
 
     @contextmanager
     def _session(self, write: bool = False) -> Iterator[Session]:
@@ -69,6 +103,15 @@ class Run:
         with self._session() as session:
             return [self.kind.record(*row) for row in session.rows(self._query(session, limit=limit, **selection))]
 
+    def preview(self, limit: int = SHOWN) -> list[Any]:
+        """The first patterns. With groups, the best of each in the groups' order, and so up to three times as many."""
+        if len(self) <= limit or not lines_asked(self.metadata).is_grouped:
+            return self.patterns(limit)
+        with self._session() as session:
+            excerpt = Excerpt(session, self.metadata, max(limit, 3 * SHOWN))
+            rows = excerpt.rows(max(limit, min(3 * len(excerpt.covered), 3 * SHOWN)))
+        return [self.kind.record(*(row[column.name] for column in self.columns)) for row in rows]
+
     def names_apart(self) -> dict[str, str]:
         """By id, a name such as "Jam (J2)" for each item whose label another item of the run has too."""
         with self._session() as session:
@@ -79,14 +122,17 @@ class Run:
         parameters, model = self.metadata["parameters"], {BUNDLES: BundleOptions, RULES: RuleOptions}.get(self.kind)
         return model(**parameters).given() if model else parameters
 
-    def legend(self) -> list[str]:
+    def legend(self, *, flags: bool = False) -> list[str]:
         """What to know while reading a run's bundles or rules."""
-        return legend(self.metadata)
+        return [line if flags else as_keywords(line) for line in legend(self.metadata)]
 
-    def advice(self) -> list[str]:
-        """What to try if the answer is empty, or dominated by one item or very few transactions."""
+    def advice(self, *, flags: bool = False) -> list[str]:
+        """What to try if the answer is empty, or dominated by one item or very few transactions.
+
+        It names keyword arguments, or the CLI's `flags`.
+        """
         with self._session() as session:
-            return advise(session, self.metadata)
+            return [str(one) if flags else as_keywords(str(one)) for one in advise(session, self.metadata)]
 
     def track(self, *, output: str | os.PathLike[str] | None = None, **options: Any) -> Track:
         """Score the patterns in every month, or as `by` says. The `options` are those of `TrackOptions`.
@@ -98,19 +144,6 @@ class Run:
         asked = TrackOptions.of(options)
         with self._session() as session:
             return written(session, track(session, self.metadata, asked), output)
-
-    def to_arrow(self) -> Any:
-        with self._session() as session:
-            return session.arrow(self._query(session))
-
-    def to_pandas(self) -> Any:
-        """Utilities stay exact, as Decimals."""
-        return self.to_arrow().to_pandas()
-
-    def to_polars(self) -> Any:
-        import polars
-
-        return polars.from_arrow(self.to_arrow())
 
     def to_relation(self) -> duckdb.DuckDBPyRelation:
         """A relation on the caller's connection. For a file, which must not stay locked, one over a copy."""
@@ -151,13 +184,21 @@ class Run:
             self.export(folder / "rows.parquet")
             publish_elsewhere(server, folder / "rows.parquet", self.kind.columns, options)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML file that works offline."""
-        from skybasket.output.report import gather, render
+    def report(self, path: str | os.PathLike[str], limit: int | None = None) -> None:
+        """Write one HTML file that works offline. It holds about `limit` rows, with 0 all, and by default many."""
+        from skybasket.output.report.contents import gather
+        from skybasket.output.report.page import render
         from skybasket.output.target import replacing
 
-        target = file_path(path, "path")
+        target, limit = file_path(path, "path"), Selection(limit).limit
         with self._session() as session:
-            content, inputs = gather(session, self.metadata), datasets.input_files(session)
+            contents, inputs = gather(session, self.metadata, limit), datasets.input_files(session)
         with reported(), replacing(target, inputs) as draft:
-            draft.write_text(render(content), encoding="utf-8")
+            draft.write_text(render(contents), encoding="utf-8")
+
+    def plot(self, kind: str | None = None, *, limit: int = 10, group: str | None = None) -> Picture:
+        """The best rows as "bars", or patterns on their "skyline". It shows in a notebook, and has `save`."""
+        from skybasket.output.report.pictures import draw
+
+        with self._session() as session:
+            return draw(session, self.metadata, kind, Selection(limit, group=group))

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from skybasket.cli import terminal
 from skybasket.common.wording import counted, flag
+from skybasket.spec import formats
 from skybasket.spec.columns import Column
 
 if TYPE_CHECKING:
     from skybasket.api.run import Run
 
 PREVIEW = 20  # The rows that a command shows unless it is told otherwise.
-FORMATS: dict[str | None, Callable[[Any], Any]] = {
-    "percent": terminal.percent, "cents": terminal.cents, "mark": lambda value: "yes" if value else None,
-    "worth": lambda value: terminal.Drawing(f"{value:,.2f}"), "estimate": terminal.estimate,
-    "verdict": {True: "yes", False: "no"}.get,
-}  # fmt: skip
 
 
 def options_text(run: Run) -> str:
@@ -37,28 +33,19 @@ def describe(run: Run) -> str:
 def print_records(
     columns: Sequence[Column], records: Sequence[Any], apart: Mapping[str, str] | None = None, ids: bool = False
 ) -> None:
-    """A bundle is shown by its `ids`, or else by its labels and the names that tell shared ones `apart`.
-
-    An aside gets a line of its own below the bundle.
-    """
-
-    def cell(record: Any, column: Column) -> Any:
-        value = getattr(record, column.name)
-        if column.format == "name":
-            own = getattr(record, str(column.ids))
-            return own if ids else (apart or {}).get(own, value)
-        if column.ids:
-            own, between = getattr(record, column.ids), ", " if column.format == "aside" else " + "
-            names = own if ids else terminal.first_few(list(map((apart or {}).get, own, value)))
-            return between.join(names)
-        return FORMATS[column.format](value) if column.format in FORMATS else value
-
-    rows, asides = [], [column for column in columns if column.format == "aside"]
-    for record in records:
-        rows.append({one.short: cell(record, one) for one in columns if one.short and one not in asides})
-        for aside in (one for one in asides if getattr(record, one.name)):
-            under = next(one.short for one in columns if one.format == "bundle")
-            rows.append(dict.fromkeys(rows[-1]) | {str(under): terminal.Aside(f"{aside.short}: {cell(record, aside)}")})
+    """A bundle is shown by its `ids`, or else by its first labels. An aside gets a line of its own below it."""
+    values, texts = [one if isinstance(one, dict) else vars(one) for one in records], {}
+    for column in (one for one in columns if one.short):
+        shown = replace(column, name=column.ids) if ids and column.ids else column
+        own = formats.cells(shown, values, {}) if ids else formats.cells(shown, values, apart or {}, formats.first_few)
+        kind = str if column.format in formats.WORDS else terminal.Drawing
+        texts[column] = [kind(text) if text else None for text in own]
+    rows, asides = [], [column for column in texts if column.format == "aside"]
+    for at in range(len(values)):
+        rows.append({str(one.short): own[at] for one, own in texts.items() if one not in asides})
+        for aside in (one for one in asides if texts[one][at]):
+            under = next(str(one.short) for one in columns if one.format == "bundle")
+            rows.append(dict.fromkeys(rows[-1]) | {under: terminal.Aside(f"{aside.short}: {texts[aside][at]}")})
     terminal.table(rows)
 
 
@@ -69,17 +56,20 @@ def print_items(columns: Sequence[Column], records: Sequence[Any]) -> None:
     )
 
 
-def print_run(run: Run, records: Sequence[Any], ids: bool = False, complete: bool = False) -> None:
+def print_run(run: Run, records: Sequence[Any], ids: bool = False) -> None:
     terminal.say(describe(run))
-    has_layers = run.metadata["parameters"].get("layers", 1) > 1
-    columns = [column for column in run.kind.shown if has_layers or column.name != "layer"]
-    print_records(columns, records, run.names_apart() if records else {}, ids)
-    for line in run.legend() if records else ():
+    print_records(run.shown, records, run.names_apart() if records else {}, ids)
+    for line in run.legend(flags=True) if records else ():
         terminal.say(line)
-    if not complete and len(records) < (run.pattern_count or 0):
-        terminal.notice(
-            f"These are the first {len(records):,}. For more: skybasket show {run.run_id} --limit {5 * len(records)}"
-        )
+
+
+def print_preview(run: Run, records: Sequence[Any]) -> None:
+    print_run(run, records)
+    if len(records) < len(run):
+        groups = len({record.group_key for record in records} - {None})
+        which = f"best of {counted(groups, 'group')}" if groups > 1 else f"first {len(records):,}"
+        more = "--group GROUP" if groups > 1 else f"--limit {5 * len(records)}"
+        terminal.notice(f"These are the {which}. For more: skybasket show {run.run_id} {more}")
 
 
 def print_removal(dataset: str | None, run_ids: Sequence[int], as_json: bool) -> None:

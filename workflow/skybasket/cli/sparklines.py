@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from skybasket.cli import terminal
 from skybasket.spec.columns import TrackPoint
+from skybasket.spec.formats import cents, first_few
 
 if TYPE_CHECKING:
     from skybasket.analysis.track import Track
@@ -55,8 +56,8 @@ def print_track(track: Track, apart: Mapping[str, str]) -> None:
         first, support = points[0], sum(one.support for one in points)
         shown = points[: track.periods] or points
         rows[tuple(first.items)] = (
-            {"items": terminal.bundle(list(map(apart.get, first.items, first.labels)))}
+            {"items": " + ".join(first_few(list(map(apart.get, first.items, first.labels))))}
             | _figures(shown, bool(track.periods))
-            | {"support": support, "utility": terminal.cents(sum((one.utility for one in points), Decimal(0)))}
+            | {"support": support, "utility": cents(sum((one.utility for one in points), Decimal(0)))}
         )
     terminal.table(list(rows.values()))

@@ -8,13 +8,14 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import Decimal
 from typing import Any, NamedTuple
 
-from skybasket.common.jsontext import plain_decimal, to_json
+from skybasket.common.jsontext import to_json
 from skybasket.common.progress import Progress, silent
+from skybasket.spec import formats
 
 FITTED_ROWS = 1000  # Longer tables are not fitted to the terminal, which takes rich a millisecond a row.
 ASIDE_MARK = "\x01"  # It holds an aside's place while a table is laid out. In users' text it would be escaped.
@@ -49,13 +50,9 @@ class Notices(logging.Handler):
 
 
 def _cells(values: Sequence[Any], exact: bool) -> list[str]:
-    """A column as text. Its decimals all get as many places as the most precise one needs."""
-    places = max(
-        (len(plain_decimal(value).partition(".")[2]) for value in values if isinstance(value, Decimal)),
-        default=0,
-    )
-
-    places += places == 1 and not exact  # 4.5 is money: 4.50.
+    """A column as text. Its decimals all get the same number of places."""
+    amounts = [value for value in values if isinstance(value, Decimal)]
+    money = f"{{:.{formats.places_for(amounts)}f}}".format if exact else formats.money(amounts)
 
     def cell(value: Any) -> str:
         if value is None:
@@ -63,9 +60,9 @@ def _cells(values: Sequence[Any], exact: bool) -> list[str]:
         if isinstance(value, Aside):
             return ASIDE_MARK
         if isinstance(value, Decimal):
-            return f"{value:{'' if exact else ','}.{places}f}"
+            return money(value)
         if isinstance(value, float) and not exact:
-            return ratio(value)
+            return formats.mean(value)
         if isinstance(value, datetime.datetime) and not exact:
             return f"{value:%Y-%m-%d %H:%M}"
         if isinstance(value, list):
@@ -95,7 +92,7 @@ def table(rows: Sequence[Mapping[str, Any]], exact: bool = False) -> None:
     for name in rows[0] if rows else ():
         values = [row[name] for row in rows]
         if exact or any(value is not None for value in values):
-            figures = all(isinstance(v, int | float | Decimal | Drawing | None) or str(v).endswith("%") for v in values)
+            figures = all(isinstance(v, int | float | Decimal | Drawing | None) for v in values)
             columns.append(_Cells(printable(name), _cells(values, exact), figures))
     asides = (printable(value) for row in rows for value in row.values() if isinstance(value, Aside))
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
@@ -143,30 +140,8 @@ def _unfitted(columns: Sequence[_Cells]) -> list[str]:
     return [header, "─" * cell_len(header), *lines]
 
 
-def percent(share: float | None) -> str | None:
-    return None if share is None else f"{share:.1%}"
-
-
-def ratio(value: float) -> str:
-    return f"{value:.1e}" if abs(value) >= 1e7 else f"{value:,.2f}"
-
-
-def estimate(count: float | None) -> Drawing | None:
-    return None if count is None else Drawing("<0.1" if 0 < count < 0.05 else f"{count:,.1f}")
-
-
-def cents(amount: Decimal) -> Decimal:
-    """A long sum, for reading. A whole one may be a count, and stays as it is."""
-    return amount if amount == int(amount) else amount.quantize(Decimal("0.01"), ROUND_HALF_UP, Context(60))
-
-
-def first_few(names: Sequence[str], most: int = 5) -> Sequence[str]:
-    return [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
-
-
-def bundle(names: Sequence[str]) -> str:
-    """A pattern's first items."""
-    return " + ".join(first_few(names))
+def figure(write: Callable[[Any], str], value: Any) -> Drawing | None:
+    return None if value is None else Drawing(write(value))
 
 
 @contextmanager

@@ -110,9 +110,10 @@ class Origin:
         digest = hashlib.sha256()
         pickler = pickle.Pickler(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
         pickler.fast = True  # It would remember every object, and equal ones would differ by their identity.
+        rows = [*self.source.items()] if hasattr(self.source, "iloc") else self.source  # pandas regroups its columns.
         try:
-            pickler.dump((self.source, options.given()))
-        except (TypeError, ValueError, AttributeError, pickle.PicklingError):  # A stream or a relation.
+            pickler.dump((rows, options.given()))
+        except Exception:  # A stream or a relation, or cells of any kind, each of which refuses in its own way.
             digest.update(os.urandom(16))
         return f"frame_{digest.hexdigest()[:10]}"
 

@@ -71,7 +71,6 @@ class Bundling:
 
     def __init__(self, options: BundleOptions, folder: Path) -> None:
         self.options, self.folder, self.threads = options, folder, options.threads or available_cores()
-        self.details: dict[str, Any] = {}
 
     @classmethod
     @contextmanager
@@ -85,10 +84,11 @@ class Bundling:
         scope = Scope.asked(session, dataset, self.options)
         self.include, self.scopes = included(session, scope, self.options), [scope]
         self.families = _families(session, scope, self.options.across, self.include)
+        self.details = writeback.describe(session, scope)
         if self.options.holdout:
             held = holdout.split(session, dataset, scope.chosen, self.options.holdout)
             self.scopes = [replace(scope, chosen=part) for part in (held.earlier, held.later)]
-            self.details = {
+            self.details |= {
                 "later_transactions": held.later_transactions,
                 "later_from": held.later_from,
                 "split": held.words,
@@ -168,11 +168,9 @@ class Bundling:
         writeback.write_groups(session, run_id, self.frequent.totals, dataset)
         known = {
             "transactions": sum(group.transactions for group in self.frequent.totals),
-            "utility_meaning": dataset.utility_meaning,
             "has_times": dataset.last_time is not None,
             "has_customers": any(len(one.customers) for one in self.earlier.bands.samples.values()),
             "has_guests": self.earlier.bands.has_guests,
-            "levels": dataset.levels,
         }
         return {
             "details": json.dumps(known | self.details), "pair_twu_source": "engine", "threads": self.threads,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -47,6 +48,7 @@ class Mining:
     def check(self, session: Session, dataset: Dataset) -> None:
         self.scope = Scope.asked(session, dataset, self.options)
         self.include = included(session, self.scope, self.options)
+        self.details = writeback.describe(session, self.scope)
 
     def plan(self, session: Session, budget: Budget) -> None:
         scope = self.scope.for_reuse(session)
@@ -86,6 +88,6 @@ class Mining:
         writeback.write_names(session, run_id, plan.items, plan.promising[positions])
         writeback.write_groups(session, run_id, plan.totals, plan.dataset)
         return {
-            "pair_twu_source": plan.pair_source, "pair_join_rows": plan.join_rows,
+            "details": json.dumps(self.details), "pair_twu_source": plan.pair_source, "pair_join_rows": plan.join_rows,
             **{name: self.counters[name] for name in COUNTERS}, **self.executor.description(),
         }  # fmt: skip

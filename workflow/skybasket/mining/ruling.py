@@ -66,6 +66,7 @@ class Ruling:
     def check(self, session: Session, dataset: Dataset) -> None:
         self.scope = Scope.asked(session, dataset, self.options)
         self.include = included(session, self.scope, self.options)
+        self.details = writeback.describe(session, self.scope)
         if len(self.include) == self.options.max_length:
             raise InputError(
                 f"--include fills --max-length {self.options.max_length}, which counts the suggested item too. "
@@ -147,10 +148,8 @@ class Ruling:
     def store(self, session: Session, run_id: int) -> dict[str, Any]:
         runs.add_rules(session, run_id, self.rules(session), self.items(session))
         writeback.write_groups(session, run_id, self.frequent.totals, self.scope.dataset)
-        details = {
+        details = self.details | {
             "transactions": sum(group.transactions for group in self.frequent.totals),
-            "utility_meaning": self.scope.dataset.utility_meaning,
-            "levels": self.scope.dataset.levels,
             "frequent_items": len(self.frequent.rows),
         }
         return {

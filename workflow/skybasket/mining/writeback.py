@@ -9,9 +9,9 @@ import numpy as np
 
 from skybasket.common import arrays
 from skybasket.engine.records import Array
-from skybasket.store import runs
+from skybasket.store import runs, transactions
 from skybasket.store.datasets import Dataset
-from skybasket.store.scope import GroupTotals
+from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session
 
 
@@ -31,3 +31,10 @@ def write_groups(session: Session, run_id: int, totals: Sequence[GroupTotals], d
         positive_amount=np.array([group.positive_amount for group in totals]),
     )
     runs.add_groups(session, run_id, session.stream(groups.schema, [groups]), dataset)
+
+
+def describe(session: Session, scope: Scope) -> dict[str, Any]:
+    """The `details` that every kind of run has."""
+    dataset = scope.dataset
+    days = transactions.first_and_last_day(session, dataset, scope.chosen)
+    return {"utility_meaning": dataset.utility_meaning, "levels": dataset.levels, "days": days and list(map(str, days))}

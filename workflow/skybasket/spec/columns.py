@@ -1,4 +1,4 @@
-"""Every result column, described once. `show`, `export`, `publish` and the report follow from these."""
+"""Every result column, described once. `show`, `export`, `publish` and notebooks follow from these."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 Storage = Literal["integer", "bigint", "decimal", "double", "boolean", "text", "list"]
 Format = Literal[
-    "count", "money", "cents", "worth", "mark", "verdict", "percent", "mean", "estimate", "ratio", "fraction", "text",
-    "name", "bundle", "aside",
+    "count", "money", "cents", "mark", "verdict", "percent", "mean", "estimate", "ratio", "text", "name", "bundle",
+    "aside",
 ]  # fmt: skip
 
 
@@ -58,7 +58,7 @@ class Pattern:
         "double", "Its support, over what independent items would have", "ratio", "Lift", "lift", sort="lift"
     )
     all_confidence: float = column(
-        "double", "Its support, over that of its commonest item", "fraction", "All-confidence", "all- conf.",
+        "double", "Its support, over that of its commonest item", "mean", "All-confidence", "all- conf.",
         sort="all-confidence",
     )  # fmt: skip
     layer: int | None = column("integer", "Its layer of the skyline, from 1", "count", "Layer", "layer")
@@ -92,7 +92,7 @@ class Bundle:
     top_customer_share: float = column("double", "The share of its gains that come from its best customer")
     utility: Decimal = column("decimal", "What its items earn in its orders", "money", "Utility", sort="utility")
     excess_utility: float = column(
-        "double", "The part of that which is beyond chance", "worth", "Excess worth", "excess worth", sort="excess"
+        "double", "The part of that which is beyond chance", "mean", "Excess worth", "excess worth", sort="excess"
     )
     later_support: int | None = column(
         "integer", "Its orders among those held out", "count", "Later orders", "later orders"
@@ -221,6 +221,22 @@ class TrackPoint:
 
 
 @dataclass(frozen=True)
+class Change:
+    """A pattern that differs between two runs. A diff's rows are dictionaries with these keys."""
+
+    change: str = column("text", "`new`, `gone`, `left the list` or `changed`", "text", "Change", "change")
+    group_key: str | None = column("text", "Its period or group", "text", "Group", "group")
+    items: list[str] = column("list", "Its ids")
+    labels: list[str] = column("list", "Their labels")
+    names: list[str] = column("list", "The same, told apart", "bundle", "Items", "items", ids="items")
+    utility_before: Decimal | None = column("decimal", "In the first run", "money", "Utility before", "utility before")
+    utility_after: Decimal | None = column("decimal", "In the second", "money", "Utility after", "utility after")
+    support_before: int | None = column("integer", "In the first run", "count", "Support before", "support before")
+    support_after: int | None = column("integer", "In the second", "count", "Support after", "support after")
+    utility_change: Decimal | None = column("decimal", "From the first to the second")
+
+
+@dataclass(frozen=True)
 class ResultKind:
     """What some runs give: the rows of a view in `mining` that has `run_id` and the record's fields."""
 
@@ -229,6 +245,9 @@ class ResultKind:
     record: type
     ranking: tuple[str, ...]  # Best first, down to the last tie. The first is a number, and descends.
     sections: tuple[str, ...] = ()  # Rows are listed by these before they are ranked, and they are shown first.
+    key: str = "pattern_id"  # SQL for a number that tells a run's rows apart,
+    members: str = "items"  # for all the ids that a row names,
+    subjects: str = "items"  # and for those that it is about.
 
     @property
     def columns(self) -> list[Column]:
@@ -257,10 +276,14 @@ PATTERNS = ResultKind(
     "pattern", "patterns", Pattern, ("utility DESC", "support DESC", "length", "items", "group_key"),
     sections=("group_key", "layer"),
 )  # fmt: skip
-BUNDLES = ResultKind("bundle", "bundles", Bundle, ("excess_utility DESC", "rank", "group_key"), sections=("group_key",))
+BUNDLES = ResultKind(
+    "bundle", "bundles", Bundle, ("excess_utility DESC", "rank", "group_key"), sections=("group_key",),
+    members="items || add_ons",
+)  # fmt: skip
 RULES = ResultKind(
     "rule", "rules", Rule, ("score DESC", "support DESC", "antecedent", "consequent", "group_key"),
-    sections=("group_key",),
+    sections=("group_key",), key="md5_number(to_json((group_key, antecedent, consequent)))",
+    members="antecedent || [consequent]", subjects="antecedent",
 )  # fmt: skip
 # By a run's mode.
 KINDS = {"threshold": PATTERNS, "top-k": PATTERNS, "skyline": PATTERNS, "bundles": BUNDLES, "rules": RULES}

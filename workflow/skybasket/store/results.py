@@ -11,6 +11,7 @@ from skybasket.spec.columns import KINDS, PATTERNS, RULES, ResultKind
 from skybasket.spec.options import Selection
 from skybasket.store.levels import resolve_item
 from skybasket.store.runs import RunRow
+from skybasket.store.scope import lines_asked
 from skybasket.store.session import Session
 
 
@@ -22,6 +23,9 @@ def query(session: Session, run: RunRow, selection: Selection, *conditions: str)
     if selection.group is not None:
         wanted.append(_in_group(session, run["run_id"], selection.group))
     rows, order = f"FROM {session.mining}.{kind.view} WHERE {' AND '.join(wanted)}", _order(kind, selection.sort)
+    if order[0] == "group_key" and lines_asked(run).is_grouped:
+        keys = ", ".join(literal(group["group_key"]) for group in groups(session, run["run_id"]))
+        order[0] = f"group_key::ENUM({keys})"
     if limit:
         # Naming the items of millions of rows is slow. The keys before the first list tell which few can matter.
         lists, lead = {column.name for column in kind.columns if column.type == "list"}, kind.lead
@@ -51,7 +55,7 @@ def _has_item(session: Session, run: RunRow, name: str) -> str:
     )
     item = literal(resolve_item(session, f"(FROM {items})", "item", name, f"run {run_id}'s {kind.noun}s"))
     if kind is not PATTERNS:
-        return f"list_contains({'antecedent || [consequent]' if kind is RULES else 'items || add_ons'}, {item})"
+        return f"list_contains({kind.members}, {item})"
     return (
         f"pattern_id IN (SELECT pattern_id FROM (SELECT pattern_id, unnest(codes) AS code FROM {patterns}) "
         f"WHERE code IN (SELECT code FROM {items} AND item = {item}))"
@@ -66,12 +70,12 @@ def _in_group(session: Session, run_id: int, key: str) -> str:
 
 
 def groups(session: Session, run_id: int) -> list[dict[str, Any]]:
-    """Those of a run with --per-group, the ones that earn most first."""
-    return session.records(
-        "SELECT group_id, group_key, group_values, transactions, positive_amount * unit::DOUBLE AS utility "
-        f"FROM {session.mining}.stored_run_groups WHERE run_id = {run_id} AND group_key IS NOT NULL "
-        "ORDER BY positive_amount DESC, group_key"
-    )
+    """In their natural order. A run without groups has none."""
+    return session.records(session.sql("results/groups", run_id=run_id))
+
+
+def transaction_count(session: Session, run_id: int) -> int:
+    return session.value(f"SELECT sum(transactions) FROM {session.mining}.stored_run_groups WHERE run_id = {run_id}")
 
 
 def names_apart(session: Session, *run_ids: int) -> dict[str, str]:

@@ -7,7 +7,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.common.sqltext import literal
@@ -73,6 +73,39 @@ def periods_between(session: Session, dataset: Dataset, period: str, first: str,
         f"SELECT DISTINCT {PERIODS[period]} FROM ({days}) ORDER BY 1", first=dataset.first_time, last=dataset.last_time
     )
     return [name for (name,) in names if first <= name <= last]
+
+
+def by_period(session: Session, dataset: Dataset, chosen: Chosen | None, most: int) -> tuple[str, list[str], Any]:
+    """The shortest period of which at most so many have chosen transactions, and all from the first to the last.
+
+    Then an Arrow table of each transaction's `tid`, `group_id` and `place` among those; one more, if it has no time.
+    """
+    rows = _rows(session, dataset, chosen)
+    days = session.temporary(f"SELECT DISTINCT day FROM ({rows}) WHERE day IS NOT NULL")
+    for period, name in PERIODS.items():  # noqa: B007
+        count, first, last = session.row(f"SELECT count(DISTINCT {name}), min({name}), max({name}) FROM {days}")
+        if count <= most:
+            break
+    names = periods_between(session, dataset, period, first, last) if count else []
+    places = session.temporary(f"SELECT day, list_position($names, {name}) - 1 AS place FROM {days}", names=names)
+    placed = (
+        f"SELECT tid, group_id, coalesce(place, {len(names)}) AS place FROM ({rows}) LEFT JOIN {places} USING (day)"
+    )
+    return period, names, session.arrow(placed)
+
+
+def first_and_last_day(session: Session, dataset: Dataset, chosen: Chosen | None) -> tuple[date, date] | None:
+    if not (dataset.first_time and dataset.last_time):
+        return None
+    if chosen is None:
+        return dataset.first_time.date(), dataset.last_time.date()
+    return session.row(f"SELECT min(day), max(day) FROM ({_rows(session, dataset, chosen)}) HAVING count(day) > 0")
+
+
+def _rows(session: Session, dataset: Dataset, chosen: Chosen | None) -> str:
+    tables = f"{session.mining}.stored_transactions" + (f" JOIN {chosen.table} AS c USING (tid)" if chosen else "")
+    group_id = "c.group_id" if chosen else 0
+    return f"SELECT tid, {group_id} AS group_id, time::DATE AS day FROM {tables} WHERE {dataset.own}"
 
 
 def require_time(dataset: Dataset, option: str) -> None:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import print_run
+from skybasket.cli.listing import print_preview
 from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, opened
 from skybasket.spec.options import BundleOptions, ReadOptions
 
@@ -26,7 +26,7 @@ def bundles(
     """
     with opened(db) as warehouse:
         run = warehouse.bundles(dataset, name=name, **bundling, **reading)
-        found = run.patterns(None if as_json else MOST_SHOWN)
-    terminal.print_json(run.metadata | {"bundles": found}) if as_json else print_run(run, found)
-    for advice in run.advice():
+        found = run.patterns() if as_json else run.preview(MOST_SHOWN)
+    terminal.print_json(run.metadata | {"bundles": found}) if as_json else print_preview(run, found)
+    for advice in run.advice(flags=True):
         terminal.notice(advice)

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from skybasket.cli import terminal
+from skybasket.cli.listing import print_records
 from skybasket.cli.params import Db, Json, Limit, opened
 
 
@@ -22,13 +23,5 @@ def diff(
     if as_json:
         terminal.print_json(found)
         return
-    terminal.say(
-        f"From run {found.before} to run {found.after}: {found.new:,} new, {found.gone:,} gone, "
-        f"{found.left:,} left the list, {found.changed:,} changed, {found.unchanged:,} unchanged."
-    )
-    figures = ("utility_before", "utility_after", "support_before", "support_after")
-    terminal.table([
-        {"change": row["change"], "group": row["group_key"], "items": terminal.bundle(row["names"])}
-        | {name.replace("_", " "): row[name] for name in figures}
-        for row in found.patterns
-    ])  # fmt: skip
+    terminal.say(found.headline())
+    print_records(found.columns, found.patterns)

@@ -7,9 +7,7 @@ import typer
 from skybasket.cli import terminal
 from skybasket.cli.listing import print_items
 from skybasket.cli.params import Db, Json, Within, opened, option
-from skybasket.common.jsontext import plain_decimal
-from skybasket.common.wording import counted
-from skybasket.spec.columns import Contribution, columns_of
+from skybasket.spec.formats import estimate, ratio
 
 MOST_PARTS = 6  # Items with a column in the table of groups.
 
@@ -30,20 +28,18 @@ def explain(
     if as_json:
         terminal.print_json(found)
         return
-    terminal.say(f"Together these earn {plain_decimal(found.utility, ',')} in {counted(found.support, 'transaction')}.")
-    if found.expected_support is not None:
-        lift = "" if found.adjusted_lift is None else f", so the adjusted lift is {terminal.ratio(found.adjusted_lift)}"
-        terminal.say(f"Baskets of these sizes explain {terminal.estimate(found.expected_support)} by chance{lift}.")
-    elif len(found.items) > 1:
+    terminal.say(found.headline())
+    if found.expected_support is None and len(found.items) > 1:
         terminal.notice("There is no expected support: so many items have too many splits to try. Name fewer.")
-    print_items(columns_of(Contribution), found.items)
+    print_items(found.columns, found.items)
     if found.groups:
         labels = [part.label for part in found.items]
         titles = labels if len(set(labels)) == len(labels) else [part.item for part in found.items]
         terminal.say("")
         terminal.table([
-            {"in": one.group_key, "utility": one.utility, "support": one.support, "lift": one.lift}
-            | {"by chance": terminal.estimate(one.expected_support), "adjusted lift": one.adjusted_lift}
+            {"in": one.group_key, "utility": one.utility, "support": one.support}
+            | {"lift": terminal.figure(ratio, one.lift), "by chance": terminal.figure(estimate, one.expected_support)}
+            | {"adjusted lift": terminal.figure(ratio, one.adjusted_lift)}
             | {f"from {title}": part.utility for title, part in zip(titles[:MOST_PARTS], one.items, strict=False)}
             for one in found.groups
         ])  # fmt: skip

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import PREVIEW, print_run
+from skybasket.cli.listing import PREVIEW, print_preview
 from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, opened
 from skybasket.spec.options import MineOptions, ReadOptions
 
@@ -23,8 +23,7 @@ def mine(
     """
     with opened(db) as warehouse:
         run = warehouse.mine(dataset, name=name, **mining, **reading)
-        across_groups = (mining["per_group"] or mining["by"]) and (run.pattern_count or 0) > PREVIEW
-        patterns = [] if as_json else run.patterns(PREVIEW, sort="utility" if across_groups else None)
-    terminal.print_json(run.metadata) if as_json else print_run(run, patterns)
-    for advice in run.advice():
+        found = [] if as_json else run.preview(PREVIEW)
+    terminal.print_json(run.metadata) if as_json else print_preview(run, found)
+    for advice in run.advice(flags=True):
         terminal.notice(advice)

@@ -10,6 +10,9 @@ from skybasket.cli.params import Db, Json, WhichRun, opened, option
 def report(
     run: WhichRun = None,
     path: Annotated[Path, option("The file to write.", "FILE", None, "--output", "-o")] = Path("report.html"),
+    limit: Annotated[
+        int | None, option("Hold about this many rows, or with 0 all. By default, up to 40,000.", "N", min=0)
+    ] = None,
     *,
     db: Db,
     as_json: Json = False,
@@ -17,7 +20,7 @@ def report(
     """Write a run's report: one HTML file that works offline."""
     with opened(db) as warehouse:
         found = warehouse.run(run)
-        found.report(path)
+        found.report(path, limit)
     terminal.print_json({"run_id": found.run_id, "path": path}) if as_json else terminal.say(
         f"Wrote the report of run {found.run_id} to {path}."
     )

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from skybasket.cli import terminal
-from skybasket.cli.listing import PREVIEW, print_run
+from skybasket.cli.listing import PREVIEW, print_preview
 from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, opened
 from skybasket.spec.options import ReadOptions, RuleOptions
 
@@ -23,7 +23,7 @@ def rules(
     """
     with opened(db) as warehouse:
         run = warehouse.rules(dataset, name=name, **ruling, **reading)
-        found = [] if as_json else run.patterns(PREVIEW)
-    terminal.print_json(run.metadata) if as_json else print_run(run, found)
-    for advice in run.advice():
+        found = [] if as_json else run.preview(PREVIEW)
+    terminal.print_json(run.metadata) if as_json else print_preview(run, found)
+    for advice in run.advice(flags=True):
         terminal.notice(advice)

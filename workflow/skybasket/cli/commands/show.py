@@ -30,8 +30,10 @@ def show(
     if as_json:
         terminal.print_json(records)
         return
-    print_run(found, records, ids, complete=len(records) != limit or not limit)
+    print_run(found, records, ids)
+    if 0 < limit == len(records) < len(found):
+        terminal.notice(f"These are the first {limit:,}. For more: skybasket show {found.run_id} --limit {5 * limit}")
     if found.pattern_count and not records:
         terminal.notice("None of them matches.")
-    for advice in [] if found.pattern_count else found.advice():
+    for advice in [] if found.pattern_count else found.advice(flags=True):
         terminal.notice(advice)
