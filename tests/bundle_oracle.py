@@ -42,10 +42,15 @@ class Shop:
             for band, own in self.bands.items()
         }
         self.longest = {band: max(len(baskets[name]) for name in own) for band, own in self.bands.items()}
-        self.expected = functools.cache(self._expected)
+        self.expected, self.in_band = functools.cache(self._expected), functools.cache(self._in_band)
 
     def with_all(self, items):
         return set.intersection(*(self.having[item] for item in items))
+
+    def _in_band(self, band, one, other):
+        n, d = len(self.bands[band]), self.spread[band]
+        p, q = Fraction(one, n), Fraction(other, n)
+        return n * p * q * (max(0, 1 - (1 - p) * (1 - q) / d) if d else 1)
 
     def _expected(self, items):
         best = Fraction(0)
@@ -53,9 +58,7 @@ class Shop:
             sides, total = (self.with_all(part), self.with_all(set(items) - set(part))), 0
             for band, own in self.bands.items():
                 if self.longest[band] >= len(items):
-                    p, q = (Fraction(len(own & side), len(own)) for side in sides)
-                    d = self.spread[band]
-                    total += len(own) * p * q * (max(0, 1 - (1 - p) * (1 - q) / d) if d else 1)
+                    total += self.in_band(band, *(len(own & side) for side in sides))
             best = max(best, total)
         return best
 

@@ -17,6 +17,7 @@ import duckdb
 import pytest
 import xlsxwriter
 
+import oracle
 from skybasket import InputError
 from skybasket.engine import stacks, worker
 from skybasket.mining import pairs
@@ -24,6 +25,7 @@ from skybasket.mining import pairs
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("SKYBASKET_SHARED", ROOT.parent / "shared"))
 SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
+CHECKED_SEED = 2
 COMMAND = (sys.executable, "-m", "skybasket")
 # Root ignores permissions unless it gives up that capability.
 WITHOUT_PRIVILEGE = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
@@ -40,6 +42,17 @@ PAPER = {
 }
 PROFITS = {"a": 1, "b": 2, "c": 1, "d": 5, "e": 4, "f": 3, "g": 1}
 PAPER_LINES = [(t, item, count * PROFITS[item]) for t, row in PAPER.items() for item, count in row.items()]
+
+
+def each_kind(seeds):
+    """For a test on random utilities of each kind. One seed is left to the run in which kernels check their indices."""
+    seeds = [CHECKED_SEED] if os.environ.get("NUMBA_BOUNDSCHECK") else [one for one in seeds if one != CHECKED_SEED]
+    cases = [
+        pytest.param(kind, seed, marks=[pytest.mark.quick] * ((kind, seed) == ("mixed", 0)))
+        for kind in oracle.UTILITIES
+        for seed in seeds
+    ]
+    return pytest.mark.parametrize(("kind", "seed"), cases)
 
 
 def need(condition, what):

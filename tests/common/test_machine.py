@@ -15,19 +15,21 @@ from skybasket.common import cache, machine
 def own_cache(on_disk):
     """The environment of a process whose cache is a warm copy."""
     on_disk.mine("paper")
+    on_disk.rules("paper")
     shutil.copytree(cache.folder(), "cache", ignore=shutil.ignore_patterns("tmp*", "*.tmp.*"))
     Path("tmp").mkdir()
     return os.environ | {"SKYBASKET_CACHE_DIR": os.path.abspath("cache"), "TMPDIR": os.path.abspath("tmp")}
 
 
 def test_files_cut_short_are_made_again(own_cache):
-    for path in Path("cache").glob("*/filling*.nbc"):
-        path.write_bytes(b"")
-    for path in Path("cache").glob("*/search*.nbi"):
-        path.write_bytes(path.read_bytes()[:40])
-    first, second = (cli("mine", "paper.csv", "--db", "new.duckdb", env=own_cache) for _ in range(2))
-    assert "a + b + d + e" in first.stdout
-    assert ("Compiling" in first.stderr, "Compiling" in second.stderr) == (True, False)
+    """Those of rules, which compile soonest. Each has an index, and its code in another file."""
+    for pattern, kept in (("*/antecedents*.nbc", 0), ("*/antecedents*.nbi", 40)):
+        paths = list(Path("cache").glob(pattern))
+        for path in paths:
+            path.write_bytes(path.read_bytes()[:kept])
+        done = cli("rules", "paper", "--min-support", 3, env=own_cache)
+        assert (bool(paths), "confidence" in done.stdout, "Compiling" in done.stderr) == (True, True, True)
+    assert "Compiling" not in cli("rules", "paper", env=own_cache).stderr
 
 
 def test_a_read_only_cache_serves(own_cache):

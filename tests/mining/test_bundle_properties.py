@@ -9,21 +9,13 @@ import random
 import pytest
 
 import bundle_oracle
-import oracle
 from bundle_oracle import close, found, random_shop
-from helpers import SEEDS, cramp, write_csv
+from helpers import SEEDS, cramp, each_kind, write_csv
 from skybasket.engine import bundles, excess, roots
 from skybasket.example.groceries import BUNDLES, write_example
 
 HEADER = ("transaction", "item", "utility", "customer", "date", "category", "region")
-each_shop = pytest.mark.parametrize(
-    ("kind", "seed"),
-    [
-        pytest.param(kind, seed, marks=[pytest.mark.quick] * ((kind, seed) == ("mixed", 0)))
-        for kind in oracle.UTILITIES
-        for seed in SEEDS[::2]
-    ],
-)
+each_shop = each_kind(SEEDS[::2])
 
 
 class Loaded:

@@ -1,27 +1,15 @@
 """Seeded random datasets, mined through the API and compared with brute force."""
 
-import os
 import random
-import subprocess
-import sys
-
-import pytest
 
 import oracle
-from helpers import ROOT, SEEDS, cramp, write_csv
+from helpers import SEEDS, cramp, each_kind, write_csv
 from skybasket.engine import goals, roots
 
 MODES = ("threshold", "top-k", "skyline")
 PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
 PAPERS_CONSTRAINTS = ("min_length", "max_length", "min_support", "min_all_confidence", "exclude")
-each_dataset = pytest.mark.parametrize(
-    ("kind", "seed"),
-    [
-        pytest.param(kind, seed, marks=[pytest.mark.quick] * ((kind, seed) == ("mixed", 0)))
-        for kind in oracle.UTILITIES
-        for seed in SEEDS
-    ],
-)
+each_dataset = each_kind(SEEDS)
 
 
 def check(warehouse, lines, options, monkeypatch, rng, parents=None, **how):
@@ -96,27 +84,3 @@ def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
         run = warehouse.mine("d", per_group=True, threads=2, **options)
         for name, own in groups.items():
             assert oracle.found(run, name) == oracle.answer(own, **options), (name, options)
-
-
-@pytest.mark.parametrize(
-    ("variable", "chosen"),
-    [
-        (
-            "NUMBA_BOUNDSCHECK",
-            "(every_mode or mixes or across_levels or holdouts or rules_are) and (mixed or ties or zeros)",
-        ),
-        (
-            "NUMBA_DISABLE_JIT",
-            "((every_mode or mixes or several_passes or across_levels) and (mixed or ties or zeros) and 0) "
-            "or ((holdouts or rules_are) and mixed-0)",
-        ),
-    ],
-    ids=["with bounds checks", "as plain Python"],
-)
-def test_some_of_those_again(variable, chosen):
-    """Compiled kernels check no index, and cannot be stepped through."""
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", chosen]
-    command += [__file__, *(ROOT / f"tests/mining/test_{kind}_properties.py" for kind in ("bundle", "rule"))]
-    command += ["-W", "error::RuntimeWarning"]  # Such as numpy's of an overflow.
-    done = subprocess.run(command, cwd=ROOT, env=os.environ | {variable: "1"}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-3000:]

@@ -10,18 +10,11 @@ import pytest
 import oracle
 import rule_oracle
 from bundle_oracle import baskets_of, close
-from helpers import SEEDS, cramp, write_csv
+from helpers import SEEDS, cramp, each_kind, write_csv
 from skybasket import InputError
 from skybasket.mining import ruling
 
-each_dataset = pytest.mark.parametrize(
-    ("kind", "seed"),
-    [
-        pytest.param(kind, seed, marks=[pytest.mark.quick] * ((kind, seed) == ("mixed", 0)))
-        for kind in oracle.UTILITIES
-        for seed in SEEDS
-    ],
-)
+each_dataset = each_kind(SEEDS)
 
 
 def many_lines(rng, kind, prefix=""):

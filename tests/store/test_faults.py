@@ -9,12 +9,13 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import skybasket
+import victims
 from helpers import (
     COMMAND,
     PAPER_LINES,
@@ -256,28 +257,7 @@ def test_a_file_that_is_not_duckdb_is_left_alone(name):
     assert Path(name).read_bytes() == content
 
 
-VICTIM = """
-import sys, skybasket
-warehouse = skybasket.connect("warehouse.duckdb")
-warehouse.progress = lambda activity, _: activity.startswith(sys.argv[2]) and print(flush=True)
-if sys.argv[1] == "load":
-    warehouse.load("large.csv", "paper", replace=True)
-elif sys.argv[1] == "mine":
-    warehouse.mine("wide", min_utility=1)
-else:
-    run = warehouse.run(2)
-    print(flush=True)
-    run.publish("best")
-"""
-STEPS = {
-    "load": ("load", "Reading"),
-    "mining": ("mine", "Computing"),
-    "write-back": ("mine", "Storing"),
-    "publish": ("publish", ""),
-}
-
-
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", ["load", "mining", "write-back", "publish"])
 def test_kills_at_random_moments(on_disk, step):
     """Each of four steps is killed at 25 seeded moments between its start and the time that it usually ends."""
     large, rng = dense_lines(1500, 60), random.Random(step)
@@ -288,19 +268,10 @@ def test_kills_at_random_moments(on_disk, step):
     duration, kills = None, 0
     for _ in range(26):
         shutil.copy("pristine", DB)
-        with subprocess.Popen(
-            [sys.executable, "-c", VICTIM + "print('done', flush=True)", *STEPS[step]], stdout=subprocess.PIPE
-        ) as victim:
-            victim.stdout.readline()
-            started = time.monotonic()
-            if duration is None:
-                wait_until(lambda: victim.stdout.readline().startswith(b"done"))
-                duration = time.monotonic() - started
-            else:
-                with suppress(subprocess.TimeoutExpired):
-                    victim.wait(rng.uniform(0, duration))
-                victim.kill()
-        kills += victim.returncode == -signal.SIGKILL
+        if duration is None:
+            duration = victims.seconds_for(step)
+        else:
+            kills += victims.kill(step, rng.uniform(0, duration))
 
         assert query(DB, "SELECT count(*) FROM mining.lines WHERE dataset = 'paper'")[0][0] in (
             len(PAPER_LINES),
@@ -313,15 +284,6 @@ def test_kills_at_random_moments(on_disk, step):
         on_disk.prune(keep=9)
         assert (query(DB, "FROM mining.runs WHERE status = 'running'"), workspaces()) == ([], [])
     assert kills
-
-
-UPGRADER = """
-import skybasket, skybasket.store.upgrade
-warehouse = skybasket.connect("warehouse.duckdb")
-print(flush=True)
-warehouse.migrate()
-print("done", flush=True)
-"""
 
 
 def test_an_upgrade_that_is_killed_leaves_the_old_format_or_the_new():
@@ -339,15 +301,10 @@ def test_an_upgrade_that_is_killed_leaves_the_old_format_or_the_new():
     old, rng, new, seen = state(), random.Random(1), None, Counter()
     for _ in range(31):
         shutil.copy("pristine", DB)
-        with subprocess.Popen([sys.executable, "-c", UPGRADER], stdout=subprocess.PIPE) as victim:
-            victim.stdout.readline()
-            started = time.monotonic()
-            if new is None:
-                victim.stdout.readline()
-                duration = time.monotonic() - started
-            else:
-                time.sleep(rng.uniform(0, 1.2 * duration))
-                victim.kill()
+        if new is None:
+            duration = victims.seconds_for("upgrade")
+        else:
+            victims.kill("upgrade", rng.uniform(0, 1.2 * duration))
         found = state()
         new = new or found
         assert found in (old, new)
