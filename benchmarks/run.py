@@ -10,6 +10,7 @@ import against_peers
 import on_a_cluster
 import on_bundles
 import on_its_own
+import on_reports
 import on_rules
 from measure import fresh, skybasket
 
@@ -21,7 +22,7 @@ SECTIONS = {
         on_its_own.groups, on_a_cluster.cluster, on_its_own.scale, on_its_own.large_csv, on_its_own.checks,
         on_its_own.scoring, against_peers.skylines, against_peers.fhm, against_peers.upgrowth, against_peers.pami,
         against_peers.levels, on_its_own.scopes, on_bundles.bundles, on_bundles.holding,
-        on_rules.rules, on_rules.suggestions,
+        on_rules.rules, on_rules.suggestions, on_reports.reports,
     )
 }  # fmt: skip
 

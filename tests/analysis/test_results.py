@@ -163,14 +163,14 @@ def test_advice_says_when_there_are_no_baskets(warehouse):
     for options in ({}, {"min_length": 2}):
         [advice] = warehouse.mine("d", **options).advice()
         assert "no baskets" in advice
-        assert "--min-length" not in advice
+        assert "min_length" not in advice
 
 
 def test_advice(warehouse):
     warehouse.load(write_csv("d.csv", [(t, "bread", 1) for t in range(200)] + [("big", i, 1000) for i in range(8)]))
-    assert "--min-support" in warehouse.mine("d").advice()[0]
-    assert "--min-length 2" in warehouse.mine("d", min_support=10).advice()[0]
-    assert "relax --min-length" in warehouse.mine("d", min_utility=1, min_length=9).advice()[0]
+    assert "min_support=10" in warehouse.mine("d").advice()[0]
+    assert "min_length=2" in warehouse.mine("d", min_support=10).advice()[0]
+    assert "relax `min_length`" in warehouse.mine("d", min_utility=1, min_length=9).advice()[0]
 
 
 @pytest.mark.quick

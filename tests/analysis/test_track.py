@@ -9,7 +9,7 @@ import pytest
 
 from helpers import SHARED, cli, cli_json, need, query, write_csv, write_text
 from skybasket import InputError
-from skybasket.analysis.trend import trend
+from skybasket.analysis.trend import trends
 
 
 def year_of_orders():
@@ -43,7 +43,7 @@ def test_chance_alone_is_seldom_marked():
     for _ in range(300):
         sizes = rng.integers(20, 2000, rng.integers(2, 30))
         shares = 10 ** rng.uniform(-3, -0.3, 20)
-        marked += any(trend(rng.binomial(sizes, share), sizes, len(shares)) for share in shares)
+        marked += any(trends(np.array([rng.binomial(sizes, share) for share in shares]), sizes, len(shares)))
     assert marked <= 6
 
 
@@ -73,7 +73,7 @@ def test_in_a_terminal_a_file_and_a_job():
 
 def test_what_cannot_be_tracked(on_disk):
     run = on_disk.mine("paper")
-    for options, message in (({}, "needs times.*--time COLUMN"), ({"level": "aisle"}, "Leave out --level")):
+    for options, message in (({}, "needs times.*time=COLUMN"), ({"level": "aisle"}, "Leave out `level`")):
         with pytest.raises(InputError, match=message):
             run.track(**options)
     on_disk.drop("paper")

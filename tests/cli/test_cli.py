@@ -1,7 +1,9 @@
 """The command line, as a real process."""
 
+import calendar
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -137,3 +139,25 @@ def test_a_long_table_is_whole_and_aligned(on_disk):
     on_disk.mine(write_csv("d.csv", [(1, item, 1) for item in "abcdefghij茶"]), min_utility=1)
     _, header, _, *rows = cli("show", "--limit", 0).stdout.splitlines()
     assert (len(rows), {cell_len(row) for row in rows}) == (2**11 - 1, {len(header)})
+
+
+def test_money_has_the_same_places_in_a_column_and_a_huge_lift_is_in_plain_digits():
+    lines = [(t, "tea", 1000) for t in range(40)] + [("big", item, "0.5") for item in "abcdefg"]
+    printed = cli("mine", write_csv("d.csv", lines), "--top-k", 3).stdout
+    rows = [re.split(r"\s{2,}", line) for line in printed.splitlines() if line.startswith(("tea", "a + "))]
+    assert [(row[1], row[4], row[5]) for row in rows] == [
+        ("40,000.00", "1,000.00", "1.00"), ("3.50", "3.50", ">1,000,000"), ("3.00", "3.00", ">1,000,000"),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "name",
+    [lambda month: f"2025-{month:02}", str, calendar.month_name.__getitem__, lambda month: f"{month}/2025"],
+    ids=["iso", "number", "name", "with year"],
+)
+def test_months_are_printed_in_order_each_with_its_best(name):
+    """Later months earn more, and the run has more rows than are printed."""
+    lines = [(month, item, month, name(month)) for month in range(12, 0, -1) for item in "abc"]
+    file = write_csv("d.csv", lines, ("tid", "item", "utility", "month"))
+    printed = cli("mine", file, "--group", "month", "--per-group").stdout
+    assert re.findall(r"(?m)^(\S+) +a \+ b \+ c ", printed) == [name(month) for month in range(1, 13)]

@@ -24,6 +24,8 @@ pytestmark = pytest.mark.quick
         ("--maximal needs --min-utility. Add --skyline.", "maximal=True needs `min_utility`. Add skyline=True."),
         ("--url goes with --table or --query, not", "`url` goes with `table` or `query`, not"),
         ("Use --level mixed, or --holdout 30%.", 'Use level="mixed", or holdout="30%".'),
+        ("--time-format month-first --by month or", 'time_format="month-first", by="month" or'),
+        ("Or:\n  --count     # a\n  --item sku  # b\n", 'Or:\n  count=True  # a\n  item="sku"  # b\n'),
         ("add --exclude 007", 'add exclude="007"'),
         ("with --level aisle; or --exclude fee", 'with level="aisle"; or exclude="fee"'),
         ("with --split , --count.", 'with split=",", count=True.'),

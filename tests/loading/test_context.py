@@ -64,9 +64,9 @@ def test_the_whole_column_decides_day_and_month(warehouse):
 @pytest.mark.parametrize(
     ("texts", "cause"),
     [
-        (["01/02/2024", "03/04/2024"], "ambiguous.*--time-format day-first"),
+        (["01/02/2024", "03/04/2024"], 'ambiguous.*time_format="day-first".*"month-first"'),
         (["13/02/2024", "02/13/2024"], "day first in '13/02/2024', but not in '02/13/2024'"),
-        (["2024-01-31", "2024-01-30", "soon"], "'soon'.*--skip-bad-rows"),
+        (["2024-01-31", "2024-01-30", "soon"], "'soon'.*skip_bad_rows"),
         (["24/01/01", "24/01/02", "24/01/03"], "ambiguous.*year-first"),
         (["2024-02-30"], "'2024-02-30'"),
         (["1", "2"], "'1'"),
@@ -76,7 +76,7 @@ def test_a_time_that_cannot_be_read_stops_only_a_load_that_asked_for_it(warehous
     summary = warehouse.load(dated(*texts))
     assert (summary.transactions, summary.last_time) == (len(texts), None)
     assert "No times are kept" in str(summary)
-    with pytest.raises(InputError, match=f"--by month needs times.*{cause}"):
+    with pytest.raises(InputError, match=f'by="month" needs times.*{cause}'):
         warehouse.mine("d", by="month")
     with pytest.raises(InputError, match=f"(?s){cause}"):
         warehouse.load("d.csv", time="Order Date", replace=True)
@@ -97,7 +97,7 @@ def test_a_format_is_obeyed_and_remembered(warehouse, text, format):
 
 @pytest.mark.parametrize("format", ["%Q", "soon"])
 def test_a_format_that_is_none(warehouse, format):
-    with pytest.raises(InputError, match="--time-format"):
+    with pytest.raises(InputError, match="time_format"):
         warehouse.load(dated("2024-01-31"), time_format=format)
 
 

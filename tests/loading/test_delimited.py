@@ -89,7 +89,7 @@ def test_ids_are_not_judged_as_prose(warehouse, item):
 
 def test_text_in_two_encodings_is_refused(warehouse):
     Path("d.csv").write_bytes(("tid,item,utility\n" + "1,é,1\n" * 50_000).encode() + "2,é,1\n".encode("cp1252"))
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding`"):
         warehouse.load("d.csv")
 
 

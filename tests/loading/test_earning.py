@@ -121,7 +121,7 @@ def test_a_question_exits_with_2_and_a_given_option_is_obeyed():
 
 def test_cost(warehouse):
     text = str(warehouse.load(write_text("order id,item,quantity,price,cost / 1,tea,3,10,9.5")))
-    assert all(part in text for part in ("total utility 30.", "Utility is revenue", "--cost cost"))
+    assert all(part in text for part in ("total utility 30.", "Utility is revenue", "--cost 'cost'"))
     summary = warehouse.load("d.csv", replace=True, cost="cost")
     assert (summary.total_utility, summary.utility_meaning) == (D("1.5"), "profit: quantity x (price - cost)")
     assert (

@@ -79,7 +79,7 @@ def test_workbook(warehouse):
     rows = [["Orders"], [], HEADER, *((float(o), i, q, float(p)) for o, i, q, p in ROWS)]
     warehouse.load(workbook("d.xlsx", Notes=[["hello"]], May=rows))
     assert stored_lines(warehouse, "d") == LINES
-    with pytest.raises(InputError, match=r"May, June.*--sheet"):
+    with pytest.raises(InputError, match=r"May, June.*`sheet`"):
         warehouse.load(workbook("two.xlsx", May=rows[:4], June=rows))
     warehouse.load("two.xlsx", sheet="june")
     assert stored_lines(warehouse, "two") == LINES
@@ -126,7 +126,7 @@ def test_a_name_is_not_a_glob(warehouse):
 
 def test_other_encodings(warehouse):
     assert load(warehouse, (SIMPLE + "1,Łódź,1\n").encode("cp1250"), encoding="cp1250") == [("1", "Łódź", 1)]
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding`"):
         load(warehouse, CLEAN.encode("cp1252"), encoding="utf-8")
 
 
@@ -142,7 +142,7 @@ def test_rounding_happens_once_on_the_product(warehouse, quantity, price, utilit
 
 @pytest.mark.parametrize("text", [SIMPLE + '1,a,"1,234"\n2,a,5\n', "tid;item;utility\n1;a;1.234\n2;a;5\n"])
 def test_ambiguous_numbers_are_named(warehouse, text):
-    with pytest.raises(InputError, match=r"line 2.*--decimal"):
+    with pytest.raises(InputError, match=r"line 2.*decimal="):
         load(warehouse, text, skip_bad_rows=True)
     assert {load(warehouse, text, decimal=mark)[0][2] for mark in ("point", "comma")} == {1234, D("1.234")}
 
@@ -155,10 +155,10 @@ def test_other_values_settle_a_decimal_mark(warehouse):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("tid,item,profit,margin\n1,a,1,2\n", "'profit', 'margin'. Choose one with --utility"),
-        ("tid,item,qty,price,profit\n1,a,1,2,3\n", "--utility 'profit' or with --price"),
+        ("tid,item,profit,margin\n1,a,1,2\n", "'profit', 'margin'. Choose one with `utility`"),
+        ("tid,item,qty,price,profit\n1,a,1,2,3\n", 'utility="profit" or with price='),
         ("tid,item,item,profit\n1,a,b,2\n", "Rename"),
-        ("tid,thing,profit\n1,a,2\n", "--item.*'thing'"),
+        ("tid,thing,profit\n1,a,2\n", "`item`.*'thing'"),
         (SIMPLE + "1,a,$5\n2,a,€5\n", "currencies"),
         (SIMPLE + "1,a,1\nSubtotal,2,1\n2,a,1\n-,Total,2\n", "2 bad rows"),
         ("tid;item;utility\n1;a;1,5\n2;a;2,5\n3;a;1.234\n4;a;2.75\n", "'1.234' on line 4"),
@@ -227,7 +227,7 @@ def test_a_dash_after_the_decimal_mark_is_no_minus(warehouse):
 def test_a_row_on_which_an_expression_fails_is_a_bad_row(warehouse):
     text = "tid,item,utility,day\n1,a,5,2025-03-01\n2,a,5,n/a\n"
     for options in ({"where": "month(day::DATE) = 3"}, {"group": "month(day::DATE)"}):
-        with pytest.raises(InputError, match="line 3: 'n/a' makes --"):
+        with pytest.raises(InputError, match="line 3: 'n/a' causes an error in `"):
             load(warehouse, text, **options)
         assert load(warehouse, text, skip_bad_rows=True, **options) == [("1", "a", 5)]
 
@@ -309,7 +309,7 @@ def test_profit_tables(warehouse, connection):
     assert load(warehouse, text, profits="prices") == expected
     with pytest.raises(InputError, match="'456' has no profit"):
         load(warehouse, text, profits=write_csv("p.csv", [("007", 1), ("7", 1)], ("item", "profit")))
-    with pytest.raises(InputError, match="--profit-column"):
+    with pytest.raises(InputError, match="`profit_column`"):
         load(warehouse, text, profits=write_csv("p.csv", [("007", 1), ("456", 1)], ("item", "cost")))
     with pytest.raises(InputError, match="two different profits"):
         load(
@@ -324,6 +324,6 @@ def test_groups(warehouse):
     text = "tid,item,utility,Ship Day\n1,a,1,2025-01-03\n1,b,1,2025-01-04\n2,a,5,2025-02-01\n3,a,7,\n"
     load(warehouse, text, group="strftime(ship_day::DATE, '%Y-%m') AS month")
     best = warehouse.mine("d", top_k=1, per_group=True).patterns()
-    assert [(p.group_key, p.utility) for p in best] == [("(none)", 7), ("2025-01", 2), ("2025-02", 5)]
+    assert [(p.group_key, p.utility) for p in best] == [("2025-01", 2), ("2025-02", 5), ("(none)", 7)]
     with pytest.raises(InputError, match="'1' is in two groups"):
         load(warehouse, text, group="Ship Day")

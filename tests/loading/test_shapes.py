@@ -100,7 +100,7 @@ def test_a_grown_file_is_known_when_gzipped(warehouse):
 
 def test_baskets_that_start_with_an_id(warehouse):
     write_text(" / ".join(f"T{number},tea{',jam' * (number % 2)}{',egg' * (number % 3 > 1)}" for number in range(9)))
-    with pytest.raises(InputError, match="--transaction 1"):
+    with pytest.raises(InputError, match='transaction="1"'):
         warehouse.load("d.csv")
     assert lines_of(warehouse, "d.csv", shape="baskets", transaction="1")[:2] == [("T0", "tea", 1), ("T1", "jam", 1)]
 
@@ -109,26 +109,26 @@ def test_baskets_that_start_with_an_id(warehouse):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("tea,jam / jam,egg / egg,tea", {}, "--shape baskets"),
-        ("tea,jam,egg / 1,0,1 / 0,1,1", {}, "--shape matrix"),
-        ("1 0 1 / 0 1 1", {}, "--shape matrix"),
+        ("tea,jam / jam,egg / egg,tea", {}, 'shape="baskets"'),
+        ("tea,jam,egg / 1,0,1 / 0,1,1", {}, 'shape="matrix"'),
+        ("1 0 1 / 0 1 1", {}, 'shape="matrix"'),
         ("Bericht / Bon,Artikel,Menge / 1,Tee,2 / 2,Tee,1 / 2,Brot,1", {}, "clearly the transaction"),
-        ("order id,items / 1,tea;jam / 2,jam / 3,a;b;c / 4,a;b;c;d", {}, "--item items --split"),
-        ("order id,item / 1,tea;jam / 2,jam", {}, "--split ';'"),
-        ("order id,items,total / 1,tea;jam,4", {"split": ";"}, "needs --count"),
-        ("order id,item,gezahlt / 1,tea,2.50 / 1,jam,3", {}, "--utility gezahlt"),
-        ("Transaction,Items / 1,tea,jam / 2,jam", {}, "--transaction 1"),
-        ("tea jam / jam", {"shape": "baskets"}, "--delimiter space"),
+        ("order id,items / 1,tea;jam / 2,jam / 3,a;b;c / 4,a;b;c;d", {}, 'item="items", split='),
+        ("order id,item / 1,tea;jam / 2,jam", {}, 'split=";"'),
+        ("order id,items,total / 1,tea;jam,4", {"split": ";"}, "needs count=True"),
+        ("order id,item,gezahlt / 1,tea,2.50 / 1,jam,3", {}, 'utility="gezahlt"'),
+        ("Transaction,Items / 1,tea,jam / 2,jam", {}, 'transaction="1"'),
+        ("tea jam / jam", {"shape": "baskets"}, 'delimiter="space"'),
         ('tea,"jam / jam', {"shape": "baskets"}, "line 1.*never closed"),
         ("tea,jam / jam", {"shape": "baskets", "utility": "x"}, "does not go with"),
-        ("shop,tea / East,1", {"shape": "matrix"}, "'East' in column 'shop'.*--group"),
+        ("shop,tea / East,1", {"shape": "matrix"}, "'East' in column 'shop'.*`group`"),
         ("tea,tea / 1,1", {"shape": "matrix"}, "'tea' twice"),
-        ("Bon,tea,jam / 11,1,0 / 12,1,1 / 13,0,1 / 14,1,1", {"shape": "matrix"}, "--transaction 'Bon'"),
+        ("Bon,tea,jam / 11,1,0 / 12,1,1 / 13,0,1 / 14,1,1", {"shape": "matrix"}, 'transaction="Bon"'),
         ("% Weka / @RELATION shop / @attribute tea {t} / @data / t", {}, "ARFF"),
         ("1 2 -1 3 -1 -2 / 2 -1 -2", {}, "sequences"),
         ("1 3:1 7:1 / 0 2:1 3:0.5", {}, "LIBSVM"),
         ('<?xml version="1.0"?> / <orders/>', {}, "XML"),
-        ("SQLite format 3\0", {}, "SQLite.*--url"),
+        ("SQLite format 3\0", {}, "SQLite.*url="),
     ],
 )
 def test_what_is_not_clear_is_named(warehouse, text, options, message):

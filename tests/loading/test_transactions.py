@@ -96,7 +96,7 @@ def test_customers_show_a_restart_where_nothing_else_does(warehouse):
     key = offers(warehouse, write_text("order,customer id,item,profit / 1,ann,a,1 / 1,bo,b,1"))[0][0]
     assert key == {"transaction": ["customer id", "order"]}
     write_text("date,order,customer,item,profit / 2024-01-01,1,ann,a,1 / 2024-01-01,1,bo,b,1")
-    assert "--transaction customer" in str(warehouse.load("d.csv", transaction=["date", "order"]))
+    assert "--transaction 'customer'" in str(warehouse.load("d.csv", transaction=["date", "order"]))
 
 
 @pytest.mark.parametrize("form", TIMES)
@@ -209,7 +209,7 @@ def labels(warehouse):
 
 def test_remarks_are_not_labels(warehouse):
     write_text("order_id,sku,profit,description / 1,A,5,gift wrap / 1,B,3,gift wrap / 2,A,4,call first")
-    assert "--label description" in str(warehouse.load("d.csv"))
+    assert "--label 'description'" in str(warehouse.load("d.csv"))
     warehouse.load(write_text("order_id,sku,profit,description / 3,B,1,leave next door", "e.csv"), "d", append=True)
     assert labels(warehouse) == {"A": None, "B": None}
     warehouse.load("d.csv", replace=True, label="description")

@@ -162,8 +162,8 @@ def test_without_times_the_order_of_the_file_decides_and_that_is_said(warehouse)
     run = warehouse.bundles(write_csv("d.csv", lines), holdout="50%", min_customers=99)
     assert run.patterns()[1].later_support == sum(item == "x" and number < 355 for number, item, _ in lines)
     assert run.patterns()[1].customers is None
-    assert ["no times" in run.advice()[0], "--min-customers did nothing" in run.advice()[1]] == [True, True]
-    with pytest.raises(InputError, match="--holdout with a date needs times"):
+    assert ["no times" in run.advice()[0], "`min_customers` did nothing" in run.advice()[1]] == [True, True]
+    with pytest.raises(InputError, match="`holdout` with a date needs times"):
         warehouse.bundles("d", holdout="2025-01-01")
 
 
@@ -171,23 +171,23 @@ def test_a_fee_is_named_with_the_option_that_removes_it(warehouse):
     renamed = [(t, "a fee", 100) if item == "x" else (t, item, 1) for t, item, _ in shop_lines(SETS)]
     load(warehouse, renamed)
     assert warehouse.bundles("d").advice()[0] == (
-        "a fee makes 99% of what bundle 1 earns. If it is a fee, or nothing to promote, add --exclude 'a fee'"
+        'a fee makes 99% of what bundle 1 earns. If it is a fee, or nothing to promote, add exclude="a fee"'
     )
     for options in ({"exclude": "a fee"}, {"include": "a fee"}):
-        assert not any("--exclude" in line for line in warehouse.bundles("d", **options).advice())
+        assert not any("exclude" in line for line in warehouse.bundles("d", **options).advice())
 
 
 @pytest.mark.parametrize(
     ("change", "options", "reason"),
     [
-        ({}, {"min_support": 71}, "together in 71 orders. Try a lower --min-support; or categories, with --level kind"),
+        ({}, {"min_support": 71}, 'together in 71 orders. Try a lower `min_support`; or categories, with level="kind"'),
         ({}, {"min_lift": 500}, "none sells 500 times as often as baskets of their size explain. Try a lower"),
         ({"sets": {}}, {"min_support": 5}, "it may be luck"),
         ({}, {"across": "kind"}, "All pairs that beat chance (4) are within one kind"),
         ({}, {"include": "n1"}, "No item beats chance together with n1"),
         ({}, {"include": ["a", "x"]}, "do not all beat chance with each other"),
         ({}, {"include": "x", "min_support": 45}, "is in fewer than 45 orders"),
-        ({"customer": lambda number: number % 4}, {}, "fewer than 5 customers. Try a lower --min-customers"),
+        ({"customer": lambda number: number % 4}, {}, "fewer than 5 customers. Try a lower `min_customers`"),
         ({"earned": -1}, {}, "earn nothing, or lose money"),
         ({}, {"exclude": [*"abcxy", *map("n{}".format, range(40))]}, "No two items"),
     ],
@@ -201,7 +201,7 @@ def test_with_no_bundle_it_says_why(warehouse, change, options, reason):
 
 def test_the_reason_names_across_where_that_rules_out_what_is_included(warehouse):
     run = load(warehouse, shop_lines(SETS | {"pq": 40})).bundles("d", include="x", across="kind")
-    assert "No item of another kind beats chance together with x. Try no --across" in run.advice()[0]
+    assert "No item of another kind beats chance together with x. Try no `across`" in run.advice()[0]
 
 
 @pytest.mark.parametrize(
@@ -215,9 +215,9 @@ def test_the_reason_names_across_where_that_rules_out_what_is_included(warehouse
         ({"holdout": "2026-01-01"}, "no later transactions to test on. These run from 2025-01-01 to 2025-03-12"),
         ({"holdout": "2024"}, "no earlier transactions"),
         ({"level": "mixed"}, "Name one level"),
-        ({"across": "mixed"}, "Give --across one of: kind\\."),
+        ({"across": "mixed"}, "Give `across` one of: kind\\."),
         ({"across": "kind", "include": ["a", "b"]}, "items of one category"),
-        ({"include": list("abc"), "max_length": 2}, "more than --max-length 2"),
+        ({"include": list("abc"), "max_length": 2}, "more than max_length=2"),
         ({"include": "a", "exclude": "a"}, "both asked for and removed"),
     ],
 )
@@ -238,12 +238,12 @@ def test_mine_points_here_when_one_item_or_a_few_orders_dominate(warehouse):
     lines = shop_lines(SETS)
     load(warehouse, lines + [(t, "fee", 50) for t in range(0, 700, 2)])
     assert warehouse.mine("d").advice() == [
-        "fee is in 20 of the 20 patterns. For what sells together beyond chance, try `skybasket bundles`."
+        "fee is in 20 of the 20 patterns. For what sells together beyond chance, try `bundles()`."
     ]
     assert warehouse.mine("d", include="fee").advice() == warehouse.mine("d", exclude="fee").advice() == []
     load(warehouse, lines + [(0, f"big{number}", 900) for number in range(8)])
     assert "a few large orders" in (advice := warehouse.mine("d").advice()[0])
-    assert advice.endswith("`skybasket bundles`.")
+    assert advice.endswith("`bundles()`.")
 
 
 def test_explain_weighs_long_itemsets_and_says_when_it_cannot(shop, monkeypatch):

@@ -93,6 +93,7 @@ def test_levels_and_scopes(warehouse, client, tiny_slices, monkeypatch, kind):
     parents = oracle.random_taxonomy(rng, lines)
     file = write_csv("d.csv", lines, ("transaction", "item", "utility", "date"))
     warehouse.load(file, taxonomy=write_csv("t.csv", parents.items(), ("child", "parent")))
+    warehouse.mine("d", level="mixed")  # Or each worker would compile it.
     for round, mode in enumerate(MODES * 2):
         options = oracle.random_mixed_options(rng, lines, parents, mode, constrained=round > 2)
         run = warehouse.mine("d", scheduler=client, level="mixed", until="2025-01", **options)
@@ -156,7 +157,7 @@ def test_ctrl_c_cancels_the_clusters_work(on_disk, client):
 
 
 def test_too_many_patterns(warehouse, client):
-    with pytest.raises(InputError, match="--top-k"):
+    with pytest.raises(InputError, match="`top_k`"):
         warehouse.mine(
             write_csv("d.csv", [(1, i, 1) for i in range(60)]),
             min_utility=1,
@@ -203,7 +204,7 @@ def test_a_search_keeps_to_a_workers_memory_limit(on_disk, client):
 
     before = client.run(set_limit, limit=1000)
     try:
-        with pytest.raises(SkybasketError, match=r"MB of memory.*--min-utility.*workers that have more memory"):
+        with pytest.raises(SkybasketError, match=r"MB of memory.*`min_utility`.*workers that have more memory"):
             on_disk.mine("paper", scheduler=client)
     finally:
         client.run(set_limit, limit=max(before.values()))

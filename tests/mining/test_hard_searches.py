@@ -81,7 +81,7 @@ def test_ties_that_are_dominated_in_the_end_do_not_fail_a_skyline(warehouse, lay
     ],
 )
 def test_too_many_patterns(warehouse, lines, options):
-    with pytest.raises(InputError, match="--top-k"):
+    with pytest.raises(InputError, match="`top_k`"):
         mine(warehouse, lines, **options)
     assert [run.status for run in warehouse.runs()] == ["failed"]
     assert warehouse.sql("FROM mining.stored_patterns") == []

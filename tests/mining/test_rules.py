@@ -115,10 +115,10 @@ def test_the_newest_rules_serve_even_without_their_dataset(shop):
 
 
 def test_rules_of_groups_serve_their_group(shop):
-    with pytest.raises(InputError, match="Find some with `skybasket rules`"):
+    with pytest.raises(InputError, match=r"Find some with `rules\(\)`"):
         shop.recommend("d", "a")
     shop.rules("d", by="store")
-    for group, message in ((None, "Name one with --group"), ("Eats", "Did you mean 'East'")):
+    for group, message in ((None, "Name one with `group`"), ("Eats", "Did you mean 'East'")):
         with pytest.raises(InputError, match=message):
             shop.recommend("d", "a", group=group)
     [best] = shop.recommend("d", "a", top_k=1, group="East")
@@ -163,9 +163,9 @@ def test_reuse_tells_apart_every_option_that_decides_the_answer(shop):
 
 def test_an_empty_run_and_a_fee_get_advice(warehouse):
     load(warehouse, lines(noise=600) + [(t, "fee", 9, "Fee", "East" if t % 2 else "West") for t in range(0, 700, 3)])
-    assert warehouse.rules("d").advice()[0].endswith("If it is a fee, or nothing to suggest, add --exclude fee")
+    assert warehouse.rules("d").advice()[0].endswith('If it is a fee, or nothing to suggest, add exclude="fee"')
     assert warehouse.rules("d", exclude="fee").advice() == []
-    assert "lower --min-support from 999" in warehouse.rules("d", min_support=999).advice()[0]
+    assert "lower `min_support` from 999" in warehouse.rules("d", min_support=999).advice()[0]
     assert warehouse.recommend("d", "a")[0].reason == "best seller no. 1"
 
 
@@ -183,7 +183,7 @@ def test_a_huge_basket_is_refused_without_listing_its_rules(warehouse):
         ({"max_length": 1}, "at least 2"),
         ({"min_confidence": 50}, "between 0 and 1"),
         ({"keep": -1}, "at least 0"),
-        ({"include": ["a", "b"]}, "Add --max-length 3"),
+        ({"include": ["a", "b"]}, "Add max_length=3"),
         ({"level": "mixed"}, "Name one level"),
     ],
 )

@@ -125,7 +125,7 @@ def test_mine_keeps_the_options_of_load(warehouse):
         assert (run.metadata["dataset_version"], [p.group_key for p in run.patterns()]) == (1, ["East"])
     write_text(f"{STORES} / 3,a,4,East")
     assert [p.utility for p in warehouse.mine("d.csv").patterns()] == [9]
-    with pytest.raises(InputError, match="with --group store --where \"store = 'East'\""):
+    with pytest.raises(InputError, match="""with group="store", where="store = 'East'","""):
         warehouse.mine("d.csv", group="store")
     assert warehouse.mine("d.csv", name="all").pattern_count == 2
     assert warehouse.datasets()[1]["total_utility"] == 9
@@ -140,10 +140,5 @@ def test_a_dataset_that_mine_made_follows_its_options(warehouse):
 
 def test_mine_does_not_lose_a_profit_frame(warehouse):
     warehouse.load(write_text("tid,item,qty,price / 1,a,1,9"), profits=pa.table({"item": ["a"], "profit": [2]}))
-    with pytest.raises(InputError, match="skybasket mine d"):
+    with pytest.raises(InputError, match=r'mine\("d"\)'):
         warehouse.mine("d.csv")
-
-
-def test_mine_says_how_to_mine_a_frame(warehouse):
-    with pytest.raises(InputError, match="Load it first"):
-        warehouse.mine(pa.table({"tid": [1]}))

@@ -99,7 +99,7 @@ def test_reuse_sees_through_spellings_and_how_the_search_is_run(shop):
 
 @pytest.mark.parametrize("name", sorted({*MineOptions.names(), *ReadOptions.names()} - CHECKED_BY_THEIR_USERS))
 def test_a_wrong_type_is_named_by_the_api_and_in_a_job(warehouse, name):
-    spelled = f"({name}|--{name.replace('_', '-')}) must be"
+    spelled = f"{name}`? must be"
     with pytest.raises(InputError, match=spelled):
         warehouse.mine("d.csv", **{name: {"a": 1.5}})
     section = "[[mine]]" if name in MineOptions.names() else "[load]\nfile = 'd.csv'"
@@ -110,7 +110,7 @@ def test_a_wrong_type_is_named_by_the_api_and_in_a_job(warehouse, name):
 
 WRONG_CALLS = {
     "lock_timeout must be a number": lambda w: skybasket.connect(lock_timeout="long"),
-    "--memory-limit must be a size": lambda w: skybasket.connect(memory_limit=4),
+    "`memory_limit` must be a size": lambda w: skybasket.connect(memory_limit=4),
     "must be a path or a DuckDB connection": lambda w: skybasket.connect(7),
     "table must be text": lambda w: w.load(table=5),
     "name must be text": lambda w: w.load("d.csv", 5),
@@ -120,9 +120,9 @@ WRONG_CALLS = {
     "items must be text": lambda w: w.explain("d", 1.5),
     "dataset must be text": lambda w: w.explain(["d"], "a"),
     "query must be text": lambda w: w.sql(None),
-    "--keep must be a whole number": lambda w: w.prune(keep="2"),
+    "`keep` must be a whole number": lambda w: w.prune(keep="2"),
     "run_ids must be a list": lambda w: w.drop_runs("12"),
-    "--limit must be a whole number": lambda w: w.mine("d").patterns("5"),
+    "`limit` must be a whole number": lambda w: w.mine("d").patterns("5"),
     "sort must be text": lambda w: w.mine("d").patterns(sort=1),
     "path must be a file's path": lambda w: w.mine("d").export(None),
     "overwrite must be true or false": lambda w: w.mine("d").publish("t", overwrite="no"),

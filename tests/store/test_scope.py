@@ -140,26 +140,26 @@ def shop(warehouse):
     [
         (
             {"since": "2025-03-02"},
-            "No lines .* left by --since 2025-03-02. Its times run from 2025-01-31 to 2025-03-01",
+            'No lines .* left by since="2025-03-02". Its times run from 2025-01-31 to 2025-03-01',
         ),
-        ({"only": "store=East", "since": "2025-02"}, "No lines .* --only store=East"),
+        ({"only": "store=East", "since": "2025-02"}, 'No lines .* only="store=East"'),
         ({"only": "store=Wset"}, "leaves no lines.*Did you mean 'West'"),
-        ({"only": "shop=East"}, "none named 'shop'.*--group COLUMN"),
+        ({"only": "shop=East"}, "none named 'shop'.*group=COLUMN"),
         ({"only": "East"}, "a column and a value"),
         ({"by": "mnth"}, "Did you mean 'month'"),
         ({"by": "customer"}, "none named 'customer'"),
         ({"since": "01/02/2025"}, "whole day such as"),
         ({"until": "2025-02-30"}, "whole day such as"),
-        ({"since": "2025-03-01", "until": "2025-02-01"}, "is after --until"),
+        ({"since": "2025-03-01", "until": "2025-02-01"}, "is after until="),
         ({"last": "3m"}, "days or weeks"),
         ({"last": "3d", "until": "2025-02-01"}, "newest day"),
         ({"level": "shelf"}, "one of: aisle, mixed"),
         ({"include": "Drinks"}, "another level"),
         ({"level": "mixed", "include": ["tea", "Drinks"]}, "no pattern holds both"),
-        ({"level": "mixed", "include": "tea", "exclude": "Drinks"}, "removed by --exclude"),
-        ({"level": "mixed", "closed": True}, "--closed cannot be honoured"),
-        ({"level": "mixed", "maximal": True, "min_utility": 1}, "--maximal cannot be honoured"),
-        ({"level": "mixed", "min_utility": 1, "algorithm": "u-vertical"}, "does not support --level mixed"),
+        ({"level": "mixed", "include": "tea", "exclude": "Drinks"}, "removed by `exclude`"),
+        ({"level": "mixed", "closed": True}, "closed=True cannot be honoured"),
+        ({"level": "mixed", "maximal": True, "min_utility": 1}, "maximal=True cannot be honoured"),
+        ({"level": "mixed", "min_utility": 1, "algorithm": "u-vertical"}, 'does not support level="mixed"'),
     ],
 )
 def test_a_scope_that_cannot_be_had_says_why(shop, options, message):
@@ -169,7 +169,7 @@ def test_a_scope_that_cannot_be_had_says_why(shop, options, message):
 
 
 def test_transactions_without_a_time_are_told_of(shop, caplog):
-    assert [one.group_key for one in shop.mine("d", top_k=1, by="month").patterns()] == ["(none)", "2025-01", "2025-03"]
+    assert [one.group_key for one in shop.mine("d", top_k=1, by="month").patterns()] == ["2025-01", "2025-03", "(none)"]
     with caplog.at_level("INFO"):
         assert shop.mine("d", top_k=1, since="2025-01").patterns()[0].utility == 11
     assert "1 transaction without a time" in caplog.text

@@ -188,7 +188,7 @@ def test_passwords_appear_nowhere(postgres):
 def test_publishing(on_disk, url):
     execute(url, "CREATE TABLE precious AS SELECT 1 AS x")
     run = on_disk.mine("paper", min_utility=30)
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         run.publish("precious", url)
     assert execute(url, "SELECT * FROM precious") == [(1,)]
     run.publish("precious", url, overwrite=True)

@@ -105,7 +105,7 @@ def test_a_first_release_dataset_keeps_its_file_and_its_options(first_release):
     warehouse = skybasket.connect(first_release)
     with pytest.raises(InputError, match="would be lost"):
         warehouse.run(1).export("shop.csv")
-    with pytest.raises(InputError, match="skybasket mine shop"):
+    with pytest.raises(InputError, match=r'mine\("shop"\)'):
         warehouse.mine("shop.csv")
     assert warehouse.datasets()[0]["utility_meaning"] is None
     assert [warehouse.mine("shop.csv", **given).pattern_count for given in ({"where": "item = 'a'"}, {})] == [1, 1]
@@ -121,7 +121,10 @@ def test_a_first_release_dataset_goes_on_without_times_until_it_is_given_them(fi
     night = write_csv("night.csv", [("T20", "a", 1, "odd", "2025-01-31", "Ann")], header)
     summary = warehouse.load(night, append=True, **options)
     assert (summary.version, summary.last_time, summary.customers) == (3, None, 0)
-    for scope, fix in (({"last": "7d"}, "--replace.*--time COLUMN"), ({"level": "mixed"}, "--replace and --levels")):
+    for scope, fix in (
+        ({"last": "7d"}, "replace=True.*time=COLUMN"),
+        ({"level": "mixed"}, "replace=True and .?levels"),
+    ):
         with pytest.raises(InputError, match=fix):
             warehouse.mine("shop", **scope)
     with pytest.raises(InputError, match="Nothing was appended"):

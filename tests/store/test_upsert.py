@@ -57,7 +57,7 @@ def test_a_corrected_receipt(warehouse):
     before = warehouse.mine("d", top_k=1)
     patterns = before.patterns()
     write_text("tid,item,utility / 1,a,2")
-    with pytest.raises(InputError, match="--upsert"):
+    with pytest.raises(InputError, match="upsert=True"):
         warehouse.load("d.csv", append=True)
     assert "Replaced 1 transaction" in str(summary := warehouse.load("d.csv", upsert=True))
     assert (summary.version, summary.items, summary.transactions_without_time) == (2, 2, 0)

@@ -18,7 +18,9 @@ _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|'[^'\n]*'|"(?:[^"\\\n]|\\.)*")"""
 _CHOICES = "auto|baskets|comma|lines|loss|matrix|mixed|month|point|quarter|space|week|year"
 _WORD = rf"(?!--)(?:{_QUOTED}|[^\s'\"])+"  # As a shell reads it.
 # In a sentence, a word in small letters after an option is its value only if it is a choice or ends the clause.
-_VALUE = rf"{_QUOTED}+|(?:{_CHOICES})\b|,|[a-z]+(?=[.;]?$|[.;] )|(?![a-z]+[,.:;]?(?:\s|$)|\(|--)[^\s`]*[^\s`,.:;]"
+_VALUE = (
+    rf"{_QUOTED}+|(?:{_CHOICES})(?![\w-])|,|[a-z]+(?=[.;]?$|[.;] )|(?![a-z]+[,.:;]?(?:\s|$)|\(|--)[^\s`]*[^\s`,.:;]"
+)
 _SWITCH = "|".join(SWITCHES).replace("_", "-")
 _IN_LINE, _IN_SENTENCE = (
     rf"--(?:({_SWITCH})(?![\w-])|([a-z][a-z-]*[a-z])(?:[ =]({value}))?)" for value in (_WORD, _VALUE)
@@ -42,7 +44,13 @@ def as_keywords(message: str) -> str:
             return ", ".join(_keywords(_IN_LINE if match["offer"] else _IN_SENTENCE, match[0]))
         return match[0]
 
-    return re.sub(_PART, respell, message)
+    return re.sub(r"(?m)(?:^  \w+=.*  # .*\n?)+", _aligned, re.sub(_PART, respell, message))
+
+
+def _aligned(offers: re.Match[str]) -> str:
+    lines = [line.rpartition("  # ") for line in offers[0].splitlines(keepends=True)]
+    width = max(len(keywords.rstrip()) for keywords, _, _ in lines)
+    return "".join(f"{keywords.rstrip():{width}}  # {effect}" for keywords, _, effect in lines)
 
 
 def _keywords(pattern: str, options: str) -> list[str]:

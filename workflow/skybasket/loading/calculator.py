@@ -131,7 +131,7 @@ class Calculator:
         if syntax.column(tree):
             return plain, kind
         cells = ", ".join(["' '", "NULL", *map(identifier, self._columns(expression))])
-        reason = literal(f"makes {expression.option} fail; TRY_CAST or try_strptime would give NULL")
+        reason = literal(f"causes an error in {expression.option}; TRY_CAST or try_strptime would give NULL")
         failed = "skybasket_row.problem IS NULL AND skybasket_value IS NULL"
         guarded = (
             f"SELECT skybasket_row.* REPLACE (if({failed}, {reason}, skybasket_row.problem) AS problem, "

@@ -110,8 +110,11 @@ class Origin:
         digest = hashlib.sha256()
         pickler = pickle.Pickler(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL)
         pickler.fast = True  # It would remember every object, and equal ones would differ by their identity.
-        rows = [*self.source.items()] if hasattr(self.source, "iloc") else self.source  # pandas regroups its columns.
         try:
+            if hasattr(rows := self.source, "iloc"):  # Equal pandas frames differ in their buffers.
+                from pandas.util import hash_pandas_object
+
+                rows = [*rows.dtypes.astype(str).items()], hash_pandas_object(rows).to_numpy()
             pickler.dump((rows, options.given()))
         except Exception:  # A stream or a relation, or cells of any kind, each of which refuses in its own way.
             digest.update(os.urandom(16))

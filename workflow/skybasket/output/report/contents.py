@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from skybasket.analysis.advice import advise
 from skybasket.analysis.breakdown import Breakdown, break_down
 from skybasket.analysis.evaluate import Itemset
-from skybasket.output.report import findings, rows
-from skybasket.output.report.rows import Entry, Record
+from skybasket.output.report import findings
+from skybasket.output.report.entries import Entry, Record, entries_of, item_names, own_items
 from skybasket.output.report.scatter import Scatter
 from skybasket.output.report.vocabulary import Figure, figures_of
 from skybasket.spec.columns import PATTERNS, ResultKind
@@ -68,10 +68,10 @@ def gather(session: Session, run: RunRow, limit: int | None) -> Contents:
     orders = results.transaction_count(session, run_id)
     groups = groups or {None: {"group_values": None, "transactions": orders, "positive_amount": 0}}
 
-    itemsets = [Itemset(rows.own_items(one), groups[one["group_key"]]["group_values"]) for one in records]
+    itemsets = [Itemset(own_items(one), groups[one["group_key"]]["group_values"]) for one in records]
     breakdown = break_down(session, run, itemsets) if records else None
-    names, figures = rows.item_names(records, results.names_apart(session, run_id)), figures_of(run)
-    entries = rows.entries(records, figures, names, breakdown)
+    names, figures = item_names(records, results.names_apart(session, run_id)), figures_of(run)
+    entries = entries_of(records, figures, names, breakdown)
     steps, panels = excerpt.steps() if excerpt.kind is PATTERNS else set(), []
     for key, pairs in itertools.groupby(zip(records, entries, strict=True), lambda pair: pair[0]["group_key"]):
         (own, written), group = zip(*pairs, strict=True), groups[key]

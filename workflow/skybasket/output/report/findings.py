@@ -7,7 +7,7 @@ from datetime import date
 
 from skybasket.analysis.bundle_notes import CAVEAT
 from skybasket.common.wording import counted, one_line
-from skybasket.output.report.rows import Entry, Record
+from skybasket.output.report.entries import Entry, Record
 from skybasket.output.report.vocabulary import criteria, money_of
 from skybasket.spec.columns import BUNDLES, KINDS, RULES
 from skybasket.spec.formats import mean

@@ -12,8 +12,7 @@ from typing import Any
 from skybasket.common.errors import InputError
 from skybasket.common.templates import template
 from skybasket.common.wording import counted, one_line
-from skybasket.output.report import rows
-from skybasket.output.report.rows import Record
+from skybasket.output.report.entries import Record, item_names, name_of
 from skybasket.output.report.scatter import Scatter
 from skybasket.output.report.vocabulary import figures_of, money_of, title_of
 from skybasket.output.target import Inputs, replacing
@@ -62,8 +61,8 @@ def _wrapped(text: str, width: int = LINE) -> list[str]:
 
 
 def _names(session: Session, run: RunRow, records: Sequence[Record]) -> list[str]:
-    names = rows.item_names(records, results.names_apart(session, run["run_id"]))
-    return [rows.name_of(record, names) for record in records]
+    names = item_names(records, results.names_apart(session, run["run_id"]))
+    return [name_of(record, names) for record in records]
 
 
 def _bars(session: Session, run: RunRow, selection: Selection) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from skybasket.output.report.rows import Record
+from skybasket.output.report.entries import Record
 
 LAYERS = ("#c2570c", "#1f6fb2", "#2b8a66", "#6b5ca5")  # The last is also for all later ones.
 OTHERS = "#8b98a8"

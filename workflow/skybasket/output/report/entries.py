@@ -47,7 +47,7 @@ def name_of(record: Record, names: Mapping[str, str]) -> str:
     return " + ".join(map(names.__getitem__, record["items"]))
 
 
-def entries(
+def entries_of(
     records: Sequence[Record], figures: Sequence[Figure], names: Mapping[str, str], breakdown: Breakdown | None
 ) -> list[Entry]:
     parts = breakdown.parts if breakdown else [[] for _ in records]
@@ -64,15 +64,15 @@ def entries(
 
     found = []
     for record, amounts, *texts in zip(records, parts, *columns.values(), strict=True):
-        ids, add_ons, written = own_items(record), record.get("add_ons", []), list(map(money, amounts))
-        losses = [f"{names[item]} ({text})" for item, text in zip(ids, written, strict=False) if text.startswith("-")]
+        ids, add_ons, earned = own_items(record), record.get("add_ons", []), list(map(money, amounts))
+        losses = [f"{names[item]} ({text})" for item, text in zip(ids, earned, strict=False) if text.startswith("-")]
         cells = dict(zip(columns, texts, strict=True)) | {
             "aside": f"Often with {', '.join(map(names.__getitem__, add_ons))}" * bool(add_ons),
             "losses": f"At a loss: {', '.join(losses)}" * bool(losses),
         }
         if "utility" not in cells:  # A rule's own is the suggested item's alone.
             cells["utility"] = money(sum(amounts, Decimal(0)))
-        found.append(Entry(ids, add_ons, name_of(record, names), _evidence(record), cells, written))
+        found.append(Entry(ids, add_ons, name_of(record, names), _evidence(record), cells, earned))
     for entry, supports in zip(found, breakdown.supports if breakdown else (), strict=False):
         entry.supports = supports
     return found
