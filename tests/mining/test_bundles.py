@@ -149,9 +149,7 @@ def test_one_buyer_who_makes_a_bundle_is_pointed_out_and_a_loss_leader_is_no_fee
     lines = [(t, item, 351 if t == bulk else earned.get(item, 1)) for t, item, _ in lines]
     run = load(warehouse, lines, customer=lambda number: number or None).bundles("d", max_length=2)
     assert run.patterns()[0].top_customer_share == 702 / 780
-    assert (
-        run.advice()[0] == "One customer makes 90% of what bundle 1 earns, so its worth says little about the others."
-    )
+    assert run.advice()[0] == "A single customer makes 90% of bundle 1. Such a worth says little about other customers."
     assert "Each order without a customer counts as a customer." in run.legend()
     leader = warehouse.bundles("d", exclude=["c", "x"])
     assert ([one.items for one in leader.patterns()], len(leader.advice())) == ([["a", "b"]], 1)

@@ -321,6 +321,7 @@ def test_a4_loses_no_column_and_slices_no_chart(any_page, shop, kind):
         assert any(figures in sheet for sheet in sheets)
     if kind == "bundles":
         assert "".join(sheets).count("Netrevenue") == 6
+        assert ["Bychance" in sheet for sheet in sheets if "Netrevenue" in sheet][:2] == [True, True]
     else:  # The caption is beside a chart's top, and the legend below it.
         assert [sheet.count("Eachdotisarow") for sheet in sheets] == [sheet.count("●Layer3") for sheet in sheets]
         assert "".join(sheets).count("●Layer3") == 3
@@ -370,3 +371,25 @@ def test_a_run_keeps_its_own_lines_after_an_append_and_says_when_they_are_gone(p
     on_disk.load(write_csv("new.csv", PAPER_LINES[:3]), "paper", replace=True)
     assert "have been replaced" in page.open(run).text("header")
     assert page.search("a + b + d + e")[0] == "a + b + d + e"
+
+
+def test_a_long_pattern_is_named_in_its_row_and_counted_elsewhere(page, warehouse):
+    page.open(labelled(warehouse, [{f"item {number}": 1 for number in range(9)}]))
+    assert "earns most is the set of 9 items, in row 1" in page.text("header")
+    assert (page.texts(".key a"), page.texts(NAMES)[0].count("+")) == (["9 items, in row 1"], 8)
+
+
+def test_the_lead_says_when_more_bundles_may_exist(page, shop):
+    for top_k, is_cut in ((6, True), (7, False)):
+        lead = page.open(shop["warehouse"].bundles("groceries", top_k=top_k)).text(".lead")
+        assert ("there may be more" in lead) == is_cut
+
+
+def test_one_order_in_a_last_month_is_no_spike(page, warehouse):
+    days = [f"2025-{month:02}-10" for month in range(1, 6) for _ in range(100)] + ["2025-12-01"]
+    lines = [(t, "b" if t % 10 else "a", 99, day, 367) for t, day in enumerate(days)]
+    warehouse.load(write_csv("d.csv", lines, ("tid", "item", "utility", "date", "store")), group="store")
+    page.open(warehouse.mine("d", include="a", per_group=True))
+    *_, usual, last = page.each("#r0 .periods li", "+e.style.getPropertyValue('--v')")
+    assert (usual, last < usual) == (100, True)
+    assert (page.texts(".panel h2"), "a in group 367" in page.text(".lead")) == (["store 367"], True)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from skybasket.common.wording import counted, one_line
+from skybasket.common.wording import counted, in_group, one_line
 from skybasket.spec.options import BundleOptions, Selection
 from skybasket.store import results
 from skybasket.store.runs import RunRow
@@ -60,25 +60,24 @@ def advise_on_bundles(session: Session, run: RunRow) -> Iterator[Advice]:
     unasked = [one for one in carriers if {*options.include}.isdisjoint(one[:2])]
     for item, label, share, rank, group in unasked[:MOST_NAMED]:
         yield Advice(
-            f"{one_line(apart.get(item, label))} makes {int(100 * share)}% of what {_named(rank, group)} earns.",
+            f"{one_line(apart.get(item, label))} makes {int(100 * share)}% of what bundle {rank}{in_group(group)} "
+            "earns.",
             f"If it is a fee, or nothing to promote, add --exclude {shlex.quote(item)}",
         )
     narrow = results.query(session, run, Selection(MOST_NAMED), f"top_customer_share > {MOSTLY}")
-    for one in session.records(narrow):
-        yield Advice(
-            f"One {'customer' if one['customers'] else 'order'} makes {int(100 * one['top_customer_share'])}% of what "
-            f"{_named(one['rank'], one['group_key'])} earns, so its worth says little about the others."
-        )
+    if found := session.records(narrow):
+        who = "customer" if any(one["customers"] for one in found) else "order"
+        shares = [
+            f"{int(100 * one['top_customer_share'])}% of bundle {one['rank']}{in_group(one['group_key'])}"
+            for one in found
+        ]
+        yield Advice(f"A single {who} makes {', '.join(shares)}. Such a worth says little about other {who}s.")
     if details.get("too_rare"):
         yield Advice(
             f"Of those that did not hold, {details['too_rare']:,} had too few later orders to tell.", "Hold out more."
         )
     if details["has_times"] and not options.holdout:
         yield Advice("", "To see whether they hold on later orders, add --holdout 30%.")
-
-
-def _named(rank: int, group: str | None) -> str:
-    return f"bundle {rank}" + (f" of {one_line(group)}" if group else "")
 
 
 def _why_none(details: dict[str, Any], options: BundleOptions, dataset: str) -> Advice:

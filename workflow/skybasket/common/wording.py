@@ -40,3 +40,8 @@ def context_text(first: date | None, last: date | None, customers: int, levels: 
 def one_line(text: str) -> str:
     """A user's text, for use within a sentence."""
     return " ".join(text.split())
+
+
+def in_group(key: str | None) -> str:
+    """To follow something in a sentence, where a store's number alone would read as a count."""
+    return "" if key is None else f" in {'group ' * key.isdigit()}{one_line(key)}"

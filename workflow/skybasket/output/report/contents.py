@@ -36,7 +36,7 @@ class Panel:
     total: int  # Its rows in the run.
     entries: Sequence[Entry]
     scatter: Scatter | None
-    sizes: Sequence[int]  # Its orders in each period.
+    sizes: Sequence[int]  # Its orders in each period, as the bars take them.
 
 
 @dataclass
@@ -75,7 +75,7 @@ def gather(session: Session, run: RunRow, limit: int | None) -> Contents:
     steps, panels = excerpt.steps() if excerpt.kind is PATTERNS else set(), []
     for key, pairs in itertools.groupby(zip(records, entries, strict=True), lambda pair: pair[0]["group_key"]):
         (own, written), group = zip(*pairs, strict=True), groups[key]
-        sizes = breakdown.sizes[group["group_values"]] if breakdown else []
+        sizes = _levelled(breakdown.sizes[group["group_values"]]) if breakdown else []
         scatter = _scatter(own, written, steps) if steps else None
         panels.append(
             Panel(key, group["transactions"], group["positive_amount"], excerpt.counts[key], written, scatter, sizes)
@@ -98,6 +98,11 @@ def _room(excerpt: Excerpt) -> int:
     """Fewer rows if they are long, or if looking into their lines would take more than some seconds."""
     items, lines = excerpt.mean_size()
     return max(round(min(MOST_ROWS, MOST_ITEMS / items, MOST_LINES / lines)), FEWEST_ROWS)
+
+
+def _levelled(sizes: Sequence[int]) -> list[int]:
+    """One order in a month that has hardly begun must not tower over the others."""
+    return [max(size, sum(sizes) // (4 * len(sizes))) for size in sizes]
 
 
 def _scatter(records: Sequence[Record], entries: Sequence[Entry], steps: set[int]) -> Scatter:

@@ -14,6 +14,7 @@ from skybasket.spec import formats
 
 Record = Mapping[str, Any]
 RARE = 1e-6
+MOST_NAMED = 8  # In a sentence or a chart's key. A row names all its items.
 
 
 @dataclass
@@ -25,6 +26,10 @@ class Entry:
     cells: dict[str, str]
     parts: list[str] = field(default_factory=list)  # What each of its own items earns.
     supports: list[int] = field(default_factory=list)  # In each period.
+
+    @property
+    def brief(self) -> str:
+        return self.cells["many"] or self.name
 
 
 def own_items(record: Record) -> list[str]:
@@ -69,6 +74,7 @@ def entries_of(
         cells = dict(zip(columns, texts, strict=True)) | {
             "aside": f"Often with {', '.join(map(names.__getitem__, add_ons))}" * bool(add_ons),
             "losses": f"At a loss: {', '.join(losses)}" * bool(losses),
+            "many": f"{len(ids):,} items, in row {record['place']:,}" * (len(ids) > MOST_NAMED),
         }
         if "utility" not in cells:  # A rule's own is the suggested item's alone.
             cells["utility"] = money(sum(amounts, Decimal(0)))

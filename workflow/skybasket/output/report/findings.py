@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from skybasket.analysis.bundle_notes import CAVEAT
-from skybasket.common.wording import counted, one_line
+from skybasket.common.wording import counted, in_group
 from skybasket.output.report.entries import Entry, Record
 from skybasket.output.report.vocabulary import criteria, money_of
 from skybasket.spec.columns import BUNDLES, KINDS, RULES
@@ -31,37 +31,36 @@ def lead(run: RunRow, records: Sequence[Record], entries: Sequence[Entry]) -> li
     """Paragraphs, each as the text before a name, the name, and the text after it."""
     kind, count, amount = KINDS[run["mode"]], run["pattern_count"], money_of(run).amount.format
 
-    def best(rows: Sequence[int]) -> tuple[Record, Entry, str]:
+    def best(rows: Sequence[int]) -> tuple[Record, dict[str, str], str, str]:
         at = max(rows, key=lambda at: records[at][kind.lead])
-        group = records[at]["group_key"]
-        return records[at], entries[at], f" in {one_line(group)}" if group is not None else ""
+        name = "the set of " * bool(entries[at].cells["many"]) + entries[at].brief
+        return records[at], entries[at].cells, name, in_group(records[at]["group_key"])
 
-    record, entry, where = best(range(len(records)))
-    cells, orders = entry.cells, counted(record["support"], "order")
+    record, cells, name, where = best(range(len(records)))
+    orders = counted(record["support"], "order")
     if kind is BUNDLES:
         return [(
-            f"{counted(count, 'bundle')} {'sell' if count > 1 else 'sells'} more often than chance explains. "
-            + ("The one worth most is " if count > 1 else "It is "),
-            entry.name,
+            f"{_how_many_bundles(run, records)} {'The one worth most is' if count > 1 else 'It is'} ", name,
             f"{where}. It was in {orders}, where chance would give {cells['expected_support']}, and the extra orders "
-            f"came to {amount(cells['excess_utility'])}.{_on_all_bundles(run, records)}",
+            f"came to {amount(cells['excess_utility'])}.{' It did not hold later.' * (record['holds'] is False)}"
+            + _on_all_bundles(run, records),
         )]  # fmt: skip
     if kind is RULES:
         return [(
-            f"A rule says what to suggest for an order that has some items. The best of {count:,} is ", entry.name,
+            f"A rule says what to suggest for an order that has some items. The best of {count:,} is ", name,
             f"{where}: {cells['support']} of {cells['antecedent_support']} such orders had the suggested item too. "
             f"It came to {amount(cells['expected_utility'])} an order, on average over them all.",
         )]  # fmt: skip
     found = [(
         f"A pattern is a set of items bought in one order. Of the {count:,} found, the one that earns most is ",
-        entry.name, f"{where}, with {amount(cells['utility'])} from {orders}.",
+        name, f"{where}, with {amount(cells['utility'])} from {orders}.",
     )]  # fmt: skip
     if record["length"] == 1 and (longer := [at for at, one in enumerate(records) if one["length"] > 1]):
-        record, entry, where = best(longer)
+        record, cells, name, where = best(longer)
         orders = counted(record["support"], "order")
         found.append((
-            "The best here with several items is ", entry.name,
-            f"{where}, with {amount(entry.cells['utility'])} from {orders}.",
+            "The best here with several items is ", name,
+            f"{where}, with {amount(cells['utility'])} from {orders}.",
         ))  # fmt: skip
     return found
 
@@ -69,6 +68,15 @@ def lead(run: RunRow, records: Sequence[Record], entries: Sequence[Entry]) -> li
 def why_empty(run: RunRow, reasons: Sequence[str]) -> list[tuple[str, str, str]]:
     hope = "Looser limits, more orders or whole categories may give some."
     return [(" ".join(reasons), "", ""), (f"The run asked for: {criteria(run)}. {hope}", "", "")]
+
+
+def _how_many_bundles(run: RunRow, records: Sequence[Record]) -> str:
+    count, most = run["pattern_count"], run["parameters"]["top_k"]
+    text = f"{counted(count, 'bundle')} here {'sell' if count > 1 else 'sells'} more often than chance explains."
+    if all(one["rank"] < most for one in records):
+        return text
+    each = " in each group" * (records[0]["group_key"] is not None)
+    return f"{text} Only the best {most:,}{each} {'were' if most > 1 else 'was'} asked for, so there may be more."
 
 
 def _on_all_bundles(run: RunRow, records: Sequence[Record]) -> str:

@@ -89,7 +89,8 @@ def _views(contents: Contents, panel: Panel, rows: Sequence[int], start: int, la
         parts = zip(entry.ids, names, _bars(entry.parts), strict=False)
         periods = zip(labels, entry.supports, _lengths(shares), strict=True)
         views.append(entry.cells | bar | {
-            "row": start + row, "name": entry.name, "evidence": entry.evidence.format_map(entry.cells),
+            "row": start + row, "name": entry.name, "brief": entry.brief,
+            "evidence": entry.evidence.format_map(entry.cells),
             "parts": [{"item": name, "id": _id_beside(item, name)} | own for item, name, own in parts],
             "periods": [{"label": label, "orders": f"{count:,}", "length": height} for label, count, height in periods],
         })  # fmt: skip

@@ -75,7 +75,8 @@ function viewsOf(data, group, rows) {
     const cells = Object.fromEntries(Object.entries(data.cells).map(([name, values]) => [name, values[row]]));
     const heights = lengths(supports.map((count, at) => (group.sizes[at] ? count / group.sizes[at] : 0)));
     return {
-      ...cells, ...bar, row, name: nameOf(data, row), evidence: data.evidence[row].replace(/\{(\w+)\}/g, (_, name) => cells[name]),
+      ...cells, ...bar, row, name: nameOf(data, row), brief: cells.many || nameOf(data, row),
+      evidence: data.evidence[row].replace(/\{(\w+)\}/g, (_, name) => cells[name]),
       parts: bars(data.parts[row]).map((own, at) => ({ ...own, item: data.items.name[codes[at]], id: data.items.id[codes[at]] })),
       periods: supports.map((count, at) => ({ label: data.periods[at], orders: grouped(count), length: heights[at] })),
     };
