@@ -114,6 +114,24 @@ def test_a_frame_is_stored_once_and_replaces_no_other(warehouse, frame):
     assert warehouse.datasets() == before
 
 
+def test_a_frames_advice_can_be_followed_and_its_report_has_a_plain_title(warehouse, frame):
+    frame = frame.assign(shop="A")
+    with pytest.raises(InputError, match="Give its lines again with group=COLUMN"):
+        warehouse.mine(frame, by="shop")
+    warehouse.mine(frame, by="shop", group="shop").report("r.html", limit=4)
+    assert all(text in Path("r.html").read_text() for text in ("<h1>What earns most</h1>", "<code>run.export("))
+
+
+def test_a_run_stands_for_its_id_in_its_own_database(warehouse, on_disk, frame):
+    few, many, rules = on_disk.mine("paper", top_k=1), on_disk.mine("paper"), on_disk.rules("paper", min_support=2)
+    assert len(on_disk.diff(few, many)) == 19
+    assert on_disk.recommend("paper", "a", run=rules) == on_disk.recommend("paper", "a")
+    with pytest.raises(InputError, match="another database"):
+        on_disk.drop_runs([warehouse.mine(frame)])
+    on_disk.mine("paper")
+    assert (on_disk.prune(keep=1, spare=[few]), on_disk.drop_runs([few])) == ([many.run_id], [few.run_id])
+
+
 def drawn(picture, tag):
     return ElementTree.fromstring(picture._repr_svg_()).findall(f".//{{*}}{tag}")
 

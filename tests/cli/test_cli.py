@@ -109,7 +109,7 @@ def test_only_what_is_needed_is_imported(on_disk):
             "sqlalchemy",
             "alembic",
             "pandas",
-            "plotly",
+            "jinja2",
             "pydantic",
             "distributed",
         }

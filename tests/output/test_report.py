@@ -18,7 +18,7 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 import skybasket
-from helpers import PAPER_LINES, cli_json, dense_lines, program, shop_lines, wait_until, write_csv
+from helpers import PAPER_LINES, cli, cli_json, dense_lines, program, shop_lines, wait_until, write_csv
 from skybasket.example.groceries import write_example
 from skybasket.output.report import page as page_module
 from skybasket.output.report.vocabulary import CRITERIA
@@ -208,7 +208,7 @@ def test_thousands_of_rows_are_all_there(page, warehouse):
 
 
 def test_a_cut_is_fair_and_says_how_to_get_the_rest(page):
-    warehouse = skybasket.connect("warehouse.duckdb")
+    warehouse = skybasket.connect("my shop.duckdb")
     lines = [(f"a{t}", f"dear {i}", 1000 * amount, "large") for t, i, amount in dense_lines(20, 9)]
     lines += [(f"b{t}", f"own {i}", amount, "small shop") for t, i, amount in dense_lines(5, 7)]
     lines += [("a0", "it's rare", 1, "large"), ("c", "alone", 1, "tiny")]
@@ -225,9 +225,14 @@ def test_a_cut_is_fair_and_says_how_to_get_the_rest(page):
     assert f"incomplete: the run has {len(patterns)} patterns" in page.text("#incomplete")
     assert len(cli_json(*shlex.split(page.text("#incomplete code"))[1:])) == len(patterns)
     assert (page.search("alone"), page.text("#incomplete")) == (["alone"], "")
+    page.search("rare")  # Other items might have that word.
+    show = f"skybasket show {run.run_id} --db 'my shop.duckdb'"
+    assert page.text("#incomplete code") == f"{show} --limit 0"
     page.search("")
+    cli(*shlex.split(page.text("#cut code"))[1:])
+    assert len(Path("patterns.csv").read_text().splitlines()) == len(run) + 1
     page.pick("small shop")
-    assert page.text("#incomplete code") == f"skybasket show {run.run_id} --group 'small shop' --limit 0"
+    assert page.text("#incomplete code") == f"{show} --group 'small shop' --limit 0"
 
 
 def test_groups_have_a_picker_and_their_own_scales(any_page, warehouse, monkeypatch):
@@ -295,8 +300,8 @@ def test_a_phone_shows_all_and_only_scrolls_down(page, shop, kind):
         assert max(page.each("body *", "e.getBoundingClientRect().right")) <= 390
         assert max(page.each("summary i", "e.offsetWidth")) > 340
         assert max(page.each(".parts i", "e.offsetWidth")) > 340
-        titles = page.each("#r0 td", "getComputedStyle(e, '::before').content")[2:]
-        assert titles == [f'"{title}"' for title in page.texts("#g0 th")[2:]]
+        titles = page.each("#r0 td", "getComputedStyle(e, '::before').content")
+        assert titles == ['"#"', "none", *(f'"{title}"' for title in page.texts("#g0 th")[2:])]
         chart = ".plot" if kind == "skylines" else "#r0"
         start = page.each(chart, "(e.scrollIntoView(), scrollY)")[0]
         for touch, y in (("Start", 280), *(("Move", y) for y in range(260, 0, -40)), ("End", None)):
@@ -393,3 +398,8 @@ def test_one_order_in_a_last_month_is_no_spike(page, warehouse):
     *_, usual, last = page.each("#r0 .periods li", "+e.style.getPropertyValue('--v')")
     assert (usual, last < usual) == (100, True)
     assert (page.texts(".panel h2"), "a in group 367" in page.text(".lead")) == (["store 367"], True)
+
+
+def test_one_orders_amount_is_rounded_alike_in_both_columns(page, warehouse):
+    page.open(labelled(warehouse, [{"a": "634.555"}, {"b": "0.125"}, {"c": "-2.675"}]))
+    assert page.column("Profit") == page.column("Per order") == ["634.56", "0.13", "-2.68"]

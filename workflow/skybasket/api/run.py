@@ -194,7 +194,7 @@ class Run(Answer):
         with self._session() as session:
             contents, inputs = gather(session, self.metadata, limit), datasets.input_files(session)
         with reported(), replacing(target, inputs) as draft:
-            draft.write_text(render(contents), encoding="utf-8")
+            draft.write_text(render(contents, self._database.file_name), encoding="utf-8")
 
     def plot(self, kind: str | None = None, *, limit: int = 10, group: str | None = None) -> Picture:
         """The best rows as "bars", or patterns on their "skyline". It shows in a notebook, and has `save`."""

@@ -131,7 +131,8 @@ class Warehouse:
         """
         from skybasket.analysis.recommending import recommend
 
-        asked, (wanted, is_many) = RecommendOptions.of(options), baskets(items, "items")
+        asked = RecommendOptions.of(options | {"run": self._id(options.get("run"))})
+        wanted, is_many = baskets(items, "items")
         if is_many and output:
             raise InputError("output is for the suggestions to one basket.")
         with self._database.read() as session:
@@ -218,6 +219,14 @@ class Warehouse:
         with self._database.read() as session:
             return Run(self._database, runs.require(session, which, but_rules))
 
+    def _id(self, which: Any) -> Any:
+        """A run stands for its id, unless that is another run's here."""
+        if not isinstance(which, Run):
+            return which
+        if self.run(which.run_id).metadata["started_at"] != which.metadata["started_at"]:
+            raise InputError(f"Run {which.run_id} of {which.dataset!r} belongs to another database.")
+        return which.run_id
+
     def explain(
         self, dataset: str, items: str | Sequence[str], *, group: str | None = None, limit: int | None = 10,
         **options: Any,
@@ -249,12 +258,13 @@ class Warehouse:
         """`Run.track`, for a run's id, or the newest run of a dataset or of all."""
         return (run if isinstance(run, Run) else self.run(run, but_rules=True)).track(**options)
 
-    def diff(self, before: int | str, after: int | str, limit: int | None = None) -> Difference:
+    def diff(self, before: Run | int | str, after: Run | int | str, limit: int | None = None) -> Difference:
         """The patterns that are new, gone, changed or off the list from one run to another."""
         from skybasket.analysis.diff import compare
 
+        both = self._id(before), self._id(after)
         with self._database.read() as session:
-            first, second = (runs.require(session, which, but_rules=True) for which in (before, after))
+            first, second = (runs.require(session, which, but_rules=True) for which in both)
             return compare(session, first, second, Selection(limit).limit)
 
     def export_dataset(self, dataset: str, path: str | os.PathLike[str], format: str | None = None) -> None:
@@ -297,14 +307,15 @@ class Warehouse:
                 datasets.remove(session, datasets.require(session, name))
             return runs.remove(session, found)
 
-    def drop_runs(self, run_ids: Sequence[int]) -> list[int]:
+    def drop_runs(self, run_ids: Sequence[Run | int]) -> list[int]:
+        named = list(map(self._id, ids(run_ids, "run_ids")))
         with self._database.write(create=False) as session, session.transaction():
-            return runs.remove(session, [runs.require(session, run_id) for run_id in ids(run_ids, "run_ids")])
+            return runs.remove(session, [runs.require(session, run_id) for run_id in named])
 
-    def prune(self, *, spare: Sequence[int] = (), **options: Any) -> list[int]:
+    def prune(self, *, spare: Sequence[Run | int] = (), **options: Any) -> list[int]:
         """Remove the finished runs that are not among their dataset's `keep` newest succeeded ones or later, and that
         are `older_than_days`. A dataset's newest succeeded run always stays, as do those to `spare`."""
-        pruning, spare = PruneOptions.of(options), ids(spare, "spare")
+        pruning, spare = PruneOptions.of(options), list(map(self._id, ids(spare, "spare")))
         with self._database.write(create=False) as session, session.transaction():
             old = runs.outdated(session, pruning.keep or 1, pruning.older_than_days or 0, pruning.dataset)
             return runs.remove(session, [run for run in old if run["run_id"] not in spare])

@@ -19,6 +19,7 @@ from skybasket.loading.sources.baskets import Baskets
 from skybasket.loading.sources.files import open_file
 from skybasket.loading.sources.tables import Frame, Query
 from skybasket.spec.options import ReadOptions, TableOptions
+from skybasket.store.datasets import FRAME
 from skybasket.store.session import Session
 
 
@@ -118,7 +119,7 @@ class Origin:
             pickler.dump((rows, options.given()))
         except Exception:  # A stream or a relation, or cells of any kind, each of which refuses in its own way.
             digest.update(os.urandom(16))
-        return f"frame_{digest.hexdigest()[:10]}"
+        return f"{FRAME}{digest.hexdigest()[:10]}"
 
     def open(self, reading: Reading) -> list[Source]:
         """The sources that need no database. A table in the database itself is opened later."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
@@ -14,11 +15,12 @@ WORDS = ("text", "name", "bundle", "aside", "mark", "verdict")  # The formats th
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}"
+    return f"{share:z.1%}"
 
 
 def mean(value: float) -> str:
-    return f"{value:z,.2f}"
+    """Half a cent rounds away from zero, as in `cents`, though its float may lie just short of it."""
+    return f"{math.nextafter(value, math.copysign(math.inf, value)):z,.2f}"
 
 
 def ratio(value: float) -> str:

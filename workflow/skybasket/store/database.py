@@ -20,6 +20,7 @@ from skybasket.store.connector import Connector
 from skybasket.store.session import Session
 from skybasket.store.workspace import sweep, workspace
 
+IN_MEMORY = "skybasket-memory"  # Stands for the file, in naming work folders.
 _turns: dict[Path, threading.RLock] = {}  # Threads of one process take turns at a file, as processes do.
 
 
@@ -73,7 +74,11 @@ class Database:
             "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
         ).fetchall()
         on_disk = file and os.path.isfile(file)
-        self.path = Path(file).resolve() if on_disk else Path(tempfile.gettempdir(), "skybasket-memory")
+        self.path = Path(file).resolve() if on_disk else Path(tempfile.gettempdir(), IN_MEMORY)
+
+    @property
+    def file_name(self) -> str | None:
+        return None if self.borrowed is not None and self.path.name == IN_MEMORY else self.path.name
 
     def close(self) -> None:
         if self.borrowed is None:

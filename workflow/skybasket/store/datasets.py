@@ -16,6 +16,7 @@ from skybasket.store.session import Session
 
 TABLES = ("lines", "labels", "catalog", "paths", "categories", "items", "transactions", "groups", "datasets")
 NO_VALUE = "(none)"
+FRAME = "frame_"  # With ten hex digits, the name of rows in memory that were given none.
 AND_ALSO = "; and "  # Between the meanings of utility in batches that differ.
 
 
@@ -57,6 +58,11 @@ class Dataset:
     def own(self) -> str:
         """The condition on any stored table's rows."""
         return f"dataset_id = {self.dataset_id}"
+
+    @property
+    def again_with(self) -> str:
+        """How advice to read it with other options begins. A search that is given the lines reads them anew."""
+        return "Give its lines again with" if self.command == "mine" else "Load it again with --replace and"
 
     @property
     def absolute_amount(self) -> int:

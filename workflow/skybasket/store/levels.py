@@ -16,7 +16,7 @@ ITEMS, ALL = 0, -1  # Levels of categories count from 1, the broadest.
 def level_number(dataset: Dataset, name: str, option: str) -> int:
     if not dataset.levels:
         raise InputError(
-            f"{option} needs categories, and {dataset.dataset!r} has none. Load it again with --replace and --levels "
+            f"{option} needs categories, and {dataset.dataset!r} has none. {dataset.again_with} --levels "
             "A,B,C, which are columns of the lines or of a --catalog, or with --taxonomy FILE."
         )
     numbers = {plain(level): number for number, level in enumerate(dataset.levels, 1)}

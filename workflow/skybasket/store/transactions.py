@@ -110,7 +110,7 @@ def _rows(session: Session, dataset: Dataset, chosen: Chosen | None) -> str:
 
 def require_time(dataset: Dataset, option: str) -> None:
     if dataset.last_time is None:
-        how = dataset.time_note or "Load its lines again with --replace, and name their day or time with --time COLUMN."
+        how = dataset.time_note or f"{dataset.again_with} --time COLUMN, which names their day or time."
         raise InputError(f"{option} needs times, and {dataset.dataset!r} has none. {how}")
 
 
@@ -124,7 +124,7 @@ def _no_column(dataset: Dataset, option: str, name: str, others: Sequence[str] =
     return InputError(
         f"{option} needs a group column, and {dataset.dataset!r} has none named {name!r}.{near_matches(name, known)} "
         + f"It may be one of: {', '.join(known)}. " * bool(known)
-        + "To keep another, load again with --replace and --group COLUMN."
+        + f"{dataset.again_with} --group COLUMN to keep that one."
     )
 
 

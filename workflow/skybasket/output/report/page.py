@@ -38,12 +38,15 @@ class _Slots(Cells):
         return f"{{{name}}}"
 
 
-def render(contents: Contents) -> str:
+def render(contents: Contents, database: str | None) -> str:
+    """`database` is the name of its file, for the commands that the page offers. One in memory has none."""
     run, panels, files = contents.run, contents.panels, folder(PACKAGE) / "templates"
     style, script = ((files / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
-    labels = _period_labels(contents)
+    labels, noun = _period_labels(contents), contents.kind.noun
+    target = database and f"{run['run_id']} --db {shlex.quote(database)}"
+    export = f"skybasket export {target} --output {noun}s.csv" if target else f'run.export("{noun}s.csv")'
     context = {
-        "c": contents, "run": run, "noun": contents.kind.noun, "money": money_of(run), "words": WORDS,
+        "c": contents, "run": run, "noun": noun, "money": money_of(run), "words": WORDS, "export": export,
         "span": " to ".join(_period_name(name) for name in contents.breakdown.periods[:: len(labels) - 1])
         if contents.breakdown and labels else "",
     }  # fmt: skip
@@ -60,7 +63,7 @@ def render(contents: Contents) -> str:
         sections={at: sections[at] for at in sorted(listed)}, prints_open=shown <= PRINTED_OPEN,
         slots=_Slots(parts=[_Slots()], periods=[_Slots()]), style=Markup(style), script=Markup(script),
         digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=_packed(contents, labels, {at: html for at, html in sections.items() if at not in listed}),
+        data=_packed(contents, target, labels, {at: html for at, html in sections.items() if at not in listed}),
     )  # fmt: skip
 
 
@@ -123,12 +126,12 @@ def _period_labels(contents: Contents) -> list[str]:
     return [_period_name(name).split()[0] for name in (contents.breakdown.periods if contents.breakdown else ())]
 
 
-def _packed(contents: Contents, labels: Sequence[str], unlisted: dict[int, str]) -> str:
+def _packed(contents: Contents, target: str | None, labels: Sequence[str], unlisted: dict[int, str]) -> str:
     """JSON by columns, which compresses well."""
     entries = [entry for panel in contents.panels for entry in panel.entries]
     codes = {item: code for code, item in enumerate(contents.names)}
     data = {
-        "run": contents.run["run_id"], "noun": contents.kind.noun, "total": contents.run["pattern_count"],
+        "run": target, "noun": contents.kind.noun, "total": contents.run["pattern_count"],
         "lead": contents.kind.lead, "asked": criteria(contents.run), "page": LISTED_ROWS, "periods": labels,
         "items": {
             "name": list(contents.names.values()),

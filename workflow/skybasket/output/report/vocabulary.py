@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
 from skybasket.common.wording import one_line
 from skybasket.spec.columns import BUNDLES, KINDS, PATTERNS, RULES, Format
-from skybasket.store.datasets import AND_ALSO
+from skybasket.store.datasets import AND_ALSO, FRAME
 from skybasket.store.runs import RunRow
 
 
@@ -123,7 +124,8 @@ def figures_of(run: RunRow) -> list[Figure]:
 
 
 def title_of(run: RunRow) -> str:
-    return f"{VOCABULARIES[KINDS[run['mode']]].title} in {run['dataset']}"
+    title = VOCABULARIES[KINDS[run["mode"]]].title
+    return title if re.fullmatch(f"{FRAME}[0-9a-f]{{10}}", run["dataset"]) else f"{title} in {run['dataset']}"
 
 
 # What each of a run's parameters asked for.

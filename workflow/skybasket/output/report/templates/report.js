@@ -200,20 +200,21 @@ class Report {
     byId("cut")?.toggleAttribute("hidden", warning !== null);
   }
 
-  // A result is complete if the file holds all of the group's rows, or all of one named item's.
+  // A result is complete if the file holds all of the group's rows, or all of one named item's. Part of a name
+  // may also mean items that the file lacks.
   warning(terms, picked, matches) {
     const { data } = this, { total, word } = data.items;
     const [held, all] = picked ? [picked.held, picked.total] : [data.own.length, data.total];
     const isHeld = ({ isWhole, codes }) => isWhole && [...codes].every((code) => this.held[code] === total[code]);
     if (held === all || terms.some(isHeld) || !(terms.length || picked || this.order)) return null;
-    const items = terms.filter(({ codes }) => codes.size === 1).map(({ codes }) => [...codes][0]);
+    const items = terms.filter(({ isWhole, codes }) => isWhole && codes.size === 1).map(({ codes }) => [...codes][0]);
     const isExact = !picked && terms.length === 1 && items.length === 1 && terms[0].isSuggested === null;
     const options = [...items.map((code) => `--item ${word[code]}`), ...(picked ? [`--group ${picked.word}`] : [])];
     return {
       text: isExact && matches < total[items[0]]
         ? `This is incomplete: the run has ${counted(total[items[0]], data.noun)} with ${data.items.name[items[0]]}.`
         : `This may be incomplete: the file holds ${grouped(held)} of ${picked ? "this group's" : "the"} ${counted(all, data.noun)}.`,
-      command: `skybasket show ${data.run} ${[...options, "--limit 0"].join(" ")}`,
+      command: data.run ? `skybasket show ${data.run} ${[...options, "--limit 0"].join(" ")}` : "run.to_pandas()",
     };
   }
 }
