@@ -123,7 +123,7 @@ def test_a_first_release_dataset_goes_on_without_times_until_it_is_given_them(fi
     assert (summary.version, summary.last_time, summary.customers) == (3, None, 0)
     for scope, fix in (
         ({"last": "7d"}, "replace=True.*time=COLUMN"),
-        ({"level": "mixed"}, "replace=True and .?levels"),
+        ({"level": "mixed"}, "replace=True and levels=A,B,C"),
     ):
         with pytest.raises(InputError, match=fix):
             warehouse.mine("shop", **scope)

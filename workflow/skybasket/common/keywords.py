@@ -6,6 +6,8 @@ import json
 import re
 import shlex
 
+from skybasket.common.wording import commented
+
 SWITCHES = (
     "append", "closed", "count", "maximal", "merge_case", "overwrite", "per_group", "replace", "skip_bad_rows",
     "skyline", "upsert",
@@ -44,13 +46,12 @@ def as_keywords(message: str) -> str:
             return ", ".join(_keywords(_IN_LINE if match["offer"] else _IN_SENTENCE, match[0]))
         return match[0]
 
-    return re.sub(r"(?m)(?:^  \w+=.*  # .*\n?)+", _aligned, re.sub(_PART, respell, message))
+    return re.sub(r"(?m)^  \w+=.*  # .*(?:\n  \w+=.*  # .*)*", _aligned, re.sub(_PART, respell, message))
 
 
 def _aligned(offers: re.Match[str]) -> str:
-    lines = [line.rpartition("  # ") for line in offers[0].splitlines(keepends=True)]
-    width = max(len(keywords.rstrip()) for keywords, _, _ in lines)
-    return "".join(f"{keywords.rstrip():{width}}  # {effect}" for keywords, _, effect in lines)
+    lines = (line.rpartition("  # ") for line in offers[0].split("\n"))
+    return commented({keywords.strip(): effect for keywords, _, effect in lines})
 
 
 def _keywords(pattern: str, options: str) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 
@@ -45,3 +45,9 @@ def one_line(text: str) -> str:
 def in_group(key: str | None) -> str:
     """To follow something in a sentence, where a store's number alone would read as a count."""
     return "" if key is None else f" in {'group ' * key.isdigit()}{one_line(key)}"
+
+
+def commented(lines: Mapping[str, str]) -> str:
+    """Options to paste, a set to a line, with their comments below one another unless a set is very long."""
+    width = min(max(map(len, lines)), 72)
+    return "\n".join(f"  {options:{width}}  # {comment}" for options, comment in lines.items())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from skybasket.common.errors import InputError
-from skybasket.common.wording import flag, quoted
+from skybasket.common.wording import commented, flag, quoted
 
 
 class Offer(NamedTuple):
@@ -41,8 +41,7 @@ def offered(offers: Sequence[Offer]) -> str:
     lines: dict[str, str] = {}
     for offer in offers:
         lines.setdefault(pasted(offer.options, in_sentence=False), " ".join(offer.effect.split()))
-    width = min(max(map(len, lines)), 72)
-    return "\n".join(f"  {options:{width}}  # {effect}" for options, effect in lines.items())
+    return commented(lines)
 
 
 def ask(source: str, doubts: Sequence[Doubt], replaced: Mapping[str, Sequence[str]]) -> InputError:

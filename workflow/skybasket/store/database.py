@@ -20,7 +20,6 @@ from skybasket.store.connector import Connector
 from skybasket.store.session import Session
 from skybasket.store.workspace import sweep, workspace
 
-IN_MEMORY = "skybasket-memory"  # Stands for the file, in naming work folders.
 _turns: dict[Path, threading.RLock] = {}  # Threads of one process take turns at a file, as processes do.
 
 
@@ -63,6 +62,7 @@ class Database:
             self.path = Path(target).expanduser().resolve()
             if self.path.is_dir() or not self.path.parent.is_dir():
                 raise InputError(f"--db must name a file in a folder that exists, not {self.path}.")
+            self.file_name: str | None = self.path.name
             self.connector = Connector(self.path)
             return
         if not hasattr(target, "execute"):
@@ -74,11 +74,8 @@ class Database:
             "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
         ).fetchall()
         on_disk = file and os.path.isfile(file)
-        self.path = Path(file).resolve() if on_disk else Path(tempfile.gettempdir(), IN_MEMORY)
-
-    @property
-    def file_name(self) -> str | None:
-        return None if self.borrowed is not None and self.path.name == IN_MEMORY else self.path.name
+        self.path = Path(file).resolve() if on_disk else Path(tempfile.gettempdir(), "skybasket-memory")
+        self.file_name = self.path.name if on_disk else None
 
     def close(self) -> None:
         if self.borrowed is None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from skybasket.common.errors import InputError
 from skybasket.common.templates import template
-from skybasket.common.wording import counted, one_line
+from skybasket.common.wording import counted, in_group, one_line
 from skybasket.output.report.entries import Record, item_names, name_of
 from skybasket.output.report.scatter import Scatter
 from skybasket.output.report.vocabulary import figures_of, money_of, title_of
@@ -101,7 +101,7 @@ def _skyline(session: Session, run: RunRow, selection: Selection) -> dict[str, A
     dots = [dot.cells | {"name": name} for dot, name in zip(scatter.dots, _names(session, run, records), strict=True)]
     subtitle = f"{len(records):,} of " * (len(records) < total) + counted(total, "pattern")
     return {
-        "subtitle": _wrapped(subtitle + f" in {chosen.group}" * (chosen.group is not None)), "bars": [],
+        "subtitle": _wrapped(subtitle + in_group(chosen.group)), "bars": [],
         "scatter": scatter, "money": money, "dots": sorted(dots, key=lambda dot: dot["r"]),
         "key": sorted((dot["mark"], dot["colour"], _wrapped(dot["name"])) for dot in dots if dot["mark"]),
     }  # fmt: skip
