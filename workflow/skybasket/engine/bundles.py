@@ -16,10 +16,14 @@ from skybasket.engine import links, roots
 from skybasket.engine.chance import Scales, flat, occurrences_of, search_standard, single_standard
 from skybasket.engine.excess import CHUNK, MostExcess, excess_of
 from skybasket.engine.goals import Goal, fixed_floor
+from skybasket.engine.kernels.filling import fill_rows
+from skybasket.engine.kernels.judging import link, weigh
+from skybasket.engine.kernels.search import search
 from skybasket.engine.memory import Budget
+from skybasket.engine.native.jit import prepare
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.problem import Problem
-from skybasket.engine.records import BAND, ITEM, LIMITS, LOWEST, Array, Constraints, Lines, Sample, blank
+from skybasket.engine.records import ITEM, LIMITS, LOWEST, Array, Constraints, Lines, Sample, blank
 from skybasket.engine.tasks import indexes_in
 
 CANDIDATES_A_BUNDLE = 8  # A pass holds this many for each bundle still wanted,
@@ -200,7 +204,4 @@ def trials(sample: Sample, lines: Lines, wanted: Wanted, chosen: Sequence[Choice
 
 
 def load_kernels() -> None:
-    """Look for links in a dataset of one line."""
-    zero, one = np.zeros(1, np.int32), np.ones(1, np.int64)
-    sample, wanted = Sample(np.ones(1, BAND), zero, zero[:0]), Wanted(1, 1, 1.0, 1, 2, zero[:0], zero)
-    _Ground(sample, Lines(zero, zero, one), wanted, Budget(1 << 20), 0 * one, 1).scales.weigh(*flat([]))
+    prepare(fill_rows, link, weigh, search)

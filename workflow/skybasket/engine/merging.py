@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from skybasket.engine import roots, tasks
+from skybasket.engine.kernels.filling import fill_rows
 from skybasket.engine.kernels.search import search
+from skybasket.engine.native.jit import prepare
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     DEALT,
@@ -20,6 +22,10 @@ from skybasket.engine.stacks import StackWorker
 
 
 class MergingWorker(StackWorker):
+    @staticmethod
+    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
+        prepare(fill_rows, search, given=["closure"] * closure + ["forest"] * mixed)
+
     def plant(self, problem: Problem, threads: int = 1) -> tasks.Task:
         assert problem.lines is not None
         lines = problem.lines()
@@ -48,9 +54,9 @@ class MergingWorker(StackWorker):
 
     def _call(self) -> int:
         problem, task = self.problem, self.task
-        closure = Closure(problem.closure == "maximal", self.unsafe) if problem.closure else None
         scratch = self.scratch._replace(dealt=self.stack.entries.view(DEALT))
         context = Context(self.stack, scratch, self.output, problem.goal.floor, problem.constraints)
+        closure = Closure(problem.closure == "maximal", self.unsafe) if problem.closure else None
         return search(context, task.nodes, task.cursor, closure, self.forest)
 
     def _grow(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from skybasket.engine.kernels.joins import ELEMENT, JOIN_NODE, LIST, JoinContext, Lists, fill_singles, search_by_joins
+from skybasket.engine.native.jit import prepare
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import Array, Lines, blank
 from skybasket.engine.worker import Worker
@@ -45,6 +46,10 @@ class JoiningWorker(Worker):
     """Runs the papers' search. Threads share the single items, and each searches below its own."""
 
     stack = Lists(np.zeros(0, JOIN_NODE), np.empty(0, LIST), np.empty(0, np.uint32), np.empty(0, ELEMENT))
+
+    @staticmethod
+    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
+        prepare(fill_singles, search_by_joins)
 
     def plant(self, problem: Problem, threads: int = 1) -> JoinTask:
         assert problem.lines is not None

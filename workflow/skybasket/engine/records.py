@@ -8,12 +8,23 @@ negative index.
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 
-Array = Any  # A numpy array. The fields of its records are attributes.
-Record = Any  # One element of such an array. Assigning to a field writes to the array.
+if TYPE_CHECKING:
+    Array = Any  # A numpy array. The fields of its records are attributes.
+    Record = Any  # One element of such an array. Assigning to a field writes to the array.
+else:
+    Array, Record = np.ndarray, np.void
+
+# A kernel is compiled for its annotations, so what it is given has its dtype there, and any number of dimensions but 1.
+Flags = Annotated[Array, np.bool_]
+Bytes = Annotated[Array, np.uint8]
+Int32s = Annotated[Array, np.int32]
+UInt32s = Annotated[Array, np.uint32]
+Int64s = Annotated[Array, np.int64]
+Floats = Annotated[Array, np.float64]
 
 LOWEST = -(2**62)  # Below every utility: datasets whose absolute values sum to 2^62 are refused.
 UNLIMITED = 2**31 - 1
@@ -50,6 +61,7 @@ ITEM = record_type(need="i8", ceiling="i8")
 # An item or category of a cross-level search. Those below it have their `start`s within its `start:stop`.
 # While a row is read, `own` is its cell's gain there, and `below` the most that unrelated cells below it gain.
 TWIG = record_type(parent="i4", start="i4", stop="i4", padding="i4", own="i8", below="i8")
+Forest = Annotated[Array, TWIG]
 
 # A node is an itemset, its prefix, with the transactions that contain it cut down to the items that may
 # still extend it. Its columns, rows and cells are ranges of the arrays in `Nodes`. `todo[next:stop]`
@@ -58,8 +70,10 @@ NODE = record_type(
     length="i8", need="i8", columns="i8", width="i8", rows="i8", rows_end="i8", cells="i8", cells_end="i8",
     next="i8", stop="i8", one_row="i8", subset_size="i8", subset_utility="i8", flips="i8",
 )  # fmt: skip
+Node = Annotated[Record, NODE]
 # An extension. `entries[start:stop]` is its utility-list, and `bound` caps every pattern below it.
 COLUMN = record_type(item="i4", support="i4", start="i4", stop="i4", bound="i8", in_subset="i8")
+Columns = Annotated[Array, COLUMN]
 # `weight` transactions with the same items, `cells[start:stop]`; `prefix` is the prefix's utility in them.
 ROW = record_type(start="i4", stop="i4", weight="i8", prefix="i8")
 CELL = record_type(column="u4", utility="i8")
@@ -70,6 +84,7 @@ DEALT = record_type(row="u8", utility="i8")  # A cell on its way to its place, i
 TALLY = record_type(support="i4", cells="i4", utility="i8", twu="i8", hash="u4", role="i2", hopeless="i2")
 PLACING = record_type(gains="i8", cursor="i8")  # The same, while the columns are ranked and the cells dealt.
 SORT_KEY = record_type(tier="i4", value="u4", first="i8", second="i8")
+Keys = Annotated[Array, SORT_KEY]
 
 # A tally's role. PASSED columns come before the extension: closure tests need them, patterns never
 # take them. ABSORBED ones are in every row and have joined the prefix.
@@ -99,9 +114,9 @@ PLACES = 63  # A word has a bit for each of this many transactions, and so is ne
 class Sample(NamedTuple):
     """Transactions as chance sees them. Each has a place, and the places of a word are all in one band."""
 
-    bands: Array  # By rising size.
-    band_of: Array  # By word.
-    customers: Array  # By place: the first place of the same customer. Empty if no customer is known.
+    bands: Annotated[Array, BAND]  # By rising size.
+    band_of: Int32s  # By word.
+    customers: Int32s  # By place: the first place of the same customer. Empty if no customer is known.
 
 
 # What a rule has besides the pattern of its antecedent, whose utility and support are those of the consequent with it.
@@ -126,9 +141,9 @@ class Status(IntEnum):
 class Lines(NamedTuple):
     """Vertical tid lists, one after another: each line is an item's utility in a transaction."""
 
-    items: Array  # int32
-    tids: Array  # int32
-    utilities: Array  # int64
+    items: Int32s
+    tids: Int32s
+    utilities: Int64s
 
     def at(self, index: Array) -> Lines:
         return Lines(*(column[index] for column in self))
@@ -137,21 +152,21 @@ class Lines(NamedTuple):
 class PairMap(NamedTuple):
     """The co-existence map. Rank x's later partners are `partners[starts[x]:starts[x + 1]]`, in order."""
 
-    starts: Array
-    partners: Array
-    supports: Array
-    twus: Array
+    starts: Int64s
+    partners: Int32s
+    supports: Int32s
+    twus: Int64s
 
 
 class Nodes(NamedTuple):
     """A stack of nodes. `todo` runs beside `columns`, and `entries` beside `cells`."""
 
-    nodes: Array
-    columns: Array
-    todo: Array
-    rows: Array
-    cells: Array
-    entries: Array
+    nodes: Annotated[Array, NODE]
+    columns: Columns
+    todo: UInt32s
+    rows: Annotated[Array, ROW]
+    cells: Annotated[Array, CELL]
+    entries: Annotated[Array, ENTRY]
 
     @classmethod
     def empty(cls, nodes: int, columns: int, rows: int, cells: int) -> Nodes:
@@ -168,46 +183,46 @@ class Nodes(NamedTuple):
 class Floor(NamedTuple):
     """The utility that a pattern must reach. Threads read it without the lock: a stale value is lower."""
 
-    state: Record
-    lock: Array
-    levels: Array  # By support; the last level serves all higher supports.
-    heap: Array  # Top-k: the k best utilities.
-    last: Record  # Top-k: the point of the k-th pattern so far,
-    last_items: Array  # and its items, in order.
-    points: Array  # Skyline: the points of its layers, by falling support, then falling utility.
-    layer_bests: Array  # Skyline: room for one utility a layer.
+    state: Annotated[Record, FLOOR]
+    lock: Int64s
+    levels: Int64s  # By support; the last level serves all higher supports.
+    heap: Int64s  # Top-k: the k best utilities.
+    last: Annotated[Record, POINT]  # Top-k: the point of the k-th pattern so far,
+    last_items: Int32s  # and its items, in order.
+    points: Annotated[Array, POINT]  # Skyline: the points of its layers, by falling support, then falling utility.
+    layer_bests: Int64s  # Skyline: room for one utility a layer.
 
 
 class Constraints(NamedTuple):
     """The constraints, as the kernels test them."""
 
-    limits: Record
-    items: Array
+    limits: Annotated[Record, LIMITS]
+    items: Annotated[Array, ITEM]
     # If there are any, item x may share a pattern only with `partners[partner_starts[x]:partner_starts[x + 1]]`.
-    partner_starts: Array = np.empty(0, np.int64)
-    partners: Array = np.empty(0, np.int32)
+    partner_starts: Int64s = np.empty(0, np.int64)
+    partners: Int32s = np.empty(0, np.int32)
 
 
 class Output(NamedTuple):
     """A thread's counters, its current prefix, and the patterns that Python has not yet collected."""
 
-    state: Record
-    path: Array
-    found: Array
-    items: Array
-    hungry: Array  # Nonzero while another thread is out of work.
+    state: Annotated[Record, STATE]
+    path: Int32s
+    found: Annotated[Array, FOUND]
+    items: Int32s
+    hungry: Int64s  # Nonzero while another thread is out of work.
 
 
 class Scratch(NamedTuple):
     """Working space for building one node."""
 
-    tallies: Array
-    placings: Array
-    touched: Array
-    keys: Array
-    buckets: Array
-    largest: Array
-    dealt: Array  # A view of the stack's entries.
+    tallies: Annotated[Array, TALLY]
+    placings: Annotated[Array, PLACING]
+    touched: UInt32s
+    keys: Keys
+    buckets: Int32s
+    largest: Int64s
+    dealt: Annotated[Array, DEALT]  # A view of the stack's entries.
 
 
 class Context(NamedTuple):
@@ -224,7 +239,7 @@ class Branch(NamedTuple):
     """The extension being searched: one of the `columns` of a node, which lies in `source`."""
 
     source: Nodes
-    columns: Array
+    columns: Columns
     extension: int
 
 
@@ -232,4 +247,4 @@ class Closure(NamedTuple):
     """What a search for closed or maximal patterns needs besides."""
 
     maximal: bool
-    unsafe: Array  # By column: adding it may break a constraint or lower a pattern's utility.
+    unsafe: Flags  # By column: adding it may break a constraint or lower a pattern's utility.

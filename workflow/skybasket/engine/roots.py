@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from skybasket.engine.kernels.filling import ROW_COUNTS, ROW_SHAPE, fill_band, fill_root_lists, fill_rows, measure_band
+from skybasket.engine.kernels.filling import ROW_COUNTS, ROW_SHAPE, fill_band, fill_rows, measure_band
+from skybasket.engine.kernels.rows import fill_lists
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     CELL,
@@ -36,7 +37,9 @@ def _further_items(constraints: Constraints, length: int) -> tuple[int, int]:
 
 
 def _write_lists(trunk: Nodes, owned: range, fewest: int, most: int) -> None:
-    fill_root_lists(trunk, np.empty(len(trunk.columns), np.int64), owned.start, owned.stop, fewest, most)
+    fill_lists(
+        trunk, trunk.nodes[0], np.empty(len(trunk.columns), np.int64), owned.start, owned.stop, fewest, most, None
+    )
 
 
 def packed(lines: Lines) -> Lines:

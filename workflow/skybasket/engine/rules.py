@@ -7,16 +7,17 @@ from collections.abc import Callable
 import numpy as np
 
 from skybasket.engine import roots
-from skybasket.engine.goals import Goal, TooManyPatterns, fixed_floor
+from skybasket.engine.goals import Goal, TooManyPatterns
 from skybasket.engine.kernels.antecedents import RULE_TALLY, RuleContext, Shelf, search_rules
-from skybasket.engine.memory import Budget
+from skybasket.engine.kernels.filling import fill_rows
+from skybasket.engine.kernels.rows import fill_lists
+from skybasket.engine.native.jit import prepare
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     ITEM,
     LIMITS,
     RULE,
-    RULE_LIMITS,
     SORT_KEY,
     Array,
     Constraints,
@@ -52,6 +53,10 @@ class RuleWorker(StackWorker):
     problem: RuleSearch
     rules = np.empty(0, RULE)
 
+    @staticmethod
+    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
+        prepare(fill_rows, fill_lists, search_rules)
+
     def plant(self, problem: Problem, threads: int = 1) -> Task:
         assert isinstance(problem, RuleSearch) and problem.lines is not None
         lines, prefix, firsts = problem.lines(), problem.required[:-1], problem.order
@@ -82,14 +87,3 @@ class RuleWorker(StackWorker):
 
     def _deliver(self, patterns: Patterns) -> None:
         self.problem.sink(patterns, self.rules[: patterns.size])
-
-
-def load_rule_kernels() -> None:
-    """Search a dataset of one line."""
-    zero, one = np.zeros(1, np.int32), np.ones(1, np.int64)
-    limits = blank(RULE_LIMITS, min_support=1, denominator=1, longest=1, keep=1, most_rules=1)
-    goal = Goal(fixed_floor(0), lambda *_: None)
-    problem = RuleSearch(goal, lambda: Lines(zero, zero, one), one, one, one, zero[:0], limits, lambda *_: None)
-    worker = RuleWorker(np.zeros(1, np.int64), Budget(1 << 20))
-    worker.attach(problem, worker.plant(problem))
-    worker.advance()

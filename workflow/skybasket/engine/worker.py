@@ -5,26 +5,19 @@ from __future__ import annotations
 import weakref
 from abc import ABC, abstractmethod
 from collections import Counter
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from skybasket.engine import forests
-from skybasket.engine.goals import Threshold
 from skybasket.engine.memory import Budget
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     COUNTERS,
     FOUND,
-    ITEM,
-    LIMITS,
     STATE,
     Array,
-    Constraints,
-    Lines,
     Output,
-    PairMap,
     Status,
     blank,
 )
@@ -46,19 +39,10 @@ class Worker(ABC):
             self.state, np.empty(0, np.int32), np.empty(BATCH, FOUND), np.empty(8 * BATCH, np.int32), hungry
         )
 
-    @classmethod
-    def load_kernels(cls, closure: Literal["closed", "maximal"] | None, mixed: bool) -> None:
-        """Search a dataset of one line, which takes exactly the kernels that a real one needs."""
-        zero, one = np.zeros(1, np.int32), np.ones(1, np.int64)
-        constraints = Constraints(blank(LIMITS, min_length=1, max_length=1), np.zeros(1, ITEM))
-        problem = Problem(
-            Threshold(2, lambda *_: None, lambda _: None), constraints, zero[:0], closure, zero,
-            lambda: Lines(zero, zero, one), PairMap(np.zeros(2, np.int64), zero, zero, one), one, one,
-            forests.grown(zero, zero - 1) if mixed else None,
-        )  # fmt: skip
-        worker = cls(np.zeros(1, np.int64), Budget(1 << 20))
-        worker.attach(problem, worker.plant(problem))
-        worker.advance()
+    @staticmethod
+    @abstractmethod
+    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
+        """Those that nearly every search of this kind needs. Any other is loaded by its first call."""
 
     @abstractmethod
     def plant(self, problem: Problem, threads: int = 1) -> Any:

@@ -42,9 +42,8 @@ LEAST_LOG = math.log(1e-300)  # A smaller p-value is stored as 0, since not ever
 
 def load_bundle_search() -> None:
     """Compile or load the kernels."""
-    from skybasket.engine import bundles, merging
+    from skybasket.engine import bundles
 
-    merging.MergingWorker.load_kernels(None, False)
     bundles.load_kernels()
 
 

@@ -40,9 +40,9 @@ UNCOUNTED_RULE_ITEMS = 3_000_000
 
 def load_rule_search() -> None:
     """Compile or load the kernels."""
-    from skybasket.engine.rules import load_rule_kernels
+    from skybasket.engine.rules import RuleWorker
 
-    load_rule_kernels()
+    RuleWorker.load_kernels()
 
 
 class Ruling:

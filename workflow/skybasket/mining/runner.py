@@ -62,7 +62,7 @@ Start = Callable[[Path], AbstractContextManager[Work]]  # Given a folder for tem
 
 
 def meanwhile(load_kernels: Callable[[], None]) -> None:
-    """Importing numba and loading kernels takes half a second, and Python is idle while DuckDB works."""
+    """Kernels load, or compile, while DuckDB works."""
 
     def prepare() -> None:
         with suppress(Exception):  # The run itself will report it.

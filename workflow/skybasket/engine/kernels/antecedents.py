@@ -7,13 +7,27 @@ its own discount for a `weight`.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from skybasket.engine.kernels.floor import has_room
-from skybasket.engine.kernels.jit import kernel, step, wide
 from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.kernels.stepping import has_time, place_node, take_extension
-from skybasket.engine.records import Array, Nodes, Output, Record, Status, record_type
+from skybasket.engine.native.jit import kernel, step, wide
+from skybasket.engine.records import (
+    RULE,
+    RULE_LIMITS,
+    Array,
+    Floats,
+    Int64s,
+    Keys,
+    Node,
+    Nodes,
+    Output,
+    Record,
+    Status,
+    UInt32s,
+    record_type,
+)
 
 # `discounted` is the support with each row counting as its weight, and `worth` the utility in the same way.
 RULE_TALLY = record_type(support="i8", utility="i8", discounted="i8", worth="f8", cursor="i8")
@@ -23,20 +37,20 @@ PRIOR_ORDERS = 20  # What an item earns in a rule's orders is averaged with so m
 class Shelf(NamedTuple):
     """What is known of each item, and what is asked."""
 
-    limits: Record  # Of RULE_LIMITS.
-    ranks: Array  # An antecedent takes its items in this order.
-    means: Array  # The utility in one of its transactions.
+    limits: Annotated[Record, RULE_LIMITS]
+    ranks: Int64s  # An antecedent takes its items in this order.
+    means: Floats  # The utility in one of its transactions.
 
 
 class RuleContext(NamedTuple):
     """What every step of one thread's search works with. `rules` runs beside `output.found`."""
 
     stack: Nodes
-    tallies: Array
-    touched: Array
-    keys: Array
+    tallies: Annotated[Array, RULE_TALLY]
+    touched: UInt32s
+    keys: Keys
     output: Output
-    rules: Array
+    rules: Annotated[Array, RULE]
     shelf: Shelf
 
 
@@ -137,7 +151,7 @@ def _surely_many(limits: Record, certain: int, spare: int) -> bool:
 
 
 @step
-def _project(context: RuleContext, source: Nodes, column: Record, node: Record, frequent: Array) -> None:
+def _project(context: RuleContext, source: Nodes, column: Record, node: Node, frequent: Array) -> None:
     """Make the node of an antecedent from its rows. Its columns are the frequent items that come after its last."""
     stack, tallies, ranks = context.stack, context.tallies, context.shelf.ranks
     node.width, start = 0, node.cells
@@ -170,9 +184,10 @@ def _project(context: RuleContext, source: Nodes, column: Record, node: Record, 
 
 
 @step
-def _extend(context: RuleContext, source: Nodes, above: Record, column: Record) -> bool:
+def _extend(context: RuleContext, source: Nodes, above: Node, column: Record) -> bool:
     """Write the rules of an antecedent with one more item, and push its node. False if room is short."""
-    stack, tallies, touched, _, output, _, shelf = context
+    stack, tallies, touched = context.stack, context.tallies, context.touched
+    output, shelf = context.output, context.shelf
     state, limits, node = output.state, shelf.limits, stack.nodes[output.state.depth]
     output.path[above.length], node.length, node.one_row = column.item, above.length + 1, 0
     if state.count_only and node.length == limits.longest:
@@ -207,7 +222,7 @@ def _extend(context: RuleContext, source: Nodes, above: Record, column: Record) 
 
 
 @kernel
-def search_rules(context: RuleContext, task: Nodes, cursor: Array) -> int:
+def search_rules(context: RuleContext, task: Nodes, cursor: Int64s) -> int:
     """Work on a task for one time slice. Threads that share the task take its columns through `cursor`."""
     stack, output, state = context.stack, context.output, context.output.state
     state.effort = 0

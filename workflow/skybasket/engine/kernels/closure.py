@@ -11,13 +11,13 @@ pattern would miss the floor too.
 from __future__ import annotations
 
 from skybasket.engine.kernels.floor import emit, level
-from skybasket.engine.kernels.jit import step
-from skybasket.engine.records import ABSORBED, ACTIVE, Array, Branch, Closure, Context, Record
+from skybasket.engine.native.jit import step
+from skybasket.engine.records import ABSORBED, ACTIVE, Branch, Closure, Columns, Context, Node, UInt32s
 
 
 @step
 def close_prefix(
-    context: Context, branch: Branch, node: Record, utility: int, touched: Array, closure: Closure
+    context: Context, branch: Branch, node: Node, utility: int, touched: UInt32s, closure: Closure
 ) -> bool:
     """Absorb the items of every row, and emit the prefix. False if no pattern from here on can count."""
     output, floor, constraints = context.output, context.floor, context.constraints
@@ -52,9 +52,10 @@ def close_prefix(
 
 
 @step
-def emit_whole(context: Context, parent: Array, node: Record, kept: Array) -> bool:
+def emit_whole(context: Context, parent: Columns, node: Node, kept: UInt32s) -> bool:
     """Emit the prefix with all its extensions, if that qualifies: then nothing else here is maximal."""
-    stack, scratch, output, floor, constraints = context
+    stack, scratch, output = context.stack, context.scratch, context.output
+    floor, constraints = context.floor, context.constraints
     tallies = scratch.tallies
     length, need = node.length, node.need
     for column in kept:

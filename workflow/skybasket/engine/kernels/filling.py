@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from skybasket.engine.kernels.jit import kernel
-from skybasket.engine.kernels.rows import fill_lists, hash_of
-from skybasket.engine.records import Array, Lines, Nodes, Record, record_type
+from typing import Annotated
+
+from skybasket.engine.kernels.rows import hash_of
+from skybasket.engine.native.jit import kernel
+from skybasket.engine.records import Array, Int32s, Int64s, Lines, Node, Nodes, record_type
 
 ROW_COUNTS = record_type(cells="i4", required="i4")
 ROW_SHAPE = record_type(cells="i4", hash="u4")
+Shapes = Annotated[Array, ROW_SHAPE]
 
 
 @kernel
-def fill_rows(lines: Lines, column_of: Array, trunk: Nodes, lead: int, counts: Array, sizes: Array) -> None:
+def fill_rows(
+    lines: Lines, column_of: Int32s, trunk: Nodes, lead: int, counts: Annotated[Array, ROW_COUNTS], sizes: Int64s
+) -> None:
     """Write the rows, and count each column's cells in `sizes`.
 
     With `lead`, each row starts with one cell for all the required items, and a row that lacks any is left empty.
@@ -43,12 +48,7 @@ def fill_rows(lines: Lines, column_of: Array, trunk: Nodes, lead: int, counts: A
 
 
 @kernel
-def fill_root_lists(trunk: Nodes, largest: Array, first: int, stop: int, fewest: int, most: int) -> None:
-    fill_lists(trunk, trunk.nodes[0], largest, first, stop, fewest, most, None)
-
-
-@kernel
-def measure_band(lines: Lines, shapes: Array, band: Record) -> None:
+def measure_band(lines: Lines, shapes: Shapes, band: Node) -> None:
     """A band is a node with some of the rows."""
     first, stop = band.rows, band.rows_end
     for index, tid in enumerate(lines.tids):
@@ -60,7 +60,7 @@ def measure_band(lines: Lines, shapes: Array, band: Record) -> None:
 
 @kernel
 def fill_band(
-    lines: Lines, column_of: Array, shapes: Array, root: Nodes, band: Record, sizes: Array, fewest: int
+    lines: Lines, column_of: Int64s, shapes: Shapes, root: Nodes, band: Node, sizes: Int64s, fewest: int
 ) -> None:
     """Write the band's rows, sorted by column, and count the entries that each column's list will get."""
     rows, cells, first, stop, start = root.rows, root.cells, band.rows, band.rows_end, band.cells

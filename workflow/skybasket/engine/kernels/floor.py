@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skybasket.engine.kernels.jit import exchange, rare_step, step, wide
+from skybasket.engine.native.jit import exchange, kernel, step, wide
 from skybasket.engine.records import FIXED, LOWEST, TOP_K, UMAX, Floor, Output
 
 
@@ -74,7 +74,7 @@ def _raise_staircase(floor: Floor, utility: int, support: int) -> bool:
     return True
 
 
-@rare_step
+@kernel
 def _raise(floor: Floor, utility: int, support: int) -> bool:
     """Tell the floor of a pattern. False if the pattern is not worth keeping."""
     state = floor.state

@@ -7,13 +7,26 @@ and are known here by their rank in it.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from skybasket.engine.kernels.floor import emit, has_room, level
-from skybasket.engine.kernels.jit import kernel, step
 from skybasket.engine.kernels.sorting import first_at_least
 from skybasket.engine.kernels.stepping import take_extension
-from skybasket.engine.records import Array, Constraints, Floor, Lines, Output, PairMap, Record, Status, record_type
+from skybasket.engine.native.jit import kernel, step
+from skybasket.engine.records import (
+    Array,
+    Constraints,
+    Floor,
+    Int32s,
+    Int64s,
+    Lines,
+    Output,
+    PairMap,
+    Record,
+    Status,
+    UInt32s,
+    record_type,
+)
 
 # `own` is the last item's share of `iutil`. Adding it spares the papers' lookup in the prefix's list.
 ELEMENT = record_type(iutil="i8", rutil="i8", own="i8")
@@ -29,18 +42,18 @@ class Lists(NamedTuple):
     `tids` runs beside `elements`: most of a join reads nothing else.
     """
 
-    nodes: Array
-    lists: Array
-    tids: Array
-    elements: Array
+    nodes: Annotated[Array, JOIN_NODE]
+    lists: Annotated[Array, LIST]
+    tids: UInt32s
+    elements: Annotated[Array, ELEMENT]
 
 
 class JoinContext(NamedTuple):
     """What every step of one thread's search works with."""
 
     stack: Lists
-    places: Array  # By tid.
-    order: Array  # The items, by rank.
+    places: Int32s  # By tid.
+    order: Int32s  # The items, by rank.
     pairs: PairMap
     output: Output
     floor: Floor
@@ -48,7 +61,7 @@ class JoinContext(NamedTuple):
 
 
 @kernel
-def fill_singles(lines: Lines, root: Lists, later: Array) -> None:
+def fill_singles(lines: Lines, root: Lists, later: Int64s) -> None:
     for rank in range(len(root.lists) - 1, -1, -1):
         single = root.lists[rank]
         for index in range(single.start, single.stop):
@@ -90,7 +103,8 @@ def _join(source: Lists, x: Record, y: Record, places: Array, stack: Lists, resu
 @step
 def _extend(context: JoinContext, source: Lists, above: Record, index: int) -> bool:
     """Judge one list, and push the node of its joins with the later lists. False if room is short."""
-    stack, places, order, pairs, output, floor, constraints = context
+    stack, places, order, pairs = context.stack, context.places, context.order, context.pairs
+    output, floor, constraints = context.output, context.floor, context.constraints
     state, siblings = output.state, source.lists[above.lists : above.lists + above.width]
     x, node = siblings[index], stack.nodes[state.depth]
     support, length = x.stop - x.start, above.length + 1
@@ -149,7 +163,7 @@ def _extend(context: JoinContext, source: Lists, above: Record, index: int) -> b
 
 
 @kernel
-def search_by_joins(context: JoinContext, root: Lists, cursor: Array) -> int:
+def search_by_joins(context: JoinContext, root: Lists, cursor: Int64s) -> int:
     """Work for one time slice. Lists are taken from the highest TWU down, so that `umax` rises early."""
     stack, state = context.stack, context.output.state
     state.effort = 0

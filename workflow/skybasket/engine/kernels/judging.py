@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from skybasket.engine.kernels.jit import bit_count, fetch_and_add, kernel, rare_step, step, wide
 from skybasket.engine.kernels.splits import (
     NO_SLOT,
     UNKNOWN,
@@ -16,7 +15,8 @@ from skybasket.engine.kernels.splits import (
     fill_slot,
     first_band,
 )
-from skybasket.engine.records import PLACES, Array, Nodes, Record, record_type
+from skybasket.engine.native.jit import bit_count, fetch_and_add, kernel, log_gamma, step, wide
+from skybasket.engine.records import PLACES, Array, Floats, Int32s, Int64s, Nodes, Record, UInt32s, record_type
 
 VERDICT = record_type(support="i8", customers="i8", expected="f8", log_p="f8", passes="i8")
 # `gains` is the pair's utility without its losses.
@@ -31,26 +31,26 @@ class Standard(NamedTuple):
 
     min_support: int
     min_lift: float
-    log_limits: Array  # By length: the logarithm of the largest p-value.
+    log_limits: Floats  # By length: the logarithm of the largest p-value.
 
 
 class Linking(NamedTuple):
     """One thread's working space while it looks for links."""
 
-    funnel: Record
-    tallies: Array
-    touched: Array
-    links: Array
+    funnel: Annotated[Record, FUNNEL]
+    tallies: Annotated[Array, PAIR_TALLY]
+    touched: UInt32s
+    links: Annotated[Array, LINK]
 
 
-@rare_step
+@step
 def log_tail(support: int, expected: float) -> float:
     """The logarithm of P(Poisson(expected) >= support). The smaller tail is summed, from its largest term."""
     if not support or not expected:
         return -math.inf if support else 0.0
     is_upper = support > expected
     count = support if is_upper else support - 1
-    log_first = count * math.log(expected) - expected - math.lgamma(count + 1.0)
+    log_first = count * math.log(expected) - expected - log_gamma(count + 1.0)
     term = total = 1.0
     while term > 1e-17 * total:
         term *= expected / (count + 1) if is_upper else count / expected
@@ -80,8 +80,9 @@ def _customers(found: Occurrences, bench: Bench, words: Array) -> int:
 
 @kernel
 def weigh(
-    found: Occurrences, bench: Bench, standard: Standard, lengths: Array, items: Array, enough: Array, verdicts: Array
-) -> None:
+    found: Occurrences, bench: Bench, standard: Standard, lengths: Int32s, items: Int32s, enough: Floats,
+    verdicts: Annotated[Array, VERDICT],
+) -> None:  # fmt: skip
     """Write each itemset's verdict. That of one whose expected support is above its `enough` stays blank."""
     start = 0
     for index, length in enumerate(lengths):
@@ -108,10 +109,10 @@ def weigh(
 
 
 @kernel
-def link(root: Nodes, cursor: Array, found: Occurrences, standard: Standard, space: Linking, time_slice: int) -> int:
+def link(root: Nodes, cursor: Int64s, found: Occurrences, standard: Standard, space: Linking, time_slice: int) -> int:
     """Walk the utility-lists that this thread takes through `cursor`, for one time slice. Writes the pairs that pass,
     and returns their number."""
-    funnel, tallies, touched, links = space
+    funnel, tallies, touched, links = space.funnel, space.tallies, space.touched, space.links
     first = first_band(found.sample.bands, wide(2))
     written = effort = 0
     while effort < time_slice and written + len(tallies) <= len(links):

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from skybasket.engine.kernels.jit import kernel
+from skybasket.engine.native.jit import kernel
 from skybasket.engine.patterns import Patterns
-from skybasket.engine.records import Array
+from skybasket.engine.records import Array, Flags, Int32s, Int64s
 
 
 @kernel
-def _test(items: Array, offsets: Array, holders: Array, starts: Array, marks: Array, keep: Array, first: int) -> int:
+def _test(
+    items: Int32s, offsets: Int64s, holders: Int32s, starts: Int64s, marks: Int64s, keep: Flags, first: int
+) -> int:
     """Test patterns from `first` on, for one time slice. Returns the first that is not tested."""
     effort = 0
     for pattern in range(first, len(keep)):

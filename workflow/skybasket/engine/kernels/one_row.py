@@ -10,14 +10,25 @@ The node holds the whole state, so that it can be paused or sent away. Its `todo
 from __future__ import annotations
 
 from skybasket.engine.kernels.floor import emit, has_room, level
-from skybasket.engine.kernels.jit import step, wide
 from skybasket.engine.kernels.sorting import set_key, sort_keys
-from skybasket.engine.records import FIXED, Array, Constraints, Floor, Nodes, Output, Record, Scratch, Status
+from skybasket.engine.native.jit import kernel, step, wide
+from skybasket.engine.records import (
+    FIXED,
+    Columns,
+    Constraints,
+    Floor,
+    Node,
+    Nodes,
+    Output,
+    Record,
+    Scratch,
+    Status,
+)
 
 
-@step
+@kernel
 def open_subsets(
-    stack: Nodes, node: Record, parent: Array, scratch: Scratch, floor: Floor, constraints: Constraints
+    stack: Nodes, node: Node, parent: Columns, scratch: Scratch, floor: Floor, constraints: Constraints
 ) -> bool:
     """Set the node up for `list_subsets`, unless limits or ties call for the general search's pruning."""
     row, keys = stack.rows[node.rows], scratch.keys
@@ -40,15 +51,15 @@ def open_subsets(
 
 
 @step
-def _flip(node: Record, column: Record, cell: Record) -> None:
+def _flip(node: Node, column: Record, cell: Record) -> None:
     change = 1 - 2 * column.in_subset
     column.in_subset += change
     node.subset_size += change
     node.subset_utility += change * cell.utility
 
 
-@step
-def list_subsets(stack: Nodes, node: Record, output: Output, floor: Floor) -> int:
+@kernel
+def list_subsets(stack: Nodes, node: Node, output: Output, floor: Floor) -> int:
     row, flipped = stack.rows[node.rows], stack.todo[node.columns :]
     columns, cells = stack.columns[node.columns : node.columns + node.width], stack.cells[row.start : row.stop]
     for _ in range(output.state.time_slice // 1024 + 1):

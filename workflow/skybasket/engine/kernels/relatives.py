@@ -7,18 +7,18 @@ gain and the sum of the same for its children, which is kept up to date as cells
 
 from __future__ import annotations
 
-from skybasket.engine.kernels.jit import step, wide
 from skybasket.engine.kernels.sorting import set_key, sort_keys
-from skybasket.engine.records import NO_ITEM, Array
+from skybasket.engine.native.jit import step, wide
+from skybasket.engine.records import NO_ITEM, Array, Forest, Keys
 
 
 @step
-def are_related(forest: Array, one: int, other: int) -> bool:
+def are_related(forest: Forest, one: int, other: int) -> bool:
     return forest[one].start < forest[other].stop and forest[other].start < forest[one].stop
 
 
 @step
-def add_gain(forest: Array, item: int, gain: int) -> int:
+def add_gain(forest: Forest, item: int, gain: int) -> int:
     """Add a cell of the row, and return by how much that raises the row's bound."""
     twig = forest[item]
     twig.own = gain
@@ -32,7 +32,7 @@ def add_gain(forest: Array, item: int, gain: int) -> int:
 
 
 @step
-def shut_out(forest: Array, item: int) -> int:
+def shut_out(forest: Forest, item: int) -> int:
     """How much of the row's bound is lost without this item and its relatives."""
     twig = forest[item]
     lost = max(twig.own, twig.below)
@@ -43,7 +43,7 @@ def shut_out(forest: Array, item: int) -> int:
 
 
 @step
-def clear_gains(forest: Array, columns: Array, cells: Array) -> None:
+def clear_gains(forest: Forest, columns: Array, cells: Array) -> None:
     for cell in cells:
         item = wide(columns[cell.column].item)
         while item != NO_ITEM and forest[item].own | forest[item].below:
@@ -52,7 +52,7 @@ def clear_gains(forest: Array, columns: Array, cells: Array) -> None:
 
 
 @step
-def choose_unrelated(forest: Array, keys: Array, count: int) -> int:
+def choose_unrelated(forest: Forest, keys: Keys, count: int) -> int:
     """Of the items in `keys`, with their gains as `second`, keep the unrelated ones that gain most: of equal choices
     the shortest, and then the one with the first ids. Returns their number."""
     for index in range(count):

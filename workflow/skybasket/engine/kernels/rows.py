@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from skybasket.engine.kernels.floor import level
-from skybasket.engine.kernels.jit import step, wide
 from skybasket.engine.kernels.relatives import add_gain, clear_gains, shut_out
 from skybasket.engine.kernels.sorting import set_key, sort_keys
+from skybasket.engine.native.jit import kernel, step, wide
 from skybasket.engine.records import (
     ABSORBED,
     ACTIVE,
@@ -14,12 +14,17 @@ from skybasket.engine.records import (
     PASSED,
     Array,
     Closure,
+    Columns,
     Constraints,
     Context,
     Floor,
+    Forest,
+    Int64s,
+    Node,
     Nodes,
     Record,
     Scratch,
+    UInt32s,
 )
 
 BLOCK_CELLS = 1 << 15
@@ -40,7 +45,7 @@ def set_role(tally: Record, column: int, role: int) -> None:
 
 
 @step
-def clear_rows(node: Record, scratch: Scratch, expected: int) -> int:
+def clear_rows(node: Node, scratch: Scratch, expected: int) -> int:
     """Empty the node and a hash table for that many rows. Returns the table's size."""
     node.rows_end, node.cells_end = node.rows, node.cells
     size = 4
@@ -53,7 +58,7 @@ def clear_rows(node: Record, scratch: Scratch, expected: int) -> int:
 
 @step
 def add_row(
-    context: Context, node: Record, buckets: Array, cells: Array, prefix: int, weight: int, closure: Closure | None
+    context: Context, node: Node, buckets: Array, cells: Array, prefix: int, weight: int, closure: Closure | None
 ) -> bool:
     """Copy the cells that stay into the node. True if they were merged into a row with the same items.
 
@@ -99,7 +104,7 @@ def add_row(
 
 
 @step
-def recount(stack: Nodes, node: Record, scratch: Scratch, kept: Array, closure: Closure | None) -> None:
+def recount(stack: Nodes, node: Node, scratch: Scratch, kept: UInt32s, closure: Closure | None) -> None:
     """Tally the node's own rows. Dropped columns no longer add to a TWU, so it is tighter than the walk's."""
     tallies = scratch.tallies
     for column in kept:
@@ -118,7 +123,7 @@ def recount(stack: Nodes, node: Record, scratch: Scratch, kept: Array, closure: 
 
 
 @step
-def recount_levels(stack: Nodes, node: Record, parent: Array, tallies: Array, kept: Array, forest: Array) -> None:
+def recount_levels(stack: Nodes, node: Node, parent: Columns, tallies: Array, kept: UInt32s, forest: Forest) -> None:
     """The same for a cross-level search, where an item's TWU leaves out its relatives."""
     for column in kept:
         tallies[column].support = tallies[column].cells = tallies[column].twu = tallies[column].hopeless = 0
@@ -136,7 +141,7 @@ def recount_levels(stack: Nodes, node: Record, parent: Array, tallies: Array, ke
 
 @step
 def mark_hopeless(
-    node: Record, parent: Array, tallies: Array, kept: Array, floor: Floor, constraints: Constraints
+    node: Node, parent: Columns, tallies: Array, kept: UInt32s, floor: Floor, constraints: Constraints
 ) -> tuple[int, int]:
     """Mark the columns that the recount rules out. Returns their number and their cells."""
     columns = cells = 0
@@ -151,7 +156,7 @@ def mark_hopeless(
 
 
 @step
-def drop_hopeless(tallies: Array, kept: Array) -> int:
+def drop_hopeless(tallies: Array, kept: UInt32s) -> int:
     """Move the columns that stay to the front, and return their number."""
     count = 0
     for index in range(len(kept)):
@@ -164,8 +169,8 @@ def drop_hopeless(tallies: Array, kept: Array) -> int:
     return count
 
 
-@step
-def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, kept: Array) -> int:
+@kernel
+def rank_columns(stack: Nodes, node: Node, parent: Columns, scratch: Scratch, kept: UInt32s) -> int:
     """Number the columns by rising TWU, and sort each row that way. Returns the first active column.
 
     Rows are sorted without comparisons: cells are dealt to their columns' lists, and then read back
@@ -215,9 +220,9 @@ def rank_columns(stack: Nodes, node: Record, parent: Array, scratch: Scratch, ke
     return passed
 
 
-@step
+@kernel
 def fill_lists(
-    stack: Nodes, node: Record, largest: Array, first: int, stop: int, fewest: int, most: int, forest: Array | None
+    stack: Nodes, node: Node, largest: Int64s, first: int, stop: int, fewest: int, most: int, forest: Forest | None
 ) -> None:
     """Write the utility-lists and bounds of columns `first` to `stop`, from each column's `start` on.
 

@@ -12,7 +12,6 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.closure import close_prefix, emit_whole
 from skybasket.engine.kernels.floor import emit, has_room, level
-from skybasket.engine.kernels.jit import kernel, step, wide
 from skybasket.engine.kernels.one_row import list_subsets, open_subsets
 from skybasket.engine.kernels.relatives import are_related
 from skybasket.engine.kernels.rows import (
@@ -29,6 +28,7 @@ from skybasket.engine.kernels.rows import (
 from skybasket.engine.kernels.sorting import first_at_least, set_key, sort_keys
 from skybasket.engine.kernels.stepping import has_time, place_node, take_extension
 from skybasket.engine.kernels.ties import may_win_tie
+from skybasket.engine.native.jit import kernel, step, wide
 from skybasket.engine.records import (
     ABSORBED,
     ACTIVE,
@@ -40,10 +40,14 @@ from skybasket.engine.records import (
     Branch,
     Closure,
     Context,
+    Forest,
+    Int64s,
+    Node,
     Nodes,
     Record,
     Scratch,
     Status,
+    UInt32s,
 )
 
 
@@ -76,13 +80,13 @@ def _walk(source: Nodes, column: Record, scratch: Scratch, spare: int, closure: 
 
 
 @step
-def _has_misfits(context: Context, forest: Array | None) -> bool:
+def _has_misfits(context: Context, forest: Forest | None) -> bool:
     """Whether some items may not share a pattern, so that not every subset of a row is one."""
     return forest is not None or len(context.constraints.partner_starts) > 0
 
 
 @step
-def _drop_misfits(context: Context, columns: Array, item: int, touched: Array, forest: Array | None) -> int:
+def _drop_misfits(context: Context, columns: Array, item: int, touched: UInt32s, forest: Forest | None) -> int:
     """Forget the touched columns that may not share a pattern with an item, so that no node from here on has them.
     They are its relatives, or else those that are not its partners. Returns the rest's number."""
     tallies, starts, partners = (
@@ -108,7 +112,7 @@ def _drop_misfits(context: Context, columns: Array, item: int, touched: Array, f
 
 @step
 def _choose_columns(
-    context: Context, branch: Branch, node: Record, touched: Array, closure: Closure | None
+    context: Context, branch: Branch, node: Node, touched: UInt32s, closure: Closure | None
 ) -> tuple[int, int]:
     """Move the columns that stay to the front of `touched`. Returns how many stay, and how many are active."""
     state, tallies, floor = context.output.state, context.scratch.tallies, context.floor
@@ -134,7 +138,7 @@ def _choose_columns(
 
 
 @step
-def _plan_visits(context: Context, node: Record, first: int, deep: bool) -> None:
+def _plan_visits(context: Context, node: Node, first: int, deep: bool) -> None:
     """List the columns whose bounds reach the floor, in the order that lifts a rising floor soonest."""
     stack, keys, floor, count = context.stack, context.scratch.keys, context.floor, 0
     for rank in range(first, node.width):
@@ -150,13 +154,14 @@ def _plan_visits(context: Context, node: Record, first: int, deep: bool) -> None
         stack.todo[node.columns + index] = keys[index].value
 
 
-@step
+@kernel
 def _build(
-    context: Context, branch: Branch, node: Record, kept: Array, closure: Closure | None, forest: Array | None
+    context: Context, branch: Branch, node: Node, kept: UInt32s, closure: Closure | None, forest: Forest | None
 ) -> bool:
     """Make the node from the rows of an extension's utility-list. False if it has nothing to search."""
-    stack, scratch, output, floor, constraints = context
-    source, parent, extension = branch
+    stack, scratch, output = context.stack, context.scratch, context.output
+    floor, constraints = context.floor, context.constraints
+    source, parent, extension = branch.source, branch.columns, branch.extension
     state, tallies, limits = output.state, scratch.tallies, constraints.limits
     entries = source.entries[parent[extension].start : parent[extension].stop]
     buckets = scratch.buckets[: clear_rows(node, scratch, len(entries))]
@@ -205,10 +210,11 @@ def _build(
 
 @step
 def _extend(
-    context: Context, source: Nodes, above: Record, extension: int, closure: Closure | None, forest: Array | None
+    context: Context, source: Nodes, above: Node, extension: int, closure: Closure | None, forest: Forest | None
 ) -> bool:
     """Search one extension of a node, and push the node that it leads to. False if room is short."""
-    stack, scratch, output, floor, constraints = context
+    stack, scratch, output = context.stack, context.scratch, context.output
+    floor, constraints = context.floor, context.constraints
     state, tallies, limits = output.state, scratch.tallies, constraints.limits
     branch = Branch(source, source.columns[above.columns : above.columns + above.width], extension)
     column, node = branch.columns[extension], stack.nodes[state.depth]
@@ -255,7 +261,7 @@ def _extend(
 
 
 @step
-def _emit_extensions(context: Context, branch: Branch, node: Record, utility: int, touched: Array) -> None:
+def _emit_extensions(context: Context, branch: Branch, node: Node, utility: int, touched: UInt32s) -> None:
     """Emit the prefix with each one more item. The required items alone are emitted nowhere else."""
     output, floor, constraints = context.output, context.floor, context.constraints
     column, limits = branch.columns[branch.extension], constraints.limits
@@ -272,7 +278,7 @@ def _emit_extensions(context: Context, branch: Branch, node: Record, utility: in
 
 
 @kernel
-def search(context: Context, task: Nodes, cursor: Array, closure: Closure | None, forest: Array | None) -> int:
+def search(context: Context, task: Nodes, cursor: Int64s, closure: Closure | None, forest: Forest | None) -> int:
     """Work on a task for one time slice. Threads that share the task take its columns through `cursor`."""
     stack, output, floor, state = context.stack, context.output, context.floor, context.output.state
     state.effort = 0

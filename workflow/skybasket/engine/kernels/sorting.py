@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from skybasket.engine.kernels.jit import step
-from skybasket.engine.records import Array
+from skybasket.engine.native.jit import kernel, step
+from skybasket.engine.records import Array, Keys
 
 
 @step
-def set_key(keys: Array, index: int, value: int, tier: int, first: int, second: int) -> None:
+def set_key(keys: Keys, index: int, value: int, tier: int, first: int, second: int) -> None:
     key = keys[index]
     key.value, key.tier, key.first, key.second = value, tier, first, second
 
 
-@step
-def sort_keys(keys: Array, count: int) -> None:
+@kernel
+def sort_keys(keys: Keys, count: int) -> None:
     """Shell sort by tier, first, second and value. Most nodes are narrow enough for one insertion pass."""
     gap = 1
     while gap * 12 < count:

@@ -6,10 +6,10 @@ a time. An item can only lower its part's counts, and with them the expected sup
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from skybasket.engine.kernels.jit import bit_count, rare_step, step, wide
-from skybasket.engine.records import Array, Record, Sample, record_type
+from skybasket.engine.native.jit import bit_count, step, wide
+from skybasket.engine.records import Array, Floats, Int32s, Int64s, Record, Sample, record_type
 
 WORD = record_type(index="i8", bits="i8")
 # An item, with the part that it has joined. A slot gets a new `version` whenever it is filled, from the slot that had
@@ -26,21 +26,21 @@ class Occurrences(NamedTuple):
     """Where each item is. Item x has `words[starts[x]:starts[x + 1]]`, and is in `counts[x]` of each band."""
 
     sample: Sample
-    starts: Array
-    words: Array
-    counts: Array
-    weights: Array  # By band: 1 / (transactions x room).
+    starts: Int64s
+    words: Annotated[Array, WORD]
+    counts: Annotated[Int32s, 2]
+    weights: Floats  # By band: 1 / (transactions x room).
 
 
 class Bench(NamedTuple):
     """One thread's working space, with a slot, and a row of words and of counts, for each item of an itemset."""
 
-    labour: Record
-    slots: Array
-    words: Array
-    counts: Array
-    visits: Array  # By place: the last time that this customer was counted.
-    stopped: Array
+    labour: Annotated[Record, LABOUR]
+    slots: Annotated[Array, SLOT]
+    words: Annotated[Array, WORD, 2]
+    counts: Annotated[Int32s, 2]
+    visits: Int64s  # By place: the last time that this customer was counted.
+    stopped: Int64s
 
 
 @step
@@ -84,7 +84,7 @@ def _intersect(few: Array, many: Array, both: Array) -> int:
     return size
 
 
-@rare_step
+@step
 def fill_slot(found: Occurrences, bench: Bench, depth: int, parent: int, item: int) -> None:
     """Add an item to a part. Itemsets in a row mostly share their first items, and so those slots."""
     slot, words, counts, labour = bench.slots[depth], bench.words[depth], bench.counts[depth], bench.labour

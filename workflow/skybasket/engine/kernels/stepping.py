@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from skybasket.engine.kernels.jit import fetch_and_add, step
-from skybasket.engine.records import Array, Nodes, Output, Record
+from skybasket.engine.native.jit import fetch_and_add, step
+from skybasket.engine.records import Array, Node, Nodes, Output, Record
 
 
 @step
@@ -14,7 +14,7 @@ def has_time(output: Output) -> bool:
 
 
 @step
-def take_extension(state: Record, node: Record, cursor: Array) -> None:
+def take_extension(state: Record, node: Node, cursor: Array) -> None:
     """Put a node's next extension in hand, unless one is left from a call that ran out of room. Threads that share a
     task take its extensions through `cursor`."""
     if state.in_hand < 0 and state.depth:
@@ -25,7 +25,7 @@ def take_extension(state: Record, node: Record, cursor: Array) -> None:
 
 
 @step
-def place_node(stack: Nodes, state: Record, above: Record, node: Record, columns: int, rows: int, cells: int) -> bool:
+def place_node(stack: Nodes, state: Record, above: Node, node: Node, columns: int, rows: int, cells: int) -> bool:
     """Start a node where the one above it ends, and say how large the stack must be. False if it is smaller."""
     node.columns = node.rows = node.cells = 0
     if state.depth:

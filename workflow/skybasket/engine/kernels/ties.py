@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from skybasket.engine.kernels.jit import rare_step, wide
 from skybasket.engine.kernels.relatives import are_related, choose_unrelated
 from skybasket.engine.kernels.sorting import set_key, sort_keys
-from skybasket.engine.records import LOWEST, NO_ITEM, Array, Branch, Constraints, Floor
+from skybasket.engine.native.jit import kernel, step, wide
+from skybasket.engine.records import LOWEST, NO_ITEM, Array, Branch, Constraints, Floor, Forest, Int32s, Keys
 
 
-@rare_step
+@kernel
 def may_win_tie(
-    branch: Branch, prefix: Array, keys: Array, floor: Floor, constraints: Constraints, forest: Array | None
+    branch: Branch, prefix: Int32s, keys: Keys, floor: Floor, constraints: Constraints, forest: Forest | None
 ) -> bool:
     """Whether a subtree whose bound equals the k-th pattern's utility may hold a pattern ranked before it."""
     source, column = branch.source, branch.columns[branch.extension]
@@ -46,8 +46,8 @@ def may_win_tie(
     return True
 
 
-@rare_step
-def _list_items(branch: Branch, cells: Array, least: int, keys: Array, forest: Array | None) -> int:
+@step
+def _list_items(branch: Branch, cells: Array, least: int, keys: Keys, forest: Forest | None) -> int:
     """Put in `keys` the items that may join the extension's and earn at least this much. Returns their number."""
     own, count = branch.columns[branch.extension].item, 0
     for cell in cells:

@@ -34,7 +34,7 @@ def _worker_kind(options: MineOptions) -> type[Worker]:
 def load_search(options: MineOptions) -> None:
     """Compile or load the kernels that this machine needs."""
     if options.scheduler is None:
-        _worker_kind(options).load_kernels(options.closure, options.is_mixed)
+        _worker_kind(options).load_kernels(bool(options.closure), options.is_mixed)
 
 
 class Threads:

@@ -1,0 +1,157 @@
+"""All that numba is told: the operations of jit.py, and how kernels pass their arguments as words."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+
+from skybasket.engine.native.signatures import Buffer, Members, members_of, size_of
+from skybasket.engine.native.units import Unit
+
+WORD = ir.IntType(64)
+WORDS = WORD.as_pointer()
+SCALARS = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def jitted(function: Callable[..., Any], from_python: bool = False) -> Any:
+    return numba.njit(function, nogil=True, no_cfunc_wrapper=True, no_cpython_wrapper=not from_python, **OPTIONS)
+
+
+wide = numba.int64
+log_gamma = types.ExternalFunction("lgamma", types.float64(types.float64))  # numba's own needs its runtime.
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def bit_count(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+def _atomic(operation: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        return builder.atomic_rmw(operation, array.data, arguments[1], "seq_cst")
+
+    return intrinsic(lambda _, cell, value: (types.int64(cell, types.int64), emit))
+
+
+fetch_and_add, exchange = _atomic("add"), _atomic("xchg")
+
+
+class _Laid(types.Type):  # type: ignore[misc]
+    """A named tuple that stays in its words. To pass it on is to pass one address, and not dozens of arrays."""
+
+    def __init__(self, members: Members) -> None:
+        self.members = members
+        super().__init__(members.owner.__name__)
+
+
+@register_model(_Laid)
+class _Address(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, laid: _Laid) -> None:
+        super().__init__(manager, laid, WORDS)
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):  # type: ignore[misc]
+    key = _Laid
+
+    def generic_resolve(self, laid: _Laid, name: str) -> Any:
+        return _type_of(laid.members.kinds[name])
+
+
+def _type_of(kind: Any) -> Any:
+    if isinstance(kind, Buffer):
+        element = numba.from_dtype(kind.dtype)
+        return types.Array(element, kind.dimensions, "C") if kind.dimensions else element
+    return _Laid(kind) if isinstance(kind, Members) else SCALARS[kind]
+
+
+@lower_getattr_generic(_Laid)  # type: ignore[untyped-decorator]
+def _read(context: Any, builder: Any, laid: _Laid, address: Any, name: str) -> Any:
+    kinds = laid.members.kinds
+    kind, own = kinds[name], _type_of(kinds[name])
+    if kind is None:
+        return context.get_dummy_value()
+    start = sum(map(size_of, list(kinds.values())[: list(kinds).index(name)]))
+    first, *shape = words = [builder.load(builder.gep(address, [WORD(start + at)])) for at in range(size_of(kind))]
+    for word in words:
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    if not shape:
+        convert = builder.trunc if kind is bool else builder.bitcast if kind in (int, float) else builder.inttoptr
+        return convert(first, context.get_value_type(own))
+    strides = list(accumulate(shape[:0:-1], builder.mul, initial=WORD(kind.dtype.itemsize)))[::-1]
+    array = context.make_array(own)(context, builder)
+    array.data, array.nitems = builder.inttoptr(first, array.data.type), functools.reduce(builder.mul, shape)
+    array.shape, array.strides = cgutils.pack_array(builder, shape), cgutils.pack_array(builder, strides)
+    array.itemsize = strides[-1]
+    return array._getvalue()
+
+
+def _written(context: Any, builder: Any, members: Members, values: Sequence[Any], actual: Sequence[Any]) -> Any:
+    """What `lay_out` does in Python, on a kernel's stack."""
+    words = []
+    for kind, value, own in zip(members.kinds.values(), values, actual, strict=True):
+        if isinstance(own, types.BaseNamedTuple):
+            value = _written(context, builder, kind, cgutils.unpack_tuple(builder, value), own.types)
+        else:
+            value = context.cast(builder, value, own, _type_of(kind))
+        if isinstance(own, types.Array):
+            array = context.make_array(own)(context, builder, value)
+            words += [builder.ptrtoint(array.data, WORD), *cgutils.unpack_tuple(builder, array.shape)]
+        elif kind is not None:
+            convert = builder.zext if kind is bool else builder.bitcast if kind in (int, float) else builder.ptrtoint
+            words.append(convert(value, WORD))
+    address = cgutils.alloca_once(builder, WORD, len(words))
+    for at, word in enumerate(words):
+        builder.store(word, builder.gep(address, [WORD(at)]))
+    return address
+
+
+def called(function: Callable[..., Any]) -> Any:
+    """A kernel as other kernels see it: a symbol, which is found when both have been loaded."""
+    names = list(inspect.signature(function).parameters)
+
+    def typed(_: Any, *actual: Any) -> Any:
+        unit = Unit.of(function, [name for name, own in zip(names, actual, strict=True) if own != types.none])
+
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, arguments[0])
+            symbol = cgutils.get_or_insert_function(builder.module, ir.FunctionType(WORD, [WORDS]), unit.name)
+            llvm.add_symbol(unit.name, 1)  # numba links all that it compiles, though nothing runs in this process.
+            return builder.call(symbol, [_written(context, builder, members_of(*unit), values, actual)])
+
+        return types.int64(types.StarArgTuple.from_types(actual)), emit
+
+    call = intrinsic(typed)
+    call.__wrapped__ = function
+    return call
+
+
+def entry_for(unit: Unit) -> Any:
+    """A C function that takes the address of its arguments' words."""
+    members, kernel = members_of(*unit), jitted(unit.function)
+    tupled = types.Tuple([_type_of(kind) for kind in members.kinds.values()])
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = [_read(context, builder, _Laid(members), arguments[0], name) for name in members.kinds]
+        return context.make_tuple(builder, tupled, values)
+
+    unpacked = intrinsic(lambda _, words: (tupled(words), emit))
+
+    def entry(words: Any) -> int:
+        result = kernel(*unpacked(words))
+        return 0 if result is None else result
+
+    return numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)
