@@ -11,14 +11,18 @@ from skybasket.engine.native.jit import prepare
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     DEALT,
-    PLACING,
+    FATE,
+    POINT,
     SORT_KEY,
     TALLY,
     Closure,
     Context,
     Scratch,
+    aligned_zeros,
 )
 from skybasket.engine.stacks import StackWorker
+
+TABLE_COLUMNS = 14
 
 
 class MergingWorker(StackWorker):
@@ -43,12 +47,13 @@ class MergingWorker(StackWorker):
         super()._widen(width)
         self.unsafe = np.zeros(width, np.bool_)
         self.scratch = Scratch(
-            np.zeros(width, TALLY),
-            np.empty(width, PLACING),
+            aligned_zeros(width, TALLY),
+            np.zeros(width, FATE),
             np.empty(width, np.uint32),
             np.empty(width, SORT_KEY),
             np.empty(4 * len(self.stack.rows), np.int32),
-            np.empty(width, np.int64),
+            np.empty(width + 1, np.int64),
+            np.zeros(1 << min(width, TABLE_COLUMNS), POINT),
             np.empty(0, DEALT),
         )
 

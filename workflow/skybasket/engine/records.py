@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 else:
     Array, Record = np.ndarray, np.void
 
-# A kernel is compiled for its annotations, so what it is given has its dtype there, and any number of dimensions but 1.
+# A kernel is compiled for its annotations, so what it is given has its dtype there, and a 2 if it has two dimensions.
 Flags = Annotated[Array, np.bool_]
 Bytes = Annotated[Array, np.uint8]
 Int32s = Annotated[Array, np.int32]
@@ -44,6 +44,12 @@ class _Fields(np.void):  # type: ignore[misc]
 
 def record_type(**fields: str) -> np.dtype:
     return np.dtype((_Fields, list(fields.items())))
+
+
+def aligned_zeros(count: int, dtype: np.dtype) -> Array:
+    """They start a line of the processor's cache, so that no record of 32 bytes lies across two."""
+    room = np.zeros(count * dtype.itemsize + 64, np.uint8)
+    return room[-room.ctypes.data % 64 :][: count * dtype.itemsize].view(dtype)
 
 
 def blank(dtype: np.dtype, /, **values: float) -> Record:
@@ -78,24 +84,27 @@ Columns = Annotated[Array, COLUMN]
 ROW = record_type(start="i4", stop="i4", weight="i8", prefix="i8")
 CELL = record_type(column="u4", utility="i8")
 ENTRY = record_type(row="u4", cell="u4", remaining="i8")
-DEALT = record_type(row="u8", utility="i8")  # A cell on its way to its place, in the room of an entry not yet written.
+DEALT = record_type(row="i8", utility="i8")  # A cell on its way to its place, in the room of an entry not yet written.
 
-# What is known of a column while a node is built. Its `hash` is its share of a row's, or zero if rows drop it.
-TALLY = record_type(support="i4", cells="i4", utility="i8", twu="i8", hash="u4", role="i2", hopeless="i2")
-PLACING = record_type(gains="i8", cursor="i8")  # The same, while the columns are ranked and the cells dealt.
+# What is known of a column while a node is built: in its rows, what it earns itself, and what the prefix earns.
+TALLY = record_type(support="i8", own="i8", twu="i8", prefix="i8")
+# What becomes of it. `code` stands for it in a row's hash or bits, and is zero if rows drop it. `cells` counts its
+# cells, and then says where the next is dealt.
+FATE = record_type(code="u4", cells="u4", role="i4", hopeless="i4")
 SORT_KEY = record_type(tier="i4", value="u4", first="i8", second="i8")
 Keys = Annotated[Array, SORT_KEY]
 
-# A tally's role. PASSED columns come before the extension: closure tests need them, patterns never
+# A column's role. PASSED columns come before the extension: closure tests need them, patterns never
 # take them. ABSORBED ones are in every row and have joined the prefix.
 DROPPED, ACTIVE, PASSED, ABSORBED = 0, 1, 2, 3
 
-# `in_hand` numbers the extension being searched among its node's, or is -1.
+# `in_hand` numbers the extension being searched among its node's, or is -1. The `list_` fields are of its rows.
 STATE = record_type(
     depth="i8", in_hand="i8", effort="i8", time_slice="i8", patterns="i8", written="i8", count_only="i8",
-    wanted_columns="i8", wanted_rows="i8", wanted_cells="i8", wanted_output="i8",
+    list_utility="i8", list_cells="i8", wanted_columns="i8", wanted_rows="i8", wanted_cells="i8", wanted_output="i8",
     nodes="i8", joins="i8", pruned_by_bound="i8", pruned_by_twu="i8", pruned_by_pairs="i8", rows_merged="i8",
 )  # fmt: skip
+State = Annotated[Record, STATE]
 COUNTERS = ("nodes", "joins", "pruned_by_bound", "pruned_by_twu", "pruned_by_pairs", "rows_merged")
 FOUND = record_type(utility="i8", support="i4", length="i4")
 POINT = record_type(support="i8", utility="i8")
@@ -206,7 +215,7 @@ class Constraints(NamedTuple):
 class Output(NamedTuple):
     """A thread's counters, its current prefix, and the patterns that Python has not yet collected."""
 
-    state: Annotated[Record, STATE]
+    state: State
     path: Int32s
     found: Annotated[Array, FOUND]
     items: Int32s
@@ -217,11 +226,12 @@ class Scratch(NamedTuple):
     """Working space for building one node."""
 
     tallies: Annotated[Array, TALLY]
-    placings: Annotated[Array, PLACING]
+    fates: Annotated[Array, FATE]
     touched: UInt32s
     keys: Keys
     buckets: Int32s
     largest: Int64s
+    table: Annotated[Array, POINT]  # By subset of a few columns.
     dealt: Annotated[Array, DEALT]  # A view of the stack's entries.
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from skybasket.engine.kernels.filling import ROW_COUNTS, ROW_SHAPE, fill_band, fill_rows, measure_band
-from skybasket.engine.kernels.rows import fill_lists
+from skybasket.engine.kernels.lists import fill_lists
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     CELL,
@@ -25,8 +25,8 @@ from skybasket.engine.records import (
 from skybasket.engine.tasks import Task
 
 # What makes lines sparse.
-FEWEST_LINES = 2_000_000
-LONGEST_ROWS = 24  # The mean length of a line's row. Each line walks half of that, unmerged.
+FEWEST_LINES = 300_000
+LONGEST_ROWS = 48  # The mean length of a line's row. Each line walks half of that, unmerged.
 DISTINCT_SHARE = 0.5  # Of the lines, at least this many must remain if equal rows were merged.
 MOST_BANDS = 8  # Each band reads the tids of all lines.
 

@@ -23,7 +23,7 @@ def close_prefix(
     output, floor, constraints = context.output, context.floor, context.constraints
     parent, extension = branch.columns, branch.extension
     tallies, limits, support = context.scratch.tallies, constraints.limits, parent[extension].support
-    gained = 0
+    fates, gained = context.scratch.fates, 0
     for column in touched:
         tally, item = tallies[column], parent[column].item
         need = constraints.items[item].need
@@ -31,11 +31,11 @@ def close_prefix(
             continue
         if column < extension:
             return False
-        tally.role = ABSORBED
+        fates[column].role = ABSORBED
         output.path[node.length] = item
         node.length += 1
         node.need = max(node.need, need)
-        gained += tally.utility - utility
+        gained += tally.own
     if support < node.need or node.length > limits.max_length:
         return False
     if node.length < limits.min_length or utility + gained < level(floor, support):
@@ -45,7 +45,7 @@ def close_prefix(
             # The absorbed items lose nothing, so this tally is at most the longer pattern's utility.
             tally = tallies[column]
             need = max(node.need, constraints.items[parent[column].item].need)
-            if tally.role != ABSORBED and tally.support >= need and tally.utility >= floor.levels[0]:
+            if fates[column].role != ABSORBED and tally.support >= need and tally.prefix + tally.own >= floor.levels[0]:
                 return True
     emit(output, floor, node.length, utility + gained, support)
     return True
@@ -56,10 +56,10 @@ def emit_whole(context: Context, parent: Columns, node: Node, kept: UInt32s) -> 
     """Emit the prefix with all its extensions, if that qualifies: then nothing else here is maximal."""
     stack, scratch, output = context.stack, context.scratch, context.output
     floor, constraints = context.floor, context.constraints
-    tallies = scratch.tallies
+    fates = scratch.fates
     length, need = node.length, node.need
     for column in kept:
-        if tallies[column].role == ACTIVE:
+        if fates[column].role == ACTIVE:
             output.path[length] = parent[column].item
             length += 1
             need = max(need, constraints.items[parent[column].item].need)
@@ -69,7 +69,7 @@ def emit_whole(context: Context, parent: Columns, node: Node, kept: UInt32s) -> 
     for row in stack.rows[node.rows : node.rows_end]:
         held, total = node.length, row.prefix
         for cell in stack.cells[row.start : row.stop]:
-            if tallies[cell.column].role == ACTIVE:
+            if fates[cell.column].role == ACTIVE:
                 held += 1
                 total += cell.utility
         if held == length:

@@ -14,34 +14,31 @@ from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.native.jit import kernel, step, wide
 from skybasket.engine.records import (
     FIXED,
-    Columns,
-    Constraints,
+    Context,
     Floor,
     Node,
     Nodes,
     Output,
     Record,
-    Scratch,
     Status,
 )
 
 
 @kernel
-def open_subsets(
-    stack: Nodes, node: Node, parent: Columns, scratch: Scratch, floor: Floor, constraints: Constraints
-) -> bool:
+def open_subsets(context: Context, node: Node) -> bool:
     """Set the node up for `list_subsets`, unless limits or ties call for the general search's pruning."""
-    row, keys = stack.rows[node.rows], scratch.keys
+    stack, floor, constraints = context.stack, context.floor, context.constraints
+    row, keys, columns = stack.rows[node.rows], context.scratch.keys, stack.columns[node.columns :]
     cells = stack.cells[row.start : row.stop]
     if constraints.limits.min_length > node.length + 2 or constraints.limits.max_length < node.length + len(cells):
         return False
     for index, cell in enumerate(cells):
         if cell.utility == 0 and floor.state.kind != FIXED:
             return False
-        set_key(keys, index, parent[cell.column].item, 0, abs(cell.utility), cell.utility)
+        set_key(keys, index, columns[cell.column].item, 0, abs(cell.utility), cell.utility)
     sort_keys(keys, len(cells))
     node.one_row, node.width, node.flips, node.subset_size, node.subset_utility = 1, len(cells), 0, 0, row.prefix
-    for index, column in enumerate(stack.columns[node.columns : node.columns + node.width]):
+    for index, column in enumerate(columns[: node.width]):
         utility = keys[index].second
         cells[index].column, cells[index].utility = index, utility
         column.item, column.in_subset = keys[index].value, utility > 0

@@ -10,32 +10,24 @@ the three cases apart.
 
 from __future__ import annotations
 
-from skybasket.engine.kernels.closure import close_prefix, emit_whole
+from skybasket.engine.kernels.building import go_below, has_misfits
+from skybasket.engine.kernels.closure import close_prefix
 from skybasket.engine.kernels.floor import emit, has_room, level
-from skybasket.engine.kernels.one_row import list_subsets, open_subsets
+from skybasket.engine.kernels.one_row import list_subsets
 from skybasket.engine.kernels.relatives import are_related
 from skybasket.engine.kernels.rows import (
-    add_row,
-    clear_rows,
-    drop_hopeless,
-    fill_lists,
-    mark_hopeless,
-    rank_columns,
-    recount,
-    recount_levels,
     set_role,
 )
-from skybasket.engine.kernels.sorting import first_at_least, set_key, sort_keys
-from skybasket.engine.kernels.stepping import has_time, place_node, take_extension
+from skybasket.engine.kernels.sorting import first_at_least
+from skybasket.engine.kernels.stepping import has_time, look_ahead, place_node, take_extension
 from skybasket.engine.kernels.ties import may_win_tie
-from skybasket.engine.native.jit import kernel, step, wide
+from skybasket.engine.native.jit import add_to_fields, kernel, step, wide
 from skybasket.engine.records import (
     ABSORBED,
     ACTIVE,
     DROPPED,
     NO_ITEM,
     PASSED,
-    TOP_K,
     Array,
     Branch,
     Closure,
@@ -44,56 +36,63 @@ from skybasket.engine.records import (
     Int64s,
     Node,
     Nodes,
-    Record,
     Scratch,
+    State,
     Status,
     UInt32s,
 )
 
 
-@step
-def _walk(source: Nodes, column: Record, scratch: Scratch, spare: int, closure: Closure | None) -> tuple[int, int, int]:
-    """Tally the other items in a utility-list's rows. Returns the list's utility, the number of columns
-    touched and the number of cells read. `spare` is how many more items a pattern may take."""
-    tallies, touched = scratch.tallies, scratch.touched
+@kernel
+def _walk(branch: Branch, scratch: Scratch, state: State, spare: int, closure: Closure | None) -> int:
+    """Tally the other items in an extension's rows, and put their figures in the state. Returns the number of
+    columns touched. `spare` is how many more items a pattern may take."""
+    source, extension, tallies, touched = branch.source, branch.extension, scratch.tallies, scratch.touched
+    entries = source.entries[branch.columns[extension].start : branch.columns[extension].stop]
+    others = range(extension + 1 if closure is None else 0, len(branch.columns))
+    is_narrow = len(others) <= 4 * len(entries)  # Then looking at all columns costs less than noting the touched ones.
     utility = count = read = 0
-    for entry in source.entries[column.start : column.stop]:
+    for index, entry in enumerate(entries):
+        look_ahead(source, entries, index)
         row = source.rows[entry.row]
         base, weight = row.prefix + source.cells[entry.cell].utility, row.weight
-        reach = max(base + entry.remaining, 0)
-        utility += base
         cells = source.cells[(entry.cell + 1 if closure is None else row.start) : row.stop]
+        # Without closure tests, a TWU only has to bound the patterns of two more items.
+        reach = max(base + entry.remaining, 0) if closure is not None or len(cells) > 1 else 0
+        utility += base
         read += len(cells)
-        own = source.cells[entry.cell].column
+        if not is_narrow:
+            for cell in cells:
+                touched[count] = cell.column
+                count += (tallies[cell.column].support == 0) & (cell.column != extension)
         for cell in cells:
             if closure is not None:
-                if cell.column == own:
-                    continue
                 closure.unsafe[cell.column] |= cell.utility < 0 or len(cells) - 1 > spare
-            tally = tallies[cell.column]
-            touched[count] = cell.column
-            count += tally.support == 0
-            tally.support += weight
-            tally.utility += base + cell.utility
-            tally.twu += reach
-    return utility, count, read
+            add_to_fields(tallies[cell.column], weight, cell.utility, reach, base)
+    if is_narrow:
+        for other in others:
+            touched[count] = other
+            count += (tallies[other].support > 0) & (other != extension)
+    state.list_utility, state.list_cells = utility, read
+    state.effort += read + 20
+    return count
 
 
 @step
-def _has_misfits(context: Context, forest: Forest | None) -> bool:
-    """Whether some items may not share a pattern, so that not every subset of a row is one."""
-    return forest is not None or len(context.constraints.partner_starts) > 0
+def _forget(scratch: Scratch, column: int, closure: Closure | None) -> None:
+    tally = scratch.tallies[column]
+    tally.support = tally.own = tally.twu = tally.prefix = 0
+    set_role(scratch.fates[column], column, DROPPED)
+    scratch.fates[column].hopeless = 0
+    if closure is not None:
+        closure.unsafe[column] = False
 
 
 @step
 def _drop_misfits(context: Context, columns: Array, item: int, touched: UInt32s, forest: Forest | None) -> int:
     """Forget the touched columns that may not share a pattern with an item, so that no node from here on has them.
     They are its relatives, or else those that are not its partners. Returns the rest's number."""
-    tallies, starts, partners = (
-        context.scratch.tallies,
-        context.constraints.partner_starts,
-        context.constraints.partners,
-    )
+    starts, partners = context.constraints.partner_starts, context.constraints.partners
     count = 0
     for column in touched:
         other = columns[column].item
@@ -106,7 +105,7 @@ def _drop_misfits(context: Context, columns: Array, item: int, touched: UInt32s,
             touched[count] = column
             count += 1
         else:
-            tallies[column].support = tallies[column].utility = tallies[column].twu = 0
+            _forget(context.scratch, wide(column), None)
     return count
 
 
@@ -119,8 +118,9 @@ def _choose_columns(
     kept = active = 0
     for index in range(len(touched)):
         column = touched[index]
-        tally, item = tallies[column], context.constraints.items[branch.columns[column].item]
-        if closure is not None and tally.role == ABSORBED:
+        tally, fate = tallies[column], context.scratch.fates[column]
+        item = context.constraints.items[branch.columns[column].item]
+        if closure is not None and fate.role == ABSORBED:
             continue
         least = level(floor, tally.support)
         if tally.support < node.need or tally.twu < least:
@@ -130,82 +130,11 @@ def _choose_columns(
         else:
             usable = column > branch.extension and tally.support >= item.need
             if usable or closure is not None:
-                set_role(tally, column, ACTIVE if usable else PASSED)
+                set_role(fate, wide(column), ACTIVE if usable else PASSED)
                 touched[index], touched[kept] = touched[kept], column
                 kept += 1
                 active += usable
     return kept, active
-
-
-@step
-def _plan_visits(context: Context, node: Node, first: int, deep: bool) -> None:
-    """List the columns whose bounds reach the floor, in the order that lifts a rising floor soonest."""
-    stack, keys, floor, count = context.stack, context.scratch.keys, context.floor, 0
-    for rank in range(first, node.width):
-        column = stack.columns[node.columns + rank]
-        if column.support >= node.need and column.bound >= level(floor, column.support):
-            set_key(keys, count, rank, 0, -column.bound if deep else -column.support, 0)
-            count += 1
-        elif column.support:
-            context.output.state.pruned_by_bound += 1
-    sort_keys(keys, count)
-    node.next, node.stop = node.columns, node.columns + count
-    for index in range(count):
-        stack.todo[node.columns + index] = keys[index].value
-
-
-@kernel
-def _build(
-    context: Context, branch: Branch, node: Node, kept: UInt32s, closure: Closure | None, forest: Forest | None
-) -> bool:
-    """Make the node from the rows of an extension's utility-list. False if it has nothing to search."""
-    stack, scratch, output = context.stack, context.scratch, context.output
-    floor, constraints = context.floor, context.constraints
-    source, parent, extension = branch.source, branch.columns, branch.extension
-    state, tallies, limits = output.state, scratch.tallies, constraints.limits
-    entries = source.entries[parent[extension].start : parent[extension].stop]
-    buckets = scratch.buckets[: clear_rows(node, scratch, len(entries))]
-    for entry in entries:
-        row = source.rows[entry.row]
-        cells = source.cells[(entry.cell + 1 if closure is None else row.start) : row.stop]
-        prefix = row.prefix + source.cells[entry.cell].utility
-        state.rows_merged += add_row(context, node, buckets, cells, prefix, row.weight, closure)
-
-    # Dropping a column lowers the others' TWUs and lets more rows merge. Repeat while that pays.
-    while True:
-        rows = stack.rows[node.rows : node.rows_end]
-        if not len(rows):
-            return False
-        state.effort += 4 * (node.cells_end - node.cells)
-        if forest is None:
-            recount(stack, node, scratch, kept, closure)
-        else:
-            recount_levels(stack, node, parent, tallies, kept, forest)
-        columns, cells_dropped = mark_hopeless(node, parent, tallies, kept, floor, constraints)
-        if not columns or (len(rows) > 1 and 8 * cells_dropped < node.cells_end - node.cells):
-            break
-        state.pruned_by_twu += columns
-        kept = kept[: drop_hopeless(tallies, kept)]
-        buckets = scratch.buckets[: clear_rows(node, scratch, len(rows))]
-        for row in rows:
-            cells = stack.cells[row.start : row.stop]
-            state.rows_merged += add_row(context, node, buckets, cells, row.prefix, row.weight, closure)
-
-    if closure is None:
-        if (
-            len(rows) == 1
-            and not _has_misfits(context, forest)
-            and open_subsets(stack, node, parent, scratch, floor, constraints)
-        ):
-            return True
-    elif closure.maximal and emit_whole(context, parent, node, kept):
-        return False
-    first = rank_columns(stack, node, parent, scratch, kept)
-    fewest = max(limits.min_length - node.length - 1, 1 if closure is None else 0)
-    fill_lists(stack, node, scratch.largest, first, node.width, fewest, limits.max_length - node.length - 1, forest)
-    deep = floor.state.kind == TOP_K and parent[extension].item != NO_ITEM
-    _plan_visits(context, node, first, deep)
-    return node.next < node.stop
 
 
 @step
@@ -215,7 +144,7 @@ def _extend(
     """Search one extension of a node, and push the node that it leads to. False if room is short."""
     stack, scratch, output = context.stack, context.scratch, context.output
     floor, constraints = context.floor, context.constraints
-    state, tallies, limits = output.state, scratch.tallies, constraints.limits
+    state, limits = output.state, constraints.limits
     branch = Branch(source, source.columns[above.columns : above.columns + above.width], extension)
     column, node = branch.columns[extension], stack.nodes[state.depth]
     node.length, node.need, node.one_row = above.length, above.need, 0
@@ -234,11 +163,12 @@ def _extend(
         state.pruned_by_bound += 1
         return True
 
-    utility, count, read = _walk(source, column, scratch, limits.max_length - node.length, closure)
-    if _has_misfits(context, forest) and column.item != NO_ITEM:
+    count = _walk(branch, scratch, state, limits.max_length - node.length, closure)
+    utility, read = state.list_utility, state.list_cells
+    _forget(scratch, extension, closure)
+    if has_misfits(context, forest) and column.item != NO_ITEM:
         count = _drop_misfits(context, branch.columns, column.item, scratch.touched[:count], forest)
     touched = scratch.touched[:count]
-    state.effort += read + 20
     fits = place_node(stack, state, above, node, count, column.stop - column.start, read + 1)
     fits = fits and has_room(output, count + 2, node.length + 2)
     if fits:
@@ -251,12 +181,9 @@ def _extend(
         if go_on:
             kept, active = _choose_columns(context, branch, node, touched, closure)
             if active >= max(limits.min_length - node.length, 2 if closure is None else 1):
-                state.depth += _build(context, branch, node, touched[:kept], closure, forest)
+                state.depth += go_below(context, branch, node, touched[:kept], closure, forest)
     for index in touched:
-        tally = tallies[index]
-        tally.support, tally.role, tally.utility, tally.twu, tally.hash = 0, DROPPED, 0, 0, 0
-        if closure is not None:
-            closure.unsafe[index] = False
+        _forget(scratch, wide(index), closure)
     return fits
 
 
@@ -270,11 +197,10 @@ def _emit_extensions(context: Context, branch: Branch, node: Node, utility: int,
     if limits.min_length <= node.length + 1 <= limits.max_length:
         for index in touched:
             tally, item = context.scratch.tallies[index], branch.columns[index].item
-            if tally.utility >= level(floor, tally.support) and tally.support >= max(
-                node.need, constraints.items[item].need
-            ):
+            earned, support = tally.prefix + tally.own, tally.support
+            if earned >= level(floor, support) and support >= max(node.need, constraints.items[item].need):
                 output.path[node.length] = item
-                emit(output, floor, node.length + 1, tally.utility, tally.support)
+                emit(output, floor, node.length + 1, earned, support)
 
 
 @kernel

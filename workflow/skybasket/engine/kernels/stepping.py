@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from skybasket.engine.native.jit import fetch_and_add, step
+from skybasket.engine.native.jit import fetch_and_add, prefetch, step
 from skybasket.engine.records import Array, Node, Nodes, Output, Record
+
+LONG_LIST, ROWS_AHEAD = 256, 8
 
 
 @step
@@ -38,3 +40,15 @@ def place_node(stack: Nodes, state: Record, above: Node, node: Node, columns: in
         and state.wanted_rows <= len(stack.rows)
         and state.wanted_cells <= len(stack.cells)
     )
+
+
+@step
+def look_ahead(source: Nodes, entries: Array, index: int) -> None:
+    """A long utility-list's rows lie far apart, so each would wait for memory."""
+    if len(entries) > LONG_LIST:
+        entry, cells = entries[min(index + ROWS_AHEAD, len(entries) - 1)], source.cells
+        prefetch(source.rows, entry.row)
+        prefetch(cells, entry.cell)
+        prefetch(cells, entry.cell + 5)  # Five cells fill a line of the processor's cache.
+        prefetch(cells, entry.cell + 10)
+        prefetch(cells, entry.cell + 15)

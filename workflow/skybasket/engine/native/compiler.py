@@ -19,7 +19,9 @@ def object_file(unit: Unit, portable: bool) -> bytes:
     entry = lowering.entry_for(unit)
     module = llvm.parse_assembly(entry.inspect_llvm())
     # numba would report an exception through its runtime, which is not there when the code runs. No kernel raises one.
-    absent = [one.name for one in module.functions if one.is_declaration and one.name.startswith(("numba_", "Py"))]
+    absent = [
+        one.name for one in module.functions if one.is_declaration and one.name.startswith(("numba_", "NRT_", "Py"))
+    ]
     traps = "".join(f"define void @{name}() {{ call void @llvm.trap() unreachable }}" for name in absent)
     module.link_in(llvm.parse_assembly(f"declare void @llvm.trap() {traps}"))
     for function in (one for one in module.functions if not one.is_declaration):
@@ -33,7 +35,9 @@ def object_file(unit: Unit, portable: bool) -> bytes:
     cpu, features = ("", "") if portable else (llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(cpu, features, opt=2, jit=True)
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.loop_unrolling = False  # Rows are too short to make up for either's set-up.
+    builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
     return machine.emit_object(module)
 

@@ -3,8 +3,7 @@
 Kernels never allocate: Python owns every array. That lets them run without numba's runtime, whose reference counting
 would cost more than the work of a small node.
 
-With NUMBA_DISABLE_JIT=1 they are plain Python, which a debugger can step through. With NUMBA_BOUNDSCHECK=1 they are
-ordinary numba functions that check their indices, compiled afresh in each process.
+With NUMBA_DISABLE_JIT=1 they are plain Python, which a debugger can step through.
 """
 
 from __future__ import annotations
@@ -17,25 +16,24 @@ from typing import Any, TypeVar, cast
 
 from skybasket.engine.native import library
 from skybasket.engine.native.units import Unit
-from skybasket.engine.records import Array
+from skybasket.engine.records import Array, Record
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILER = "SKYBASKET_IS_COMPILER"
 _PLAIN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
-_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1" and not _PLAIN
-_WITH_NUMBA = _CHECKED or COMPILER in os.environ
+_WITH_NUMBA = COMPILER in os.environ
 _lock = threading.Lock()
 
 if _WITH_NUMBA:
-    from skybasket.engine.native import lowering
+    from skybasket.engine.native import lowering, operations
 
 
 def kernel(function: Function) -> Function:
     """A function that is compiled by itself, for its annotations. Python calls it without the GIL, and so may other
     kernels. It returns a whole number, or nothing."""
     if _WITH_NUMBA:
-        return cast(Function, lowering.jitted(function, from_python=True) if _CHECKED else lowering.called(function))
+        return cast(Function, lowering.called(function))
     return function if _PLAIN else cast(Function, library.Kernel(function))
 
 
@@ -48,12 +46,12 @@ def step(function: Function) -> Function:
 def prepare(*kernels: Callable[..., Any], given: Iterable[str] = ()) -> None:
     """Load or compile kernels side by side, which their first calls would do in turn. `given` names the parameters
     that will not be None."""
-    if not (_PLAIN or _CHECKED):
+    if not _PLAIN:
         library.link([Unit.of(one, given) for one in kernels])
 
 
 def _operation(plain: Function) -> Function:
-    return cast(Function, getattr(lowering, plain.__name__)) if _WITH_NUMBA else plain
+    return cast(Function, getattr(operations, plain.__name__)) if _WITH_NUMBA else plain
 
 
 @_operation
@@ -87,3 +85,15 @@ def exchange(cell: Array, value: int) -> int:
     with _lock:
         before, cell[0] = int(cell[0]), value
     return before
+
+
+@_operation
+def prefetch(array: Array, index: int) -> None:
+    """Have the processor fetch an element that will soon be read. It need not exist."""
+
+
+@_operation
+def add_to_fields(record: Record, *values: int) -> None:
+    """Add to a record's first fields, which are int64, in one instruction."""
+    for name, value in zip(record.dtype.names, values, strict=False):
+        record[name] += value

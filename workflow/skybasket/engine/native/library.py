@@ -17,6 +17,7 @@ from skybasket.engine.native.signatures import lay_out, members_of
 from skybasket.engine.native.units import Unit, optional
 
 SOURCES = cache.digest(Path(__file__).parents[1].rglob("*.py"))
+CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 _linking = threading.Lock()
 _linked: set[Unit] = set()
@@ -45,7 +46,8 @@ def _folder_name(portable: bool) -> str:
     import llvmlite.binding as llvm
 
     cpu = () if portable else (llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
-    return f"kernels-{SOURCES}-{llvm.get_process_triple()}-{f'{zlib.crc32(repr(cpu).encode()):x}' if cpu else 'any'}"
+    parts = [SOURCES, llvm.get_process_triple(), f"{zlib.crc32(repr(cpu).encode()):x}" if cpu else "portable"]
+    return "-".join(["kernels", *parts, *["checked"] * CHECKED])
 
 
 def _cached(unit: Unit, kinds: Iterable[bool]) -> bytes | None:

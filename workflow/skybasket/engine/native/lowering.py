@@ -1,11 +1,9 @@
-"""All that numba is told: the operations of jit.py, and how kernels pass their arguments as words."""
+"""How numba compiles kernels and steps, and how kernels pass their arguments as words."""
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -17,36 +15,15 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
 
 from skybasket.engine.native.signatures import Buffer, Members, members_of, size_of
+from skybasket.engine.native.spans import WORD, WORDS, Span, array_at
 from skybasket.engine.native.units import Unit
 
-WORD = ir.IntType(64)
-WORDS = WORD.as_pointer()
 SCALARS = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
-def jitted(function: Callable[..., Any], from_python: bool = False) -> Any:
-    return numba.njit(function, nogil=True, no_cfunc_wrapper=True, no_cpython_wrapper=not from_python, **OPTIONS)
-
-
-wide = numba.int64
-log_gamma = types.ExternalFunction("lgamma", types.float64(types.float64))  # numba's own needs its runtime.
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def bit_count(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-def _atomic(operation: str) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        return builder.atomic_rmw(operation, array.data, arguments[1], "seq_cst")
-
-    return intrinsic(lambda _, cell, value: (types.int64(cell, types.int64), emit))
-
-
-fetch_and_add, exchange = _atomic("add"), _atomic("xchg")
+def jitted(function: Callable[..., Any]) -> Any:
+    return numba.njit(function, no_cfunc_wrapper=True, no_cpython_wrapper=True, **OPTIONS)
 
 
 class _Laid(types.Type):  # type: ignore[misc]
@@ -74,7 +51,7 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
 def _type_of(kind: Any) -> Any:
     if isinstance(kind, Buffer):
         element = numba.from_dtype(kind.dtype)
-        return types.Array(element, kind.dimensions, "C") if kind.dimensions else element
+        return (element, Span(element), types.Array(element, 2, "C"))[kind.dimensions]
     return _Laid(kind) if isinstance(kind, Members) else SCALARS[kind]
 
 
@@ -91,12 +68,7 @@ def _read(context: Any, builder: Any, laid: _Laid, address: Any, name: str) -> A
     if not shape:
         convert = builder.trunc if kind is bool else builder.bitcast if kind in (int, float) else builder.inttoptr
         return convert(first, context.get_value_type(own))
-    strides = list(accumulate(shape[:0:-1], builder.mul, initial=WORD(kind.dtype.itemsize)))[::-1]
-    array = context.make_array(own)(context, builder)
-    array.data, array.nitems = builder.inttoptr(first, array.data.type), functools.reduce(builder.mul, shape)
-    array.shape, array.strides = cgutils.pack_array(builder, shape), cgutils.pack_array(builder, strides)
-    array.itemsize = strides[-1]
-    return array._getvalue()
+    return array_at(context, builder, own, builder.inttoptr(first, WORDS), shape)
 
 
 def _written(context: Any, builder: Any, members: Members, values: Sequence[Any], actual: Sequence[Any]) -> Any:

@@ -84,6 +84,7 @@ def _started(errors: IO[bytes]) -> subprocess.Popen[bytes]:
     """numba would optimise each step by itself, and again in each caller. The compiler does so once, at the end."""
     settings = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     settings |= {COMPILER: "1", "NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    settings["NUMBA_BOUNDSCHECK"] = os.environ.get("NUMBA_BOUNDSCHECK", "0")
     command = [sys.executable, "-P", "-m", f"{__package__}.compiler"]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, env=settings)
