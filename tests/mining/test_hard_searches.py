@@ -8,6 +8,7 @@ import pytest
 import oracle
 from helpers import dense_lines, write_csv
 from skybasket import InputError, SkybasketError
+from skybasket.engine import goals
 from skybasket.mining import itemsets
 
 BASKET = [("t", f"{item:04}", 1) for item in range(1000)]
@@ -136,3 +137,33 @@ def test_top_k_among_categories_that_tie_with_their_only_items(warehouse, option
     )
     first = [f"{name}a" for name in names[-options.get("max_length", 40) :]]
     assert [one.items for one in run.patterns()] == [[*first[:-1], f"39{letter}"] for letter in "abc"]
+
+
+def test_top_k_of_one_basket_of_equal_items(warehouse):
+    names = [f"{item:05}" for item in range(20_000)]
+    patterns = mine(warehouse, [("t", name, 1) for name in names], top_k=4).patterns()
+    assert [set(names) - set(one.items) for one in patterns] == [set(), {"19999"}, {"19998"}, {"19997"}]
+
+
+def test_an_answer_of_few_but_very_long_patterns_is_refused(warehouse):
+    """Its third layer has 12 million patterns of 4,998 items."""
+    with pytest.raises(InputError, match="2,000,000,000 items"):
+        mine(warehouse, [("t", item, 1) for item in range(5000)], skyline=True, layers=3)
+
+
+def test_counted_items_with_large_baskets_that_share_many(warehouse):
+    rng = random.Random(1)
+    large = [(t, f"w{item}", 1) for t in range(60) for item in rng.sample(range(600), 250)]
+    common = [(t, f"c{t % 3}", 1) for t in range(100, 3103)]
+    assert [(p.items, p.utility) for p in mine(warehouse, large + common, top_k=3).patterns()] == [
+        ([f"c{item}"], 1001) for item in range(3)
+    ]
+
+
+@pytest.mark.parametrize("falling", [1, 1000])
+def test_a_large_k_is_exact_whether_or_not_its_guess_holds(warehouse, monkeypatch, falling):
+    """With `falling`, utilities drop steeply just after the best few, from which the k-th is guessed."""
+    monkeypatch.setattr(goals, "LARGE_K", 1)
+    monkeypatch.setattr(goals, "FLOOD", 1)
+    lines = [(t, f"{t}{i}", t + (i > 4) * falling * i) for t in range(1, 5) for i in range(9)]
+    assert oracle.found(mine(warehouse, lines, top_k=200, min_support=1)) == oracle.answer(lines, top_k=200)

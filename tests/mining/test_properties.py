@@ -4,7 +4,7 @@ import random
 
 import oracle
 from helpers import SEEDS, cramp, each_kind, write_csv
-from skybasket.engine import goals, roots
+from skybasket.engine import goals, merging, roots
 
 MODES = ("threshold", "top-k", "skyline")
 PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
@@ -18,6 +18,13 @@ def check(warehouse, lines, options, monkeypatch, rng, parents=None, **how):
         with monkeypatch.context() as patch:
             if threads > 1:
                 cramp(patch)
+            # Narrow nodes take other ways than wide ones, and long searches than short ones.
+            patch.setattr(merging, "NARROW", rng.choice((0, 3, 62)) if threads > 1 or sparse else 62)
+            patch.setattr(merging, "TABLE_COLUMNS", rng.choice((0, 3, 14)))
+            patch.setattr(merging, "FIRST_ATTEMPT", rng.choice((1, 64)))
+            patch.setattr(goals, "LARGE_K", rng.choice((1, 10**9)))
+            patch.setattr(goals, "FLOOD", rng.choice((1, 3)))
+            patch.setattr(goals, "TRIAL_SHARE", 2)
             if sparse:
                 patch.setattr(roots, "FEWEST_LINES", 1)
                 patch.setattr(roots, "DISTINCT_SHARE", 0)
@@ -84,3 +91,21 @@ def test_each_group_is_mined_as_if_alone(warehouse, kind, seed):
         run = warehouse.mine("d", per_group=True, threads=2, **options)
         for name, own in groups.items():
             assert oracle.found(run, name) == oracle.answer(own, **options), (name, options)
+
+
+@each_dataset
+def test_counted_baskets_of_which_a_few_are_large(warehouse, monkeypatch, kind, seed):
+    """Here rare patterns are ruled out, and the subsets of one row tie."""
+    rng = random.Random(f"counted {kind} {seed}")
+    sizes = [rng.randint(6, 10) for _ in range(rng.randint(1, 4))] + [rng.randint(1, 3) for _ in range(40)]
+    worth = [1, 1, 1, *{"losses": [-1], "mixed": [-1, 2], "zeros": [0]}.get(kind, [])]
+    lines = [
+        (str(t), item, rng.choice(worth)) for t, size in enumerate(sizes) for item in rng.sample("abcdefghij", size)
+    ]
+    warehouse.load(write_csv("d.csv", lines))
+    with monkeypatch.context() as patch:
+        patch.setattr(merging, "PROBE_SLICES", rng.choice((1, 10**6, 10**6)))
+        for mode in MODES:
+            options = oracle.random_mode(rng, lines, mode)
+            check(warehouse, lines, options, monkeypatch, rng)
+            check(warehouse, lines, oracle.random_constraints(rng, lines, options), monkeypatch, rng)

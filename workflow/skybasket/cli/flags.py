@@ -99,6 +99,7 @@ FLAGS = {
     "scheduler": Flag("Search on this Dask cluster.", "ADDRESS", "Search"),
     "max_patterns": Flag("Fail if the answer is larger.", "N", "Search"),
     "pair_budget": Flag("Compute pair TWUs in SQL up to this many joined rows.", "ROWS", "Search"),
+    "time_limit": Flag("Fail, and store nothing, if finding the answer takes longer.", "SECONDS", "Search"),
     "search_memory": Flag("Refuse a search that needs more. By default, the free memory.", "SIZE", "Search"),
 }
 # fmt: on

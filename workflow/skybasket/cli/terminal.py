@@ -164,7 +164,8 @@ def progress_bar() -> Iterator[Progress]:
         task = bar.add_task("Starting", total=None)
 
         def update(activity: str, done: float | None) -> None:
-            bar.tasks[0].total = None if done is None else 1.001  # At its total, rich would stop the clock.
-            bar.update(task, description=printable(activity), completed=done or 0)
+            bar.tasks[0].total = None if done is None else 1
+            # The share is an estimate. At its total rich would also stop the clock.
+            bar.update(task, description=printable(activity), completed=min(done or 0, 0.99))
 
         yield update

@@ -13,7 +13,7 @@ SWITCHES = (
     "skyline", "upsert",
 )  # fmt: skip
 RENAMED = {"db": "database", "older_than": "older_than_days"}
-NUMERIC = r"min_.*|max_.*|top_k|keep|limit"
+NUMERIC = r"min_.*|max_.*|top_k|keep|limit|time_limit"
 PLACEHOLDERS = ("COLUMN", "FILE", "FORMAT", "NAME", "A,B,C")
 
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|'[^'\n]*'|"(?:[^"\\\n]|\\.)*")"""

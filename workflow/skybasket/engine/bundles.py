@@ -155,7 +155,7 @@ class BundleSearch(Problem):
         limits["need"], limits["ceiling"] = wanted.min_support, -LOWEST
         constraints = Constraints(blank(LIMITS, min_length=3, max_length=wanted.max_length), limits)
         super().__init__(Goal(fixed_floor(1), lambda *_: None), constraints, wanted.required, None)
-        self.sample, self.read, self.wanted, self.budget = sample, read, wanted, budget
+        self.sample, self.all_lines, self.wanted, self.budget = sample, read, wanted, budget
         self.unused = np.ones(width, np.bool_)
         self.chosen: list[Choice] = []
         self.funnel = Counter[str]()
@@ -163,9 +163,10 @@ class BundleSearch(Problem):
         self.share_done = 0.0
 
     def begin(self, stopped: Array, threads: int) -> None:
+        super().begin(stopped, threads)
         wanted, width = self.wanted, len(self.unused)
         if (ground := self.ground) is None:
-            ground = self.ground = _Ground(self.sample, self.read(), wanted, self.budget, stopped, threads)
+            ground = self.ground = _Ground(self.sample, self.all_lines(), wanted, self.budget, stopped, threads)
             self.funnel = ground.funnel
             self.order = np.argsort(np.diff(ground.line_starts), kind="stable").astype(np.int32)
         # The required items are never used up, so by themselves they may be chosen only once.

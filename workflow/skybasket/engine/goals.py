@@ -27,10 +27,27 @@ Sink = Callable[[Patterns, Array | None], None]  # Takes final patterns, with th
 
 HELD_BYTES = 16 << 20  # Of tied skyline candidates, before the goal falls back to several passes.
 POINTS_HELD = 1 << 20
+MOST_ITEMS = 2_000_000_000  # In all patterns of an answer, unless more patterns are allowed.
+LARGE_K, FLOOD, TRIAL_SHARE = 200_000, 3, 32
 
 
 class TooManyPatterns(Exception):
     """The answer is certain to exceed the limit."""
+
+
+class TooManyItems(TooManyPatterns):
+    """Its patterns are so long that they would fill a disk all the same."""
+
+
+def most_items(max_patterns: int) -> int:
+    return max(100 * max_patterns, MOST_ITEMS)
+
+
+def check_size(patterns: int, items: int, max_patterns: int) -> None:
+    if patterns > max_patterns:
+        raise TooManyPatterns
+    if items > most_items(max_patterns):
+        raise TooManyItems
 
 
 def _floor(kind: int, levels: Array, k: int = 0, points: int = 0, layers: int = 0) -> Floor:
@@ -62,8 +79,8 @@ class Goal:
         """Receive patterns that reached the floor. Any thread may call."""
         self.sink(patterns, None)
 
-    def count(self, patterns: int) -> None:
-        """Receive the number of patterns found while `count_only` is set."""
+    def count(self, patterns: int, items: int) -> None:
+        """Receive the number of patterns found, and of the items in them, while `count_only` is set."""
 
     def catch_up(self) -> None:
         """Raise the floor from the patterns taken, when they did not come from kernels that see this floor."""
@@ -77,12 +94,12 @@ class Goal:
 
 
 class Threshold(Goal):
-    def __init__(self, minimum: int, sink: Sink, counter: Callable[[int], None]) -> None:
+    def __init__(self, minimum: int, sink: Sink, counter: Callable[[int, int], None]) -> None:
         super().__init__(fixed_floor(minimum), sink)
         self.counter = counter
 
-    def count(self, patterns: int) -> None:
-        self.counter(patterns)
+    def count(self, patterns: int, items: int) -> None:
+        self.counter(patterns, items)
 
 
 class _Collecting(Goal):
@@ -129,9 +146,17 @@ class Maximal(_Collecting):
 
 
 class TopK(_Collecting):
+    """The k best patterns.
+
+    A large k may fill up again and again, from one large basket after another. Then the goal starts anew: it finds a
+    small share of k, guesses the k-th utility from how theirs fall off, and searches from there. A guess that proves
+    too high is lowered.
+    """
+
     def __init__(self, k: int, sink: Sink, budget: Budget) -> None:
         super().__init__(_floor(TOP_K, np.array([LOWEST]), k=k), sink, budget)
-        self.k = self.sift_at = k
+        self.k = self.wanted = self.sift_at = k  # `k` is that of this pass.
+        self.taken, self.guesses = 0, list[int]()  # Floors yet to try. The last is certain.
 
     def seed(self, utilities: Array, supports: Array) -> None:
         # The heap stays empty: the search finds these patterns again, and each must count once.
@@ -157,6 +182,8 @@ class TopK(_Collecting):
             self._hold(patterns.where(patterns.utilities >= self.floor.levels[0]))
             if self.held >= self.sift_at:
                 self._sift()
+            self.taken += patterns.size
+            self.abandoned = self.wanted >= LARGE_K and self.taken > FLOOD * self.wanted and not self.guesses
 
     def _sift(self) -> None:
         if self.held >= self.k:
@@ -173,8 +200,24 @@ class TopK(_Collecting):
 
     def finish(self, stopped: Array) -> bool:
         self._sift()
-        self.sink(self._release(), None)
-        return False
+        found = self._release()
+        if self.abandoned:
+            self.guesses, self.k = [int(self.floor.levels[0])], max(self.wanted // TRIAL_SHARE, 1)
+        elif self.k < self.wanted:
+            utilities, [certain] = np.sort(found.utilities), self.guesses
+            least, fall = int(utilities[0]), int(utilities[3 * found.size // 4] - utilities[0])
+            # They fall by that much over two doublings, from a quarter of them to all. To k it is five more.
+            self.guesses, self.k = (
+                [*(g for g in (least - 3 * fall, least - 9 * fall) if g > certain), certain],
+                self.wanted,
+            )
+        elif found.size < self.k and self.guesses[1:]:
+            del self.guesses[0]
+        else:
+            self.sink(found, None)
+            return False
+        self.floor, self.sift_at, self.abandoned = _floor(TOP_K, np.array(self.guesses[:1]), k=self.k), self.k, False
+        return True
 
 
 class Skyline(_Collecting):
@@ -193,7 +236,7 @@ class Skyline(_Collecting):
         self.phase: Literal["single", "points", "count", "list"] = "single"
         self.depth = layers  # The layers that this pass looks at.
         self.known = np.empty(0, POINT)  # Points of real patterns, on the first `layers` layers so far.
-        self.sift_at, self.counted = HELD_BYTES // 256, 0
+        self.sift_at, self.counted, self.items = HELD_BYTES // 256, 0, 0
         super().__init__(self._new_floor(), sink, budget)
 
     def _new_floor(self) -> Floor:
@@ -232,11 +275,10 @@ class Skyline(_Collecting):
                 self._sift()
                 self.abandoned |= self.phase == "single" and self.held_bytes > HELD_BYTES
 
-    def count(self, patterns: int) -> None:
+    def count(self, patterns: int, items: int) -> None:
         with self.lock:
-            self.counted += patterns
-            if self.counted > self.max_patterns:
-                raise TooManyPatterns
+            self.counted, self.items = self.counted + patterns, self.items + items
+            check_size(self.counted, self.items, self.max_patterns)
 
     def _sift(self) -> None:
         patterns = self._release()
@@ -274,6 +316,6 @@ class Skyline(_Collecting):
             self.phase, self.depth = "points", self.depth + 1
         else:
             self.phase = "list"
-        self.abandoned, self.count_only, self.counted = False, self.phase == "count", 0
+        self.abandoned, self.count_only, self.counted, self.items = False, self.phase == "count", 0, 0
         self.floor = self._new_floor()
         return True

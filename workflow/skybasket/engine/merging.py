@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
-from skybasket.engine import roots, tasks
+from skybasket.engine import rarity, roots, tasks
 from skybasket.engine.kernels.filling import fill_rows
 from skybasket.engine.kernels.search import search
 from skybasket.engine.native.jit import prepare
@@ -22,7 +25,8 @@ from skybasket.engine.records import (
 )
 from skybasket.engine.stacks import StackWorker
 
-TABLE_COLUMNS = 14
+NARROW, TABLE_COLUMNS = 62, 14  # The most columns that fit the bits of a number, and a table of their subsets.
+FIRST_ATTEMPT, PROBE_SLICES = 64, 4  # In time slices: when, and how many it gets for each one so far.
 
 
 class MergingWorker(StackWorker):
@@ -31,13 +35,30 @@ class MergingWorker(StackWorker):
         prepare(fill_rows, search, given=["closure"] * closure + ["forest"] * mixed)
 
     def plant(self, problem: Problem, threads: int = 1) -> tasks.Task:
-        assert problem.lines is not None
-        lines = problem.lines()
+        lines = problem.read()
         if (task := roots.sparse(problem, lines, threads)) is None:
             return roots.whole(lines, problem.constraints, problem.required)
         problem.offer_singles()
         problem.goal.catch_up()
         return task
+
+    def advance(self) -> bool:
+        """A search that goes on and on gets an attempt to rule out rare patterns, for as long again."""
+        slices = next(self.problem.slices)
+        if slices >= FIRST_ATTEMPT and slices.bit_count() == 1 and self.problem.may_be_narrowed:
+            rarity.rule_out_rare(self.problem, partial(self._probe, iter(range(PROBE_SLICES * slices))))
+        return super().advance()
+
+    def _probe(self, allowance: Iterator[int], problem: Problem) -> bool:
+        helper = MergingWorker(np.zeros(1, np.int64), self.budget)
+        for _ in allowance:
+            if helper.task is None:
+                helper.attach(problem, roots.whole(problem.read(), problem.constraints, problem.required))
+            if self.problem.stopped[0] or problem.goal.abandoned:
+                break
+            if not helper.advance():
+                return True
+        return False
 
     def attach(self, problem: Problem, task: tasks.Task) -> None:
         super().attach(problem, task)
@@ -52,7 +73,8 @@ class MergingWorker(StackWorker):
             np.empty(width, np.uint32),
             np.empty(width, SORT_KEY),
             np.empty(4 * len(self.stack.rows), np.int32),
-            np.empty(width + 1, np.int64),
+            np.empty(width, np.int64),
+            np.empty(NARROW + 1, np.int64),
             np.zeros(1 << min(width, TABLE_COLUMNS), POINT),
             np.empty(0, DEALT),
         )

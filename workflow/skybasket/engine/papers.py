@@ -24,6 +24,10 @@ class JoinTask:
     def waiting(self) -> int:
         return max(len(self.root.lists) - int(self.cursor[0]), 0)
 
+    @property
+    def unit(self) -> float:
+        return 1 / max(len(self.root.lists), 1)
+
 
 def utility_lists(lines: Lines, order: Array) -> JoinTask:
     """The single items' utility-lists, from lines that follow `order` and then the tid."""
@@ -52,8 +56,7 @@ class JoiningWorker(Worker):
         prepare(fill_singles, search_by_joins)
 
     def plant(self, problem: Problem, threads: int = 1) -> JoinTask:
-        assert problem.lines is not None
-        return utility_lists(problem.lines(), problem.order)
+        return utility_lists(problem.read(), problem.order)
 
     def attach(self, problem: Problem, task: JoinTask) -> None:
         super().attach(problem, task)
@@ -61,10 +64,6 @@ class JoiningWorker(Worker):
 
     def share(self) -> JoinTask | None:
         return self.task if self.task.waiting else None
-
-    def progress(self) -> float:
-        task = self.task
-        return 1 - task.waiting / max(len(task.root.lists), 1) if task else 0.0
 
     def _widen(self, width: int) -> None:
         self.stack = self.stack._replace(nodes=np.zeros(width, JOIN_NODE))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from skybasket.common.progress import Report
 from skybasket.engine.memory import Budget
 from skybasket.engine.problem import Problem
 from skybasket.engine.worker import Worker
@@ -21,13 +22,12 @@ class Pool:
         self.fresh: deque[Problem] = deque()
         self.shared: list[tuple[Problem, Any]] = []
         self.holders: Counter[int] = Counter()  # By problem: the threads on it, plus its shared tasks.
-        self.root: tuple[Any, int] | None = None  # The first task shared, and its size: the measure of progress.
         self.unfinished = 0
         self.error: BaseException | None = None
         self.changed = threading.Condition()
         self.ended = threading.Event()
 
-    def run(self, problems: Sequence[Problem], report: Callable[[float], None]) -> Counter[str]:
+    def run(self, problems: Sequence[Problem], report: Report) -> Counter[str]:
         """Solve the problems and return the search counters. The calling thread only waits and reports,
         so it sees Ctrl-C at once."""
         self.fresh.extend(problems)
@@ -37,7 +37,7 @@ class Pool:
             for thread in threads:
                 thread.start()
             while problems and not self.ended.wait(0.1):
-                report(1 - self.unfinished / len(problems) if len(problems) > 1 else self._share_done())
+                report(self._share_done(len(problems)), sum(int(worker.state["nodes"]) for worker in self.workers))
         finally:
             self._stop()
         for thread in threads:  # After Ctrl-C nothing waits: each thread ends with its time slice.
@@ -46,11 +46,12 @@ class Pool:
             raise self.error
         return sum((worker.counters() for worker in self.workers), Counter())
 
-    def _share_done(self) -> float:
-        if self.root is None:
-            return self.workers[0].progress()
-        task, size = self.root
-        return 1 - task.waiting / size
+    def _share_done(self, problems: int) -> float:
+        held = [(worker, task) for worker in self.workers if (task := worker.task) is not None]
+        tasks = {id(task): task for _, task in [*self.shared, *held]}
+        left = sum(task.waiting * task.unit for task in tasks.values()) + sum(w.share_in_hand(t) for w, t in held)
+        idle = self.unfinished - len({id(worker.problem) for worker, _ in held})
+        return max(1 - (left + idle) / problems, 0)
 
     def _stop(self, error: BaseException | None = None) -> None:
         with self.changed:
@@ -78,7 +79,6 @@ class Pool:
         while not (self.stopped[0] or problem.goal.abandoned) and worker.advance():
             if self.hungry[0] and (task := worker.share()) is not None:
                 with self.changed:
-                    self.root = self.root or (task, max(task.waiting, 1))
                     self.shared.append((problem, task))
                     self.holders[id(problem)] += 1
                     self.hungry[0] = 0

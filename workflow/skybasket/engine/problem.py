@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -27,9 +28,18 @@ class Problem:
     utilities: Array = None  # Each item's utility and support, as SQL counted them.
     supports: Array = None
     forest: Array = None  # In a cross-level search, which has no closure.
+    may_be_narrowed: bool = False  # By ruling out rare patterns.
+    stopped: Array = None
+    slices: Iterator[int] = field(default_factory=itertools.count)  # Counts the time slices of this pass.
+
+    def read(self) -> Lines:
+        assert self.lines is not None
+        return self.lines()
 
     def begin(self, stopped: Array, threads: int) -> None:
         """Get ready for a pass over the data. That may take so many threads, and ends early once `stopped` is set."""
+        self.stopped, self.slices = stopped, itertools.count()
+        self.constraints.limits["common"] = 0
 
     def finish(self, stopped: Array) -> bool:
         """True if it needs another pass."""
@@ -41,6 +51,6 @@ class Problem:
             return
         items = np.flatnonzero(self.utilities >= self.goal.levels(self.supports)).astype(np.int32)
         if self.goal.count_only:
-            self.goal.count(len(items))
+            self.goal.count(len(items), len(items))
         else:
             self.goal.take(Patterns(self.utilities[items], self.supports[items], np.ones(len(items), np.int32), items))

@@ -112,7 +112,8 @@ POINT = record_type(support="i8", utility="i8")
 # How a floor rises.
 FIXED, TOP_K, STAIRCASE, UMAX = 0, 1, 2, 3
 FLOOR = record_type(kind="i8", heap_size="i8", point_count="i8", strict="i8")
-LIMITS = record_type(min_length="i8", max_length="i8")
+# No pattern with a support above `rarest` and below `common` reaches the floor.
+LIMITS = record_type(min_length="i8", max_length="i8", rarest="i8", common="i8")
 
 
 # The transactions of about one size. `room` is the sum of c(n - c) over all items, each in c of the band's n.
@@ -231,6 +232,7 @@ class Scratch(NamedTuple):
     keys: Keys
     buckets: Int32s
     largest: Int64s
+    by_bit: Int64s  # One row's utilities, in a narrow node.
     table: Annotated[Array, POINT]  # By subset of a few columns.
     dealt: Annotated[Array, DEALT]  # A view of the stack's entries.
 

@@ -58,8 +58,8 @@ class RuleWorker(StackWorker):
         prepare(fill_rows, fill_lists, search_rules)
 
     def plant(self, problem: Problem, threads: int = 1) -> Task:
-        assert isinstance(problem, RuleSearch) and problem.lines is not None
-        lines, prefix, firsts = problem.lines(), problem.required[:-1], problem.order
+        assert isinstance(problem, RuleSearch)
+        lines, prefix, firsts = problem.read(), problem.required[:-1], problem.order
         if len(problem.required):  # Only their transactions matter, and the last of them is the one extension.
             firsts, having = problem.required[-1:], lines.tids[np.isin(lines.items, problem.required)]
             tids, counts = np.unique(having, return_counts=True)

@@ -40,24 +40,28 @@ class StackWorker(Worker):
             return self.task
         if self.state["in_hand"] >= 0:
             return None
+        share = self.task.unit
         for level, node in enumerate(self.stack.nodes[:depth]):
             if node["one_row"] or node["next"] >= node["stop"]:
+                share /= tasks.extensions_of(node)
                 continue
             if depth == 1:  # The node is all that the stack holds, and may be a huge root: hand it over.
                 task = tasks.Task(self.stack, self.output.path[: node["length"]].copy(), np.array([node["next"]]))
                 self.stack = Nodes.empty(len(self.stack.nodes), *FIRST_ROOM)
                 self.state["depth"] = 0
-                return task
-            task = tasks.detach(self.stack, level, self.output.path)
-            node["stop"] = node["next"]
+            else:
+                task = tasks.detach(self.stack, level, self.output.path)
+                node["next"] = node["stop"]
+            task.share = share
             return task
         return None
 
-    def progress(self) -> float:
-        if (task := self.task) and task.waiting:
-            return float(task.cursor[0] / task.nodes.nodes[0]["stop"])
-        root = self.stack.nodes[:1]
-        return float(root["next"].sum() / max(root["stop"].sum(), 1)) if self.state["depth"] else 0.0
+    def share_in_hand(self, task: tasks.Task) -> float:
+        unit, left = task.unit, 0.0
+        for node in self.stack.nodes[: min(self.state["depth"], 50)]:
+            unit /= tasks.extensions_of(node)
+            left += 0 if node["one_row"] else unit * max(int(node["stop"] - node["next"]), 0)
+        return left + unit
 
     def suspend(self) -> list[tasks.Task]:
         """All that is left of the task, as tasks that any process can resume, shallowest first.

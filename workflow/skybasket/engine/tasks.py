@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from skybasket.engine.records import Array, Nodes
+from skybasket.engine.records import Array, Nodes, Record
 
 
 @dataclass
@@ -14,12 +14,22 @@ class Task:
     nodes: Nodes
     prefix: Array
     cursor: Array = field(default_factory=lambda: np.zeros(1, np.int64))
+    share: float = 1  # Of its problem, if all of a node's extensions took equally long.
 
     @property
     def waiting(self) -> int:
         """How many extensions nobody has taken yet."""
         node = self.nodes.nodes[0]
         return 0 if node["one_row"] else max(int(node["stop"] - self.cursor[0]), 0)
+
+    @property
+    def unit(self) -> float:
+        """The share of one extension."""
+        return self.share / extensions_of(self.nodes.nodes[0])
+
+
+def extensions_of(node: Record) -> int:
+    return 1 if node["one_row"] else max(int(node["stop"] - node["columns"]), 1)
 
 
 def detach(stack: Nodes, depth: int, path: Array) -> Task:

@@ -63,9 +63,9 @@ class Worker(ABC):
     def share(self) -> Any:
         """Part of the work under way, as a task that any number of threads can join, or None."""
 
-    @abstractmethod
-    def progress(self) -> float:
-        """The share of the first items begun, for a worker that searches alone."""
+    def share_in_hand(self, task: Any) -> float:
+        """The share of the problem that is left of the extension it has taken. Another thread asks."""
+        return task.unit
 
     def attach(self, problem: Problem, task: Any) -> None:
         self.problem, self.task = problem, task
@@ -84,7 +84,7 @@ class Worker(ABC):
         count, written = int(state["patterns"]), int(state["written"])
         state["patterns"] = state["written"] = 0
         if count and state["count_only"]:
-            self.problem.goal.count(count)
+            self.problem.goal.count(count, written)
         elif count:
             self._deliver(Patterns.of(output.found[:count], output.items[:written]))
         if status == Status.CRAMPED:

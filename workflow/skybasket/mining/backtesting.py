@@ -18,6 +18,7 @@ from skybasket.common.wording import counted
 from skybasket.engine.records import Array
 from skybasket.mining.ruling import Ruling
 from skybasket.mining.runner import budget_for
+from skybasket.mining.watch import Watch
 from skybasket.spec.columns import RankingScore
 from skybasket.spec.options import BacktestOptions, ConnectOptions
 from skybasket.store import datasets, holdout
@@ -58,8 +59,9 @@ def backtest(database: Database, name: str, options: BacktestOptions, progress: 
     """It stores nothing, and holds the database only to plan."""
     options = replace(options, max_length=min(options.max_length, SHOWN + 1))  # No longer rule could apply.
     with reported(), tempfile.TemporaryDirectory() as folder, Ruling.started(options, Path(folder)) as work:
-        progress("Splitting the transactions", None)
-        with database.read() as session:
+        watch = Watch(options, progress)
+        watch("Splitting the transactions", None)
+        with database.read() as session, watch.over(session):
             work.check(session, datasets.require(session, name))
             scope, dataset = work.scope, work.scope.dataset
             held = holdout.split(session, dataset, scope.chosen, options.holdout)
@@ -77,8 +79,10 @@ def backtest(database: Database, name: str, options: BacktestOptions, progress: 
                 )
             work.scope = replace(scope, chosen=held.earlier)
             work.plan(session, budget_for(options))
-        with Database(ConnectOptions(":memory:")).open(False) as session:
-            outcomes = dict(_outcomes(session, work, later, progress))
+        with watch.paused():
+            work.prepare()
+        with Database(ConnectOptions(":memory:")).open(False) as session, watch.over(session):
+            outcomes = dict(_outcomes(session, work, later, watch))
 
     keys, unit = {group.group_id: group.key for group in work.frequent.totals}, float(dataset.unit)
     groups = np.unique(outcomes[OURS].group_id).tolist()

@@ -18,7 +18,7 @@ from skybasket.analysis.bands import Banded, banded
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.machine import available_cores
-from skybasket.common.progress import Progress
+from skybasket.common.progress import Progress, searching
 from skybasket.common.wording import counted
 from skybasket.engine.memory import Budget
 from skybasket.engine.records import COUNTERS, Array, Lines
@@ -143,12 +143,12 @@ class Bundling:
         shares = list(self._searches())
         searches = [one for _, one in shares]
 
-        def report(_: float) -> None:
+        def report(_: float, nodes: int) -> None:
             chosen = sum(len(one.chosen) for one in searches)
             done = sum(one.share_done for one in searches) / max(len(searches), 1)
-            progress(f"Searching: {counted(chosen, 'bundle')}" if chosen else "Searching", done)
+            progress(searching("Searching", counted(chosen, "bundle") * bool(chosen), nodes), done)
 
-        report(0)
+        report(0, 0)
         self.counters = Pool(MergingWorker, self.threads, self.budget).run(searches, report)
         self.found: list[_Found] = []
         funnel = Counter(frequent_items=len(self.frequent.rows), searched_groups=len(searches))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from skybasket.common.errors import InputError
-from skybasket.common.progress import Progress
-from skybasket.engine.goals import Threshold, TooManyPatterns
+from skybasket.common.progress import Progress, Report
+from skybasket.engine.goals import Threshold, TooManyItems, TooManyPatterns, most_items
 from skybasket.engine.memory import Budget
 from skybasket.engine.records import COUNTERS
 from skybasket.mining import writeback
@@ -62,20 +62,22 @@ class Mining:
     def search(self, progress: Progress) -> tuple[int, int]:
         streaming = [group.goal for group in self.planned.groups if isinstance(group.goal, Threshold)]
 
-        def search(count_only: bool, report: Callable[[float], None]) -> Counter[str]:
+        def search(count_only: bool, report: Report) -> Counter[str]:
             for goal in streaming:
                 goal.count_only = count_only
             return self.executor.run(self.planned, report)
 
         try:
             self.counters = self.spool.fill(search, UNCOUNTED_ITEMS if streaming else None, progress, "patterns")
-        except TooManyPatterns:
+        except TooManyPatterns as error:
+            size = f"{self.options.max_patterns:,} patterns"
+            if isinstance(error, TooManyItems):
+                size = f"{most_items(self.options.max_patterns):,} items in its patterns"
             fix = "Ask for the best ones with --top-k, or raise --min-utility"
             if self.options.mode != "threshold":
                 fix = "Ask for fewer with --top-k, or merge tied patterns with --closed"
             raise InputError(
-                f"The answer has more than {self.options.max_patterns:,} patterns, so none were stored. "
-                f"{fix}. To allow more, raise --max-patterns."
+                f"The answer has more than {size}, so none were stored. {fix}. To allow more, raise --max-patterns."
             ) from None
         return self.spool.size, self.spool.items
 

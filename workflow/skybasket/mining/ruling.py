@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
 from functools import partial
@@ -16,7 +16,7 @@ import numpy as np
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.machine import available_cores
-from skybasket.common.progress import Progress
+from skybasket.common.progress import Progress, Report
 from skybasket.engine.goals import Threshold, TooManyPatterns
 from skybasket.engine.memory import BYTES_PER_LINE, Budget
 from skybasket.engine.patterns import Patterns
@@ -100,7 +100,7 @@ class Ruling:
         extras["consequent"] += share.first + 1
         self.spool.add(share.group_id, share.first, antecedents, extras)
 
-    def _pass(self, by_confidence: bool, count_only: bool, report: Callable[[float], None]) -> Counter[str]:
+    def _pass(self, by_confidence: bool, count_only: bool, report: Report) -> Counter[str]:
         from skybasket.engine.pool import Pool
         from skybasket.engine.rules import RuleSearch, RuleWorker
 

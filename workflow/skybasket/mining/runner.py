@@ -16,6 +16,7 @@ from skybasket.common.machine import available_memory, peak_memory
 from skybasket.common.progress import Progress
 from skybasket.common.version import __version__
 from skybasket.engine.memory import Budget
+from skybasket.mining.watch import Watch
 from skybasket.spec.options import MineOptions, RunOptions
 from skybasket.store import datasets, runs
 from skybasket.store.database import Database, reported
@@ -108,6 +109,7 @@ def _earlier_run(session: Session, dataset: Dataset, work: Work) -> RunRow | Non
 class _Attempt:
     def __init__(self, database: Database, work: Work, progress: Progress) -> None:
         self.database, self.work, self.progress = database, work, progress
+        self.watch = Watch(work.options, progress)
         self.run_id: int | None = None
         self.seconds: dict[str, float] = {}
         self._lap_started = time.perf_counter()
@@ -130,14 +132,16 @@ class _Attempt:
         with session.transaction():  # All stages see one version of the dataset, even on a shared connection.
             if datasets.require(session, dataset.dataset).version != dataset.version:
                 raise SkybasketError(f"{dataset.dataset!r} changed just as the run began. Run it again.")
-            work.plan(session, budget_for(options))
+            with self.watch.over(session):
+                work.plan(session, budget_for(options))
         self._lap("sql")
 
     def search(self) -> tuple[int, int]:
         self.progress("Preparing the search", None)
-        self.work.prepare()
+        with self.watch.paused():
+            self.work.prepare()
         self._lap("compile")
-        size = self.work.search(self.progress)
+        size = self.work.search(self.watch)
         self._lap("search")
         return size
 

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 
 from skybasket.common import arrays
-from skybasket.common.progress import Progress
-from skybasket.engine.goals import TooManyPatterns
+from skybasket.common.progress import Progress, Report, searching
+from skybasket.engine.goals import check_size
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.records import Array
 
@@ -28,7 +28,7 @@ COLUMNS = [
 
 Extras = dict[str, Array]  # Further columns. One that is left out is zero.
 Entry = tuple[int, int, Patterns, Extras]  # A group, the position of its first item, and patterns.
-Search = Callable[[bool, Callable[[float], None]], Counter[str]]  # Takes whether only to count, and where to report.
+Search = Callable[[bool, Report], Counter[str]]  # Takes whether only to count, and where to report.
 
 
 class SpoolFull(Exception):
@@ -52,13 +52,13 @@ class Spool:
         def afresh(count_only: bool, max_items: int | None = None) -> Counter[str]:
             activity = "Counting" if count_only else "Searching"
 
-            def report(done: float) -> None:
-                progress(f"{activity}: {self.size:,} {noun}" if self.size else activity, done)
+            def report(done: float, nodes: int) -> None:
+                progress(searching(activity, f"{self.size:,} {noun}" * bool(self.size), nodes), done)
 
             self._file.seek(0)
             self._file.truncate()
             self.size, self.items, self.max_items = 0, 0, max_items
-            report(0)
+            report(0, 0)
             return search(count_only, report)
 
         try:
@@ -71,12 +71,11 @@ class Spool:
         with suppress(OSError):  # On a full disk, what is still buffered is no longer wanted.
             self._file.close()
 
-    def count(self, patterns: int, items: int = 0) -> None:
+    def count(self, patterns: int, items: int) -> None:
         with self._lock:
             self.size += patterns
             self.items += items
-            if self.size > self.max_patterns:
-                raise TooManyPatterns
+            check_size(self.size, self.items, self.max_patterns)
             if self.max_items and self.items > self.max_items:
                 raise SpoolFull
 

@@ -210,6 +210,7 @@ class MachineOptions(Options):
 
     threads: int | None = option(whole_number(most=256))
     search_memory: int | None = option(size)
+    time_limit: float | None = option(duration("seconds"))
 
 
 @model

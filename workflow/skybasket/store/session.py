@@ -46,7 +46,7 @@ class Session:
         self._streams: dict[str, _Stream] = {}
         settings = ", ".join(f"current_setting('{name}')::VARCHAR" for name in PINNED)
         self.catalog, *values = self.row(f"SELECT current_database(), {settings}")
-        self.in_transaction = self.has_open_transaction()
+        self.in_transaction = self.is_callers_transaction = self.has_open_transaction()
         self.mining = identifier(self.catalog, "mining")  # In a file named mining.duckdb, `mining` is ambiguous.
         self._changed: dict[str, str] = {}
         for name, value in zip(PINNED, values, strict=True):

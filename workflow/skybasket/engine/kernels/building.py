@@ -5,7 +5,7 @@ from __future__ import annotations
 from skybasket.engine.kernels.closure import emit_whole
 from skybasket.engine.kernels.floor import has_room, level
 from skybasket.engine.kernels.lists import fill_lists
-from skybasket.engine.kernels.narrow import NARROW, merge_by_bits
+from skybasket.engine.kernels.narrow import merge_by_bits
 from skybasket.engine.kernels.one_row import open_subsets
 from skybasket.engine.kernels.rows import (
     add_row,
@@ -110,7 +110,7 @@ def go_below(
     ):
         emit_by_table(context, branch, node, kept)
         return False
-    if closure is None and forest is None and len(kept) <= NARROW:
+    if closure is None and forest is None and len(kept) < len(scratch.by_bit):
         output.state.rows_merged += merge_by_bits(stack, node, branch, scratch, kept)
     else:
         first = _merge_by_hash(context, branch, node, kept, closure, forest)

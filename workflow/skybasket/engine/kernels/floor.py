@@ -115,5 +115,5 @@ def emit(output: Output, floor: Floor, length: int, utility: int, support: int) 
         path, items = output.path[:length], output.items[state.written :]
         for index in range(length):
             items[index] = path[index]
-        state.written += length
+    state.written += length
     state.patterns += 1

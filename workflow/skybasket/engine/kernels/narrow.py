@@ -1,6 +1,7 @@
 """Builds a node of few columns, as nearly all are, in one pass over its rows.
 
 A row's columns are the bits of one number. Equal numbers mean equal rows, and reading the bits sorts the cells.
+A column's bit is one more than its rank, and dropped columns all have bit 0.
 """
 
 from __future__ import annotations
@@ -10,8 +11,6 @@ from skybasket.engine.kernels.stepping import look_ahead
 from skybasket.engine.native.jit import bit_count, kernel, step
 from skybasket.engine.records import Branch, Node, Nodes, Scratch, UInt32s
 
-NARROW = 62  # A column's bit is one more than its rank. Dropped columns all have bit 0, and the sign stays free.
-
 
 @kernel
 def merge_by_bits(stack: Nodes, node: Node, branch: Branch, scratch: Scratch, kept: UInt32s) -> int:
@@ -20,7 +19,7 @@ def merge_by_bits(stack: Nodes, node: Node, branch: Branch, scratch: Scratch, ke
         branch.source,
         branch.columns[branch.extension],
         scratch.fates,
-        scratch.largest,
+        scratch.by_bit,
     )
     order_columns(stack, node, branch.columns, scratch, kept)
     columns = stack.columns[node.columns : node.columns + node.width]

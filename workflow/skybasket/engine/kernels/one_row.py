@@ -14,6 +14,7 @@ from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.native.jit import kernel, step, wide
 from skybasket.engine.records import (
     FIXED,
+    TOP_K,
     Context,
     Floor,
     Node,
@@ -35,13 +36,20 @@ def open_subsets(context: Context, node: Node) -> bool:
     for index, cell in enumerate(cells):
         if cell.utility == 0 and floor.state.kind != FIXED:
             return False
-        set_key(keys, index, columns[cell.column].item, 0, abs(cell.utility), cell.utility)
+        # Of equal cells, the flip that leaves the first ids comes first.
+        item, is_gain = wide(columns[cell.column].item), cell.utility > 0
+        set_key(keys, index, item, 0, abs(cell.utility), -1 - item if is_gain else item)
     sort_keys(keys, len(cells))
     node.one_row, node.width, node.flips, node.subset_size, node.subset_utility = 1, len(cells), 0, 0, row.prefix
+    equals = 0
     for index, column in enumerate(columns[: node.width]):
-        utility = keys[index].second
+        utility = keys[index].first if keys[index].second < 0 else -keys[index].first
         cells[index].column, cells[index].utility = index, utility
         column.item, column.in_subset = keys[index].value, utility > 0
+        equals = equals + 1 if index and cells[index - 1].utility == utility else 0
+        # Flipping any equal cell before this one instead gives a pattern that ranks higher. So a pattern of the top k
+        # flips all but k - 1 of those too. `support` is the least number of flips that this one means.
+        column.support = 1 + (max(equals - len(floor.heap) + 1, 0) if floor.state.kind == TOP_K else 0)
         node.subset_size += column.in_subset
         node.subset_utility += max(utility, 0)
     return True
@@ -59,7 +67,8 @@ def _flip(node: Node, column: Record, cell: Record) -> None:
 def list_subsets(stack: Nodes, node: Node, output: Output, floor: Floor) -> int:
     row, flipped = stack.rows[node.rows], stack.todo[node.columns :]
     columns, cells = stack.columns[node.columns : node.columns + node.width], stack.cells[row.start : row.stop]
-    for _ in range(output.state.time_slice // 1024 + 1):
+    stop = output.state.effort + output.state.time_slice // 16
+    while output.state.effort <= stop:
         if not has_room(output, 1, node.length + node.width):
             return Status.CRAMPED.value
         output.state.effort += 1
@@ -69,12 +78,15 @@ def list_subsets(stack: Nodes, node: Node, output: Output, floor: Floor) -> int:
                 output.path[length] = column.item
                 length += column.in_subset
             output.state.effort += length
-            emit(output, floor, length, node.subset_utility, row.weight)
+            emit(output, floor, node.length + node.subset_size, node.subset_utility, row.weight)
 
         flip = 0
         while True:
             limit = wide(flipped[node.flips - 1]) if node.flips else node.width
-            if flip < limit and node.subset_utility - abs(cells[flip].utility) >= level(floor, row.weight):
+            spare = node.subset_utility - level(floor, row.weight)
+            while flip < limit and spare // columns[flip].support < abs(cells[flip].utility) <= spare:
+                flip += 1
+            if flip < limit and abs(cells[flip].utility) <= spare:
                 break
             if not node.flips:
                 return Status.DONE.value

@@ -32,10 +32,12 @@ from skybasket.engine.records import (
     Branch,
     Closure,
     Context,
+    Floor,
     Forest,
     Int64s,
     Node,
     Nodes,
+    Record,
     Scratch,
     State,
     Status,
@@ -138,6 +140,17 @@ def _choose_columns(
 
 
 @step
+def _may_be_rare(source: Nodes, column: Record, rarest: int, floor: Floor) -> bool:
+    """Whether a pattern below the column may reach the floor in so few transactions."""
+    if rarest:
+        share = -(-level(floor, rarest) // rarest)
+        for entry in source.entries[column.start : column.stop]:
+            if source.rows[entry.row].prefix + source.cells[entry.cell].utility + entry.remaining >= share:
+                return True
+    return False
+
+
+@step
 def _extend(
     context: Context, source: Nodes, above: Node, extension: int, closure: Closure | None, forest: Forest | None
 ) -> bool:
@@ -155,6 +168,7 @@ def _extend(
     if (
         column.support < node.need
         or column.bound < level(floor, column.support)
+        or (column.support < limits.common and not _may_be_rare(source, column, limits.rarest, floor))
         or (
             column.bound == floor.last.utility
             and not may_win_tie(branch, output.path[: node.length], scratch.keys, floor, constraints, forest)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
 from skybasket.common.errors import InputError
+from skybasket.common.progress import Report
 from skybasket.engine.memory import Budget
 from skybasket.mining.executors.threads import Threads
 from skybasket.mining.plan import Plan
@@ -26,7 +27,7 @@ class Executor(Protocol):
     def prepare(self) -> None:
         """Compile or load the kernels."""
 
-    def run(self, plan: Plan, report: Callable[[float], None]) -> Counter[str]:
+    def run(self, plan: Plan, report: Report) -> Counter[str]:
         """Solve the plan's problems, reporting the share done. Returns the search counters."""
 
     def description(self) -> dict[str, Any]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skybasket.common.machine import available_cores
+from skybasket.common.progress import Report
 from skybasket.engine.memory import BYTES_PER_LINE, Budget
 from skybasket.engine.records import Lines
 from skybasket.mining.groups import Group
@@ -59,7 +59,7 @@ class Threads:
     def prepare(self) -> None:
         load_search(self.options)
 
-    def run(self, plan: Plan, report: Callable[[float], None]) -> Counter[str]:
+    def run(self, plan: Plan, report: Report) -> Counter[str]:
         from skybasket.engine.pool import Pool
 
         problems = [group.problem(partial(self._lines, plan, group), plan.pair_map) for group in plan.groups]

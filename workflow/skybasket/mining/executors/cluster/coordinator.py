@@ -12,7 +12,7 @@ import queue
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
 from pathlib import Path
@@ -24,6 +24,7 @@ from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
 from skybasket.common.errors import SkybasketError
+from skybasket.common.progress import Report
 from skybasket.common.sqltext import literal
 from skybasket.engine import tasks
 from skybasket.engine.memory import Budget
@@ -81,7 +82,7 @@ class Coordinator:
         elif self.counted_at - self.staffed_at > SECONDS_WITHOUT_WORKERS:
             raise SkybasketError("The Dask cluster has no workers left. Start some, and run this again.")
 
-    def run(self, plan: Plan, report: Callable[[float], None]) -> Counter[str]:
+    def run(self, plan: Plan, report: Report) -> Counter[str]:
         self.problems = [group.problem() for group in plan.groups]
         self.report, self.counters = report, Counter[str]()
         self.out: set[Future] = set()
@@ -128,7 +129,7 @@ class Coordinator:
                 returned, seconds = returned + 1, min(seconds * 1.25, TASK_SECONDS)
                 idle = 0 if upcoming else window - len(self.out) - len(resumed)
                 resumed += self._absorb(reply, idle)
-            self.report(0.99 * begun / max(int(cutter.costs.sum()), 1))
+            self.report(begun / max(int(cutter.costs.sum()), 1), self.counters["nodes"])
 
     def _submit(self, parcel: Parcel, seconds: float, finished: queue.SimpleQueue[Future]) -> None:
         pieces = []
@@ -192,7 +193,7 @@ class Coordinator:
         untouched: Parcel = []
         for outcome in reply.outcomes:
             goal = self.problems[outcome.problem].goal
-            goal.count(outcome.counted)
+            goal.count(outcome.counted, outcome.items)
             for patterns in outcome.found:
                 goal.take(patterns)
                 self.stale.add(outcome.problem)

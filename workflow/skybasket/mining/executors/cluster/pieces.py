@@ -78,6 +78,7 @@ class Outcome:
     left: Work | None = None
     found: list[Patterns] = field(default_factory=list)
     counted: int = 0
+    items: int = 0  # In the patterns that were only counted.
 
 
 @dataclass
@@ -95,8 +96,9 @@ class _Relay(Goal):
         super().__init__(_unpacked(*piece.floor), lambda patterns, _: outcome.found.append(patterns))
         self.count_only, self.outcome = piece.count_only, outcome
 
-    def count(self, patterns: int) -> None:
+    def count(self, patterns: int, items: int) -> None:
         self.outcome.counted += patterns
+        self.outcome.items += items
 
 
 def _first_tasks(piece: Piece) -> list[tasks.Task]:
