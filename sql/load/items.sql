@@ -1,7 +1,7 @@
 -- Each spelling of an item in the staged lines, with the id it stands for and that id's number.
 -- Ids that the dataset `base` already has keep their numbers.
 WITH spellings AS (
-    SELECT item AS spelling, item::VARCHAR AS id, count(*) AS uses FROM {staged} GROUP BY item
+    SELECT item AS spelling, item::VARCHAR AS id, sum(uses) AS uses FROM {uses} GROUP BY item
 ),
 known AS (SELECT item, item_id FROM {mining}.stored_items WHERE dataset_id = $base),
 merged AS (

@@ -4,7 +4,7 @@ import random
 
 import oracle
 from helpers import SEEDS, cramp, each_kind, write_csv
-from skybasket.engine import goals, merging, roots
+from skybasket.engine import goals, merging, rarity, roots
 
 MODES = ("threshold", "top-k", "skyline")
 PAPERS = {"threshold": "u-vertical", "skyline": "p-miner"}
@@ -21,7 +21,7 @@ def check(warehouse, lines, options, monkeypatch, rng, parents=None, **how):
             # Narrow nodes take other ways than wide ones, and long searches than short ones.
             patch.setattr(merging, "NARROW", rng.choice((0, 3, 62)) if threads > 1 or sparse else 62)
             patch.setattr(merging, "TABLE_COLUMNS", rng.choice((0, 3, 14)))
-            patch.setattr(merging, "FIRST_ATTEMPT", rng.choice((1, 64)))
+            patch.setattr(merging, "FIRST_ATTEMPT", rng.choice((1, 32)))
             patch.setattr(goals, "LARGE_K", rng.choice((1, 10**9)))
             patch.setattr(goals, "FLOOD", rng.choice((1, 3)))
             patch.setattr(goals, "TRIAL_SHARE", 2)
@@ -104,6 +104,7 @@ def test_counted_baskets_of_which_a_few_are_large(warehouse, monkeypatch, kind, 
     ]
     warehouse.load(write_csv("d.csv", lines))
     with monkeypatch.context() as patch:
+        patch.setattr(rarity, "seems_rare", lambda *_: True)
         patch.setattr(merging, "PROBE_SLICES", rng.choice((1, 10**6, 10**6)))
         for mode in MODES:
             options = oracle.random_mode(rng, lines, mode)

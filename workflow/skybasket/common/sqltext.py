@@ -49,10 +49,12 @@ def name_parts(name: str) -> list[str]:
     return [quoted.replace('""', '"') or bare for quoted, bare in parts] or [name]
 
 
-def trimmed(text: str) -> str:
-    """SQL for a text without white space at its ends, or NULL. Most cells take the cheap first branch."""
+def trimmed(text: str, is_printable: bool = False) -> str:
+    """SQL for a text without white space at its ends, or NULL. Most cells take the cheap first branch, which is
+    cheaper still if the text is known to be printable ASCII."""
+    ends_well = f"NOT suffix({text}, ' ')" if is_printable else f"ascii(right({text}, 1)) BETWEEN 33 AND 126"
     return (
-        f"CASE WHEN ascii({text}) BETWEEN 33 AND 126 AND ascii(right({text}, 1)) BETWEEN 33 AND 126 THEN {text} "
+        f"CASE WHEN ascii({text}) BETWEEN 33 AND 126 AND {ends_well} THEN {text} "
         rf"ELSE nullif(regexp_replace({text}, "
         rf"'^[\s\p{{Zs}}\x{{200B}}\x{{FEFF}}]+|[\s\p{{Zs}}\x{{200B}}\x1a\x00]+$', '', 'g'), '') END"
     )

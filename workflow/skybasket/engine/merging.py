@@ -26,7 +26,7 @@ from skybasket.engine.records import (
 from skybasket.engine.stacks import StackWorker
 
 NARROW, TABLE_COLUMNS = 62, 14  # The most columns that fit the bits of a number, and a table of their subsets.
-FIRST_ATTEMPT, PROBE_SLICES = 64, 4  # In time slices: when, and how many it gets for each one so far.
+FIRST_ATTEMPT, PROBE_SLICES = 32, 8  # In time slices: when, and how many it gets for each one so far.
 
 
 class MergingWorker(StackWorker):
@@ -43,10 +43,14 @@ class MergingWorker(StackWorker):
         return task
 
     def advance(self) -> bool:
-        """A search that goes on and on gets an attempt to rule out rare patterns, for as long again."""
-        slices = next(self.problem.slices)
-        if slices >= FIRST_ATTEMPT and slices.bit_count() == 1 and self.problem.may_be_narrowed:
-            rarity.rule_out_rare(self.problem, partial(self._probe, iter(range(PROBE_SLICES * slices))))
+        """A search that goes on and on among rare patterns gets an attempt to rule those out."""
+        problem, state = self.problem, self.state
+        if problem.may_be_narrowed and state["depth"] and state["effort"] >= state["time_slice"]:
+            slices, node = next(problem.slices), self.stack.nodes[state["depth"] - 1]
+            if slices >= FIRST_ATTEMPT and slices.bit_count() == 1:
+                support = int(self.stack.rows["weight"][node["rows"] : node["rows_end"]].sum())
+                if rarity.seems_rare(problem, support):
+                    rarity.rule_out_rare(problem, partial(self._probe, iter(range(PROBE_SLICES * slices))))
         return super().advance()
 
     def _probe(self, allowance: Iterator[int], problem: Problem) -> bool:

@@ -15,6 +15,7 @@ from skybasket.engine.goals import Goal, fixed_floor
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import ITEM, LIMITS, LOWEST, Array, Constraints, Lines, blank
 
+MOST_LINES = 20_000_000  # They are read again, beside the search's own memory.
 # Takes a problem, and gives whether its search ended. It may give up, and does once the goal is abandoned.
 Probe = Callable[[Problem], bool]
 
@@ -39,6 +40,12 @@ def _may_share(lines: Lines, lengths: Array, support: int, length: int, probe: P
     goal = _Any(fixed_floor(support * length), lambda *_: None)
     problem = Problem(goal, constraints, np.empty(0, np.int32), None, np.arange(count, dtype=np.int32), lambda: turned)
     return not probe(problem) or goal.abandoned
+
+
+def seems_rare(problem: Problem, support: int) -> bool:
+    """Whether patterns of this support would need more items than that. It reads no lines."""
+    largest = max(float((problem.utilities / problem.supports).max()), 1)
+    return bool(problem.goal.levels(support) >= support**2 * largest and problem.supports.sum() <= MOST_LINES)
 
 
 def rule_out_rare(problem: Problem, probe: Probe) -> None:

@@ -355,14 +355,14 @@ def ask_about_profits(evidence: Evidence) -> None:
         raise ask(evidence.source.name, [Doubt(EARNING, cause, offers)], {})
 
 
-def rows_of_totals(evidence: Evidence, unfiltered: Callable[[], str], places: int) -> Fault | None:
+def rows_of_totals(evidence: Evidence, uses: str, unfiltered: Callable[[], str], places: int) -> Fault | None:
     """An item that is called Total and also holds the sum of other lines. A product may have that name, too."""
     session, types = evidence.session, evidence.raw.types
     if evidence.source.shape != "lines" or (types["item"] != "VARCHAR" and "label" not in types):
         return None
     names = ["item::VARCHAR", *["any_value(label)"] * ("label" in types)]
     called = " OR ".join(f"regexp_full_match({name}, {literal(TOTAL)})" for name in names)
-    suspects = session.temporary(f"SELECT item FROM ({evidence.lines}) GROUP BY item HAVING {called}")
+    suspects = session.temporary(f"SELECT item FROM {uses} GROUP BY item HAVING {called}")
     if not session.rows(f"FROM {suspects} LIMIT 1"):
         return None
     price = f"price_value::DOUBLE * {10**places}" if "price" in types else "NULL::DOUBLE"

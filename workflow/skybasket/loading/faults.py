@@ -14,6 +14,7 @@ from skybasket.loading.raw import Raw
 from skybasket.store.session import Session
 
 SHOWN = 5
+FOOTER_INITIALS = tuple(b"gst")  # Testing for these spares most rows the pattern.
 
 
 class Fault(NamedTuple):
@@ -44,7 +45,7 @@ def common_faults(raw: Raw, numbers: Sequence[Number]) -> list[Fault]:
     for role in ("transaction", "item"):
         if role in raw.types or (role == "transaction" and raw.layouts[0].key):
             faults.append(Fault(f"{role} IS NULL", by_source(raw.column_name(role)), "''", "'has no id'"))
-    for number in numbers:
+    for number in (one for one in numbers if not one.is_plain):
         value = f"coalesce(trim({number.role}::VARCHAR), '')"
         reason = f"CASE WHEN {number.role}_doubtful THEN {literal(AMBIGUOUS)} WHEN {value} = '' THEN 'has no value' "
         reason += (
@@ -97,7 +98,11 @@ def judge(session: Session, rejects: str, skip: bool) -> None:
 
 def check_currency(session: Session, raw: Raw, numbers: Sequence[Number], rows: str) -> None:
     for number in numbers:
-        if number.readings and session.value(f"SELECT min(currency) <> max(currency) FROM {number.readings}"):
+        if (
+            number.readings
+            and not number.is_plain
+            and session.value(f"SELECT min(currency) <> max(currency) FROM {number.readings}")
+        ):
             marks = session.value(
                 f"SELECT list_sort(list_distinct(list(DISTINCT {number.role}_currency))) FROM ({rows}) "
                 f"WHERE {number.role}_units IS NOT NULL"
@@ -114,6 +119,8 @@ def footer_fault(raw: Raw) -> Fault:
     item = "item::VARCHAR"
     condition = (
         f"CASE WHEN ascii(transaction) BETWEEN 48 AND 57 THEN false "
+        f"WHEN (ascii(transaction) | 32) BETWEEN 97 AND 122 AND (ascii(transaction) | 32) NOT IN {FOOTER_INITIALS} "
+        "THEN false "
         f"WHEN regexp_matches(transaction, '[\\pL\\pN]') THEN regexp_full_match(transaction, {literal(FOOTER)}) "
         f"ELSE regexp_full_match({item}, {literal(FOOTER)}) END"
     )

@@ -30,7 +30,7 @@ from skybasket.store.session import Session
 
 log = logging.getLogger(__name__)
 
-THREAD_BYTES = 384_000_000
+THREAD_BYTES = 512_000_000
 # `refresh` replaces the dataset only if its data has changed. `follow` also insists on the same source.
 Mode = Literal["create", "replace", "append", "upsert", "refresh", "follow"]
 
@@ -135,7 +135,7 @@ class _Load:
         return times.trouble and f"No times are kept. {times.advice}"
 
     def _store(self, staged: Staged, base: Dataset | None) -> LoadSummary:
-        read, negative = self.session.row(f"SELECT count(*), count(*) FILTER (amount < 0) FROM {staged.table}")
+        read, negative = staged.figures.lines, staged.figures.negative
         rejected = sum(self.session.value(f"SELECT count(*) FROM {table}") for table in staged.rejects)
         counts = {
             "lines_read": read,

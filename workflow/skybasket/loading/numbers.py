@@ -29,6 +29,7 @@ class Number:
     is_typed: str = "true"  # SQL, over the raw rows.
     contested: bool = False  # Some of its values depend on the votes of other rows.
     has_percentages: bool = False
+    is_plain: bool = False  # Every cell is its own digits, so that a cast reads it.
 
     def value(self) -> str:
         """SQL for `digits` as a decimal. Narrow ones are much faster."""
@@ -70,8 +71,8 @@ class NumberReader:
 
     def _number(self, role: str, votes: Mapping[tuple[str, int], tuple[int, int]], contested: bool) -> Number:
         if role not in self.tables:
-            largest = self.session.value(f"SELECT max(abs({role}::HUGEINT)) FROM {self.raw.table}")
-            return Number(role, len(str(largest)), 0)
+            edges = self.session.row(f"SELECT min({role}), max({role}) FROM {self.raw.table}")
+            return Number(role, max(len(str(abs(edge or 0))) for edge in edges), 0)
         cases = []
         for index, source in enumerate(self.raw.sources):
             voters = [role] if any(votes[role, index]) else self.tables
@@ -82,9 +83,10 @@ class NumberReader:
             f"(SELECT source, raw, typed, currency, CASE source {' '.join(cases)} END AS digits, "
             f"digits IS NULL AND as_point <> as_comma AS doubtful FROM {self.tables[role]})"
         )
-        whole_digits, places, percentages = self.session.row(
+        whole_digits, places, percentages, is_plain = self.session.row(
             "SELECT max(len(ltrim(split_part(digits, '.', 1), '-0'))), "
-            f"max(len(rtrim(split_part(digits, '.', 2), '0'))), bool_or(currency = '%') FROM {readings}"
+            f"max(len(rtrim(split_part(digits, '.', 2), '0'))), bool_or(currency = '%'), "
+            f"bool_and(coalesce(digits = raw::VARCHAR AND len(digits) <= 12, false)) FROM {readings}"
         )
         return Number(
             role,
@@ -94,6 +96,7 @@ class NumberReader:
             self.raw.is_typed(role),
             contested,
             bool(percentages),
+            bool(is_plain) and self.raw.types[role] == "VARCHAR" and whole_digits + places <= 9 and places <= PLACES,
         )
 
 
@@ -105,6 +108,13 @@ def parsed(session: Session, rows: str, numbers: Sequence[Number], places: Seque
         if number.readings is None:
             columns.append(
                 f"{role} AS {role}_units, {role} AS {role}_value, NULL AS {role}_currency, false AS {role}_doubtful"
+            )
+            continue
+        if number.is_plain and kept in (None, number.places):
+            value = f"{role}::DECIMAL(18, {number.places})"
+            columns.append(
+                f"({value} * {10**number.places})::BIGINT AS {role}_units, {value} AS {role}_value, "
+                f"NULL AS {role}_currency, false AS {role}_doubtful"
             )
             continue
         table = session.temporary(

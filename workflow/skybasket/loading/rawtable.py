@@ -1,4 +1,4 @@
-"""The rows of all sources so far."""
+"""Rows that are copied only if they must be."""
 
 from __future__ import annotations
 
@@ -6,14 +6,18 @@ from skybasket.store.session import Session
 
 
 class RawTable:
-    """`name` is only a subquery of the first source until something must be changed or added."""
+    """`name` is only a subquery until something must be changed or added."""
 
     def __init__(self, session: Session, query: str, parts: list[str]) -> None:
         """`parts` are the temporary tables that the query reads."""
         self.session, self.name, self.parts = session, f"({query})", parts
 
+    @property
+    def is_subquery(self) -> bool:
+        return self.name.startswith("(")
+
     def writable(self) -> str:
-        if self.name.startswith("("):
+        if self.is_subquery:
             self.name = self.session.temporary(f"FROM {self.name}")
             self.session.drop(*self.parts)
             self.parts = [self.name]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from skybasket.common.sqltext import literal
 from skybasket.loading import checks
@@ -22,6 +23,7 @@ from skybasket.loading.faults import (
 from skybasket.loading.layout import NUMBER_ROLES
 from skybasket.loading.numbers import Number, NumberReader, parsed, product
 from skybasket.loading.raw import Raw
+from skybasket.loading.rawtable import RawTable
 from skybasket.loading.times import TimeReader, Times
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
@@ -30,10 +32,27 @@ from skybasket.store.session import Session
 ADDING = ("append", "upsert")  # The modes that continue a dataset.
 
 
+class Figures(NamedTuple):
+    lines: int
+    negative: int
+    absolute: int  # The sum of their amounts without signs.
+    too_large: int  # Those whose amount does not fit 64 bits.
+
+
+FIGURES = (
+    "count(*), count(*) FILTER (amount < 0), coalesce(2 * sum(greatest(amount, 0)) - sum(amount), 0), "
+    "count(*) - count(amount)"
+)
+
+
+def figures_of(session: Session, lines: str) -> Figures:
+    return Figures(*session.row(f"SELECT {FIGURES} FROM {lines}"))
+
+
 @dataclass
 class Staged:
     """`table(source, line, transaction, item, [labels], [group_values], [what is kept], amount)` holds the good
-    lines."""
+    lines. It may be a subquery."""
 
     table: str
     places: int
@@ -48,6 +67,8 @@ class Staged:
     customers: Customers
     levels: list[int]  # Those that the lines have, as `level_N`.
     spoiled: str | None  # A table of the transactions that have lost a bad row.
+    uses: str  # A table of how many lines each item has, with each of its labels.
+    figures: Figures
 
 
 class Stager:
@@ -138,18 +159,28 @@ class Stager:
         columns = ["source", "line", "transaction", "item", *labels, *["group_values"] * bool(self.layout.groups)]
         kept_columns = [name for layout in raw.layouts for name in (*layout.kept, *["time"] * bool(layout.time))]
         extra = dict.fromkeys([*kept_columns, *columns_for_checks(raw)])
-        table = session.temporary(
-            f"SELECT {', '.join([*columns, *extra])}, amount, problem IS NULL AND transaction IS NOT NULL AND item IS "
-            f"NOT NULL AS is_line, {any_of(faults)} AS bad FROM ({rows})"
-        )
-        kept, any_bad = session.row(f"SELECT count(*), bool_or(bad) FROM {table}")
-        removed = session.value(f"SELECT count(*) FROM {raw.table}") - kept
-        if self.mode in ADDING and len(raw.sources) > 1:
-            self._drop_repeats(table, "time" in extra)
+        chosen = f"SELECT {', '.join([*columns, *extra])}, amount"
+        is_line = "problem IS NULL AND transaction IS NOT NULL AND item IS NOT NULL"
+        lines = RawTable(session, f"{chosen}, {is_line} AS is_line, {any_of(faults)} AS bad FROM ({rows})", [])
+        drops_repeats = self.mode in ADDING and len(raw.sources) > 1
+        if drops_repeats or not self._is_cheap():
+            lines.writable()
+        any_bad, *counts = session.row(f"SELECT bool_or(bad), {FIGURES} FROM {lines.name}")
+        figures = Figures(*counts)
+        removed = session.value(f"SELECT count(*) FROM {raw.table}") - figures.lines if self.layout.where else 0
+        if drops_repeats:
+            self._drop_repeats(lines.name, "time" in extra)
+        if not any_bad and lines.is_subquery:
+            lines.name = f"({chosen}, true AS is_line, false AS bad FROM ({rows}))"
 
-        evidence = Evidence(session, raw, f"FROM {table} WHERE is_line", self.options, kept)
-        if totals := checks.rows_of_totals(evidence, lambda: self._valued(everything), self.places):
+        table, named = lines.writable() if any_bad else lines.name, ", ".join(["item", *labels])
+        counting = f"SELECT {named}, count(*) AS uses FROM {{}} WHERE is_line GROUP BY {named}"
+        uses = session.temporary(counting.format(table))
+        evidence = Evidence(session, raw, f"FROM {table} WHERE is_line", self.options, figures.lines)
+        if totals := checks.rows_of_totals(evidence, uses, lambda: self._valued(everything), self.places):
             faults.append(totals)
+            table = lines.writable()
+            evidence.lines = f"FROM {table} WHERE is_line"
             session.execute(f"UPDATE {table} SET bad = true, is_line = false WHERE {totals.condition}")
             any_bad = True
         notes = checks.ask_about_lines(evidence, may_ask)
@@ -161,6 +192,7 @@ class Stager:
             times = TimeReader(session, raw, voters, good, self.options, self.continued).read()
         if times.fault:
             faults.append(times.fault)
+            table = lines.writable()
             session.execute(f"UPDATE {table} SET bad = true WHERE {times.fault.condition}")
         spoiled = None
         if any_bad or times.fault:
@@ -172,16 +204,26 @@ class Stager:
             session.execute(
                 f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)"
             )
+            uses = session.temporary(counting.format(table))
+        if spoiled or drops_repeats:
+            figures = figures_of(session, table)
         money = self.calculator.numbers_in(self.calculator.utility) if self.calculator.utility else self.roles
         check_currency(session, raw, [number for number in self.numbers if number.role in money], rows)
-        session.drop(*raw.parts)
+        session.drop(*() if lines.is_subquery else raw.parts)
         label = f"coalesce({', '.join(labels)})" if labels else None
         customers = read_customers(session, raw, table, bool(self.options.customer))
         levels = sorted(int(name.removeprefix("level_")) for name in extra if name.startswith("level_"))
         return Staged(
             table, self.places, evidence.is_count, label, refused, list(self.layout.groups), removed, self.rejects,
-            notes, times, customers, levels, spoiled,
+            notes, times, customers, levels, spoiled, uses, figures,
         )  # fmt: skip
+
+    def _is_cheap(self) -> bool:
+        """Whether computing the lines again for each query costs less than a copy of them."""
+        layout, is_held = self.layout, bool(self.raw.parts)
+        has_expressions = layout.where or layout.key or layout.groups or layout.time or self.calculator.utility
+        needs_joins = self.profits or any(number.readings and not number.is_plain for number in self.numbers)
+        return is_held and not has_expressions and not needs_joins
 
     def _drop_repeats(self, table: str, has_time: bool) -> None:
         """Of a transaction that is in several files. In an upsert the last file's is the corrected one, unless the

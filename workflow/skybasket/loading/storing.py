@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from skybasket.common.errors import InputError
-from skybasket.loading.staging import Staged
+from skybasket.loading.staging import Staged, figures_of
+from skybasket.loading.tid_lists import merged
 from skybasket.store import categories
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
@@ -18,8 +20,29 @@ LONGEST_TRANSACTION = 100_000
 MOST_LINES = 1_000_000_000  # The engine indexes cells with 32 bits.
 LARGEST_TOTAL = 2**62  # In units. It leaves room to add two sums in 64 bits.
 SOURCE_LINES = 1 << 40  # More than any source has, so that one number holds a source and a line.
-SLICE_LINES = 400_000
-MOST_SLICES = 16  # Each scans all staged lines if the lines of a transaction are scattered.
+SLICE_LINES = 1_000_000
+MOST_SLICES = 32  # Each scans all staged lines if the lines of a transaction are scattered.
+
+
+def _found_transactions(session: Session, staged: Staged) -> str:
+    """A subquery. Its table leaves out the columns that are the same for all, since each takes time to write."""
+    is_known = "sold_at >= '1901-01-01' AND sold_at < '2200-01-01'"  # Any other time means "unknown".
+    columns = {  # Whether the lines have what it takes, its aggregate, and its value if they do not.
+        "group_values": (staged.group_columns, "min(group_values)", "'{}'"),
+        "other_group": (staged.group_columns, "max(group_values)", "'{}'"),
+        "time": (staged.times.column, f"min(sold_at) FILTER ({is_known})", "NULL::TIMESTAMP"),
+        "customer": (staged.customers.column, "min(buyer)::VARCHAR", "NULL::VARCHAR"),
+        "is_shared": (staged.customers.column, "min(buyer) <> max(buyer)", "false"),
+    }
+    table = session.temporary(
+        session.sql(
+            "load/found_transactions", staged=staged.table, source_lines=SOURCE_LINES, moment=staged.times.moment,
+            join=staged.times.join, customer=staged.customers.id,
+            figures=", ".join(f"{figure} AS {name}" for name, (has, figure, _) in columns.items() if has),
+        )
+    )  # fmt: skip
+    constants = "".join(f", {value} AS {name}" for name, (has, _, value) in columns.items() if not has)
+    return f"(SELECT *, spelling::VARCHAR AS transaction{constants} FROM {table})"
 
 
 class Batch:
@@ -38,18 +61,16 @@ class Batch:
         self.unit = min(own_unit, base.unit) if base else own_unit
         self.factor, self.base_factor = int(own_unit / self.unit), int(base.unit / self.unit) if base else 1
         self.items = session.temporary(
-            session.sql("load/items", staged=staged.table),
+            session.sql("load/items", uses=staged.uses),
             base=self.base_id, merge_case=merge_case,
         )  # fmt: skip
-        first_group, last_group = ("min(group_values)", "max(group_values)") if staged.group_columns else ("'{}'",) * 2
-        query = session.sql(
-            "load/transactions", staged=staged.table, first_group=first_group, last_group=last_group,
-            source_lines=SOURCE_LINES, moment=staged.times.moment, join=staged.times.join, customer=staged.customers.id,
-        )  # fmt: skip
-        self.transactions = session.temporary(
-            query, base=self.base_id, first=self.first_tid, keeps_time=adds,
-            keeps_customer=adds and not staged.customers.column,
-        )  # fmt: skip
+        found = _found_transactions(session, staged)
+        self.transactions = f"(SELECT *, number AS tid, true AS new, true AS written FROM {found})"
+        if base:
+            self.transactions = session.temporary(
+                session.sql("load/transactions", found=found), base=self.base_id, first=self.first_tid,
+                keeps_time=adds, keeps_customer=adds and not staged.customers.column,
+            )  # fmt: skip
         self.new, self.known, self.new_lines, self.longest, self.shared = session.row(
             "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), "
             f"max(lines), count(*) FILTER (is_shared) FROM {self.transactions}"
@@ -88,12 +109,11 @@ class Batch:
 
     def check_totals(self) -> None:
         base, staged = self.base, self.staged
-        total, too_large = self.session.row(
-            f"SELECT sum(abs(amount::HUGEINT)), count(*) - count(amount) FROM {staged.table} AS line "
-            f"WHERE {self.is_written}"
-        )
+        total, too_large = staged.figures.absolute, staged.figures.too_large
+        if self.known:
+            _, _, total, too_large = figures_of(self.session, f"{staged.table} AS line WHERE {self.is_written}")
         earlier = base.absolute_amount * self.base_factor if base else 0
-        if too_large or earlier + (total or 0) * self.factor >= LARGEST_TOTAL:
+        if too_large or earlier + total * self.factor >= LARGEST_TOTAL:
             raise InputError(
                 f"The utilities are too large to add up exactly: at a precision of {self.unit.normalize():f}, "
                 "their absolute "
@@ -105,8 +125,8 @@ class Batch:
 
     def _lines(self, wanted: str) -> str:
         return self.session.sql(
-            "load/merged_lines", staged=self.staged.table, items=self.items, transactions=self.transactions,
-            factor=self.factor, wanted=wanted, merge="max" if self.staged.is_count else "sum",
+            "load/numbered_lines", staged=self.staged.table, items=self.items, transactions=self.transactions,
+            factor=self.factor, wanted=wanted,
         )  # fmt: skip
 
     def _slices(self) -> Iterator[str]:
@@ -122,15 +142,24 @@ class Batch:
             )
             near = f"source BETWEEN {first_source} AND {last_source}"  # This only spares the scan the other lines.
             if first_source == last_source:
-                near += f" AND line.line BETWEEN {first_line} AND {last_line}"
+                near += f" AND line.line >= {first_line} AND line.line <= {last_line}"
             yield f"t.written AND t.tid BETWEEN {low} AND {high} AND {near}"
+
+    def _merged(self) -> Iterator[Any]:
+        """Each slice's tid lists. One is sorted while DuckDB stores the one before."""
+        with ThreadPoolExecutor(1) as helper:
+            pending = []
+            for part in self._slices():
+                pending.append(helper.submit(merged, self.session.arrow(self._lines(part)), self.staged.is_count))
+                if pending[1:]:
+                    yield pending.pop(0).result()
+            yield from (one.result() for one in pending)
 
     def _labels(self, wanted: str) -> str:
         if not self.staged.label:
             return "SELECT 0 AS item_id, '' AS label, 0 AS uses WHERE false"
-        return self.session.sql(
-            "load/labels", label=self.staged.label, staged=self.staged.table, items=self.items, wanted=wanted
-        )
+        uses = self.staged.uses if wanted == "true" else f"(SELECT *, 1 AS uses FROM {self.staged.table})"
+        return self.session.sql("load/labels", label=self.staged.label, uses=uses, items=self.items, wanted=wanted)
 
     def _paths(self, wanted: str, depth: int) -> str:
         if not self.staged.levels:
@@ -143,9 +172,10 @@ class Batch:
     @cached_property
     def changed(self) -> str:
         """A table of the known transactions that differ from their stored selves, with how they do."""
+        merge = "max" if self.staged.is_count else "sum"
+        known = f"SELECT item_id, tid, {merge}(amount)::BIGINT AS amount FROM ({self._lines('NOT t.new')}) GROUP BY ALL"
         query = self.session.sql(
-            "load/changed_transactions", transactions=self.transactions, known_lines=self._lines("NOT t.new"),
-            base_factor=self.base_factor,
+            "load/changed_transactions", transactions=self.transactions, known_lines=known, base_factor=self.base_factor
         )  # fmt: skip
         return self.session.temporary(query, base=self.base_id)
 
@@ -184,7 +214,7 @@ class Batch:
         if self.replaced:
             writer.remove_transactions(f"SELECT tid FROM {self.transactions} WHERE written AND NOT new")
         writer.add_transactions(self.transactions)
-        lines = sum(writer.add_lines(self._lines(part)) for part in self._slices())
+        lines = sum(map(writer.add_lines, self._merged()))
         writer.add_items(self.items, tidy=bool(self.replaced or (self.known and self.staged.spoiled)))
         if self.staged.label:
             writer.add_rows("labels", self._labels(self.is_written))

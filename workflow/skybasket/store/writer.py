@@ -11,7 +11,6 @@ from skybasket.store import categories, runs
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
-BLOCK_TRANSACTIONS = 16_384
 # Rows that may be left unused: their table, their number, and the table that would use it.
 UNUSED = (
     ("items", "item_id", "lines"), ("labels", "item_id", "items"), ("paths", "item_id", "items"),
@@ -51,12 +50,10 @@ class DatasetWriter:
             f"customer FROM {transactions} JOIN {groups} USING (group_values) WHERE written AND {self.own}"
         )
 
-    def add_lines(self, lines: str) -> int:
-        """As tid lists, which compress well, in blocks of transactions that fit the processor's cache."""
-        return self.session.value(
-            f"INSERT INTO {self.mining}.stored_lines SELECT {self.key}, * FROM ({lines}) "
-            f"ORDER BY tid // {BLOCK_TRANSACTIONS}, item_id, tid"
-        )
+    def add_lines(self, lines: Any) -> int:
+        """An Arrow table of tid lists."""
+        self.add_rows("lines", f"FROM {self.session.stream(lines.schema, iter(lines.to_batches()))}")
+        return len(lines)
 
     def add_items(self, items: str, tidy: bool) -> None:
         """If not all staged lines were stored, or some were replaced, rows may be left unused: `tidy` removes them."""

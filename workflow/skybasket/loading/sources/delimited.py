@@ -54,7 +54,7 @@ class Delimited(Source):
         # Reading the table again costs less than copying it.
         self.is_columnar = not any_odd and skip + count == self.text.lines
         if self.is_columnar:
-            return f"SELECT number + {skip} AS line, {SOUND}, {cells} FROM {rows} WHERE NOT is_blank"
+            return f"SELECT rowid - ({first - 1 - skip}) AS line, {SOUND}, {cells} FROM {table} WHERE NOT is_blank"
 
         rejected = _spans(session, session.sql("load/delimited_rejects", rejects=f"temp.main.{rejects}"))
         odd = _spans(session, f"SELECT number, lines FROM {rows} WHERE is_odd ORDER BY number")
@@ -85,14 +85,15 @@ class Delimited(Source):
             columns=dict.fromkeys(fields, "VARCHAR"), delimiter=literal(self.header.delimiter),
             line_end=repr(self.text.line_end), longest=LONGEST_ROW + 1024, buffer=2 * LONGEST_ROW,
             rejects=literal(rejects), scans=literal(session.reserved_name()), fields=", ".join(fields),
-            wanted=_cleaned(wants, wanted), skip=self.header.records, paired=not self.text.has_open_quotes,
+            wanted=_cleaned(wants, wanted, self.text.is_printable), skip=self.header.records,
+            paired=not self.text.has_open_quotes,
             has_breaks=" OR ".join(breaks) or "false", is_odd=" OR ".join(odd),
         )  # fmt: skip
 
 
-def _cleaned(wants: Sequence[Want], cells: Sequence[str]) -> str:
+def _cleaned(wants: Sequence[Want], cells: Sequence[str], is_printable: bool = False) -> str:
     return ", ".join(
-        f"{cell if want.use == 'number' else trimmed(cell)} AS c{index}"
+        f"{cell if want.use == 'number' else trimmed(cell, is_printable)} AS c{index}"
         for index, (want, cell) in enumerate(zip(wants, cells, strict=True))
     )
 

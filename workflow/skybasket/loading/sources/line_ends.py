@@ -8,6 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from skybasket.loading.sources.base import File, Reading
 
 BUT_QUOTES_AND_ENDS = bytes(set(range(256)) - set(b'"\r\n'))
@@ -20,27 +22,33 @@ class UniformText(NamedTuple):
     lines: int | None  # Up to the last that is not empty. Unknown if the line ends were mixed.
     has_quotes: bool
     has_open_quotes: bool  # Some line has an odd number of them.
+    is_printable: bool = False  # Its cells have only printable ASCII.
 
 
 def with_one_line_end(file: File, delimiter: str, reading: Reading) -> UniformText:
     """The file itself or, if its line ends are mixed, a copy in which only quoted cells keep theirs."""
-    ends, has_quotes, has_open_quotes, unpaired, last = 0, False, False, b"", ""
-    with file.path.open(encoding="latin-1", newline="") as text:
+    has_quotes, has_open_quotes, unpaired, last = False, False, b"", b""
+    feeds = returns = both = controls = 0
+    with file.path.open("rb") as text:
         while block := text.read(1 << 18):
-            ends, last = ends + _line_ends(block), block
-            if '"' in block or unpaired:
-                unpaired = (unpaired + block.encode("latin-1").translate(None, BUT_QUOTES_AND_ENDS)).replace(b'""', b"")
+            block += text.read(block.endswith(b"\r") and text.peek(1).startswith(b"\n"))
+            codes, last = np.frombuffer(block, np.int8), block
+            controls += int(np.count_nonzero(codes < 32))  # Also those beyond ASCII, which are negative.
+            feeds += int(np.count_nonzero(is_feed := codes == ord("\n")))
+            if b"\r" in block:
+                returns += int(np.count_nonzero(is_return := codes == ord("\r")))
+                both += int(np.count_nonzero(is_return[:-1] & is_feed[1:]))
+            if b'"' in block or unpaired:
+                unpaired = (unpaired + block.translate(None, BUT_QUOTES_AND_ENDS)).replace(b'""', b"")
                 has_quotes, has_open_quotes = True, has_open_quotes or b'"' in unpaired[:-1]
                 unpaired = b'"' * unpaired.endswith(b'"')
-        line_end = text.newlines or "\n"
-    if isinstance(line_end, str):
-        lines = ends - _line_ends(last[len(last.rstrip("\r\n")) :]) + 1
-        return UniformText(file.path, line_end, line_end[-1], lines, has_quotes, has_open_quotes)
-    return UniformText(_unified(file, delimiter, reading), "\n", "\r\n", None, has_quotes, has_open_quotes)
-
-
-def _line_ends(text: str) -> int:
-    return text.count("\n") or text.count("\r")
+    found = {end: count for end, count in (("\n", feeds - both), ("\r", returns - both), ("\r\n", both)) if count}
+    if len(found) > 1:
+        return UniformText(_unified(file, delimiter, reading), "\n", "\r\n", None, has_quotes, has_open_quotes)
+    line_end, ends = found.popitem() if found else ("\n", 0)
+    lines = ends - last[len(last.rstrip(b"\r\n")) :].count(line_end.encode()) + 1
+    is_printable = controls == feeds + returns and not has_open_quotes
+    return UniformText(file.path, line_end, line_end[-1], lines, has_quotes, has_open_quotes, is_printable)
 
 
 def _unified(file: File, delimiter: str, reading: Reading) -> Path:

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
-from skybasket.loading.sources.base import File, Reading, Source, Want
+from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want
 from skybasket.loading.sources.text import LONGEST_LINE, too_long
 from skybasket.store.session import Session
 
@@ -23,7 +22,7 @@ TRANSACTION = re.compile(r"[^:,;|]+:[^:]*:\s*[-+.\d]")
 
 class Spmf(Source):
     is_trimmed = is_numbered = implies_point = True
-    shape, query = "spmf", "load/spmf_rows"
+    shape, query, colons = "spmf", "load/spmf_rows", 2
 
     def __init__(self, file: File, reading: Reading) -> None:
         self.file, self.reading = file, reading
@@ -39,16 +38,45 @@ class Spmf(Source):
                 self.columns.append("label")
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
+        columns = ", ".join(f"{self.columns[want.position]} AS c{index}" for index, want in enumerate(wants))
+        if "label" not in self.columns and all(want.use != "other" for want in wants):
+            schema = pa.schema([(name, pa.int64()) for name in ("line", "transaction", "item", "utility")])
+            table = session.temporary(f"FROM {session.stream(schema, self._whole_numbers())}")
+            if self.is_columnar:
+                return f"SELECT line, {SOUND}, {columns} FROM (SELECT *, NULL::VARCHAR AS timestamp FROM {table})"
+            session.drop(table)
         schema = pa.schema([("line", pa.int64()), ("text", pa.string())])
         text_lines = session.temporary(f"FROM {session.stream(schema, self._batches())}")
         rows = f"({session.sql(self.query, text_lines=text_lines, has_tabs=self.has_tabs)})"
         if "label" in self.columns:
             rows += f" LEFT JOIN ({session.sql('load/spmf_labels', text_lines=text_lines)}) USING (item)"
-        columns = ", ".join(f"{self.columns[want.position]} AS c{index}" for index, want in enumerate(wants))
         return f"SELECT line, problem, excerpt, {columns} FROM {rows}"
+
+    def _whole_numbers(self) -> Iterator[Any]:
+        """The rows, for as long as the file has the usual form. If that is to its end, it `is_columnar`."""
+        from skybasket.engine.kernels.parsing import UNUSUAL, Parsed, parse_numbers
+
+        line, transaction, size = 1, 1, self.file.path.stat().st_size
+        with self.file.path.open("rb") as stream:
+            while text := stream.read(1 << 19):
+                text += stream.readline(LONGEST_LINE) + b"\n" * (not stream.peek(1))
+                parsed = Parsed(*np.empty((4, len(text) // 2 + 1), np.int64))
+                is_whole = text.endswith(b"\n")
+                rows = parse_numbers(np.frombuffer(text, np.uint8), parsed, self.colons) if is_whole else UNUSUAL
+                if rows == UNUSUAL:
+                    return
+                self.reading.progress(f"Reading {self.name}", stream.tell() / size)
+                lines, transactions, items, utilities = (column[:rows] for column in parsed)
+                yield arrays.batch(
+                    line=lines + line, transaction=transactions + transaction, item=items, utility=utilities
+                )
+                line, transaction = line + text.count(b"\n"), transaction + int(transactions.max(initial=-1)) + 1
+        self.is_columnar = True
 
     def _batches(self) -> Iterator[Any]:
         """Whole lines, read as a table whose delimiter is a character that text does not have."""
+        import pyarrow.csv
+
         broken: list[int] = []
 
         def on_ragged(row: Any) -> str:
@@ -80,7 +108,7 @@ class Spmf(Source):
 class Fimi(Spmf):
     """Only the items, which are whole numbers."""
 
-    shape, query = "baskets", "load/fimi_rows"
+    shape, query, colons = "baskets", "load/fimi_rows", 0
 
     def __init__(self, file: File, reading: Reading) -> None:
         super().__init__(file, reading)
