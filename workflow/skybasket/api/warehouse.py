@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -68,6 +69,11 @@ class Warehouse:
     def close(self) -> None:
         """Free DuckDB's idle threads. No file is held between calls, and a caller's connection stays open."""
         self._database.close()
+
+    def lingering(self) -> AbstractContextManager[None]:
+        """A block of calls that keep the file between them, which spares some checkpoints. It is still let go for a
+        search that lasts."""
+        return self._database.lingering()
 
     def load(
         self, source: Any = None, name: str | None = None, *, replace: bool = False, append: bool = False,

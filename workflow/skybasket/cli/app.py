@@ -14,10 +14,10 @@ from skybasket.common.version import __version__
 
 # Each is a function of that name, in a module of that name.
 PANELS = {
-    "Load and mine": ["bundles", "load", "mine", "run", "example"],
-    "Suggest items": ["rules", "recommend", "backtest"],
-    "Look at results": ["show", "explain", "track", "items", "diff", "sql"],
-    "Pass results on": ["report", "export", "publish"],
+    "Start here": ["example", "bundles", "report"],
+    "Ask more": ["mine", "rules", "recommend", "explain", "items"],
+    "Look at runs": ["show", "track", "diff", "backtest", "sql"],
+    "Pipelines": ["load", "run", "export", "publish", "compile"],
     "Manage the database": ["datasets", "runs", "drop", "prune", "migrate"],
 }
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from skybasket.cli import terminal
+from skybasket.cli.params import Given, opened
 from skybasket.common.wording import counted, flag
 from skybasket.spec import formats
-from skybasket.spec.columns import Column
+from skybasket.spec.columns import BUNDLES, Column
 
 if TYPE_CHECKING:
     from skybasket.api.run import Run
+    from skybasket.api.warehouse import Warehouse
 
 PREVIEW = 20  # The rows that a command shows unless it is told otherwise.
 
@@ -56,20 +58,28 @@ def print_items(columns: Sequence[Column], records: Sequence[Any]) -> None:
     )
 
 
-def print_run(run: Run, records: Sequence[Any], ids: bool = False) -> None:
+def print_run(run: Run, records: Sequence[Any], apart: Mapping[str, str], ids: bool = False) -> None:
     terminal.say(describe(run))
-    print_records(run.shown, records, run.names_apart() if records else {}, ids)
+    print_records(run.shown, records, apart, ids)
     for line in run.legend(flags=True) if records else ():
         terminal.say(line)
 
 
-def print_preview(run: Run, records: Sequence[Any]) -> None:
-    print_run(run, records)
-    if len(records) < len(run):
+def print_new_run(db: Given, start: Callable[[Warehouse], Run], as_json: bool, rows: int = PREVIEW) -> None:
+    """Nothing is printed while the file is held, since a pager may never read it."""
+    with opened(db) as warehouse, warehouse.lingering():
+        run = start(warehouse)
+        in_json = {"bundles": run.patterns()} if as_json and run.kind is BUNDLES else {}
+        records = [] if as_json else run.preview(rows)
+        apart, advice = run.names_apart() if records else {}, run.advice(flags=True)
+    terminal.print_json(run.metadata | in_json) if as_json else print_run(run, records, apart)
+    if not as_json and len(records) < len(run):
         groups = len({record.group_key for record in records} - {None})
         which = f"best of {counted(groups, 'group')}" if groups > 1 else f"first {len(records):,}"
         more = "--group GROUP" if groups > 1 else f"--limit {5 * len(records)}"
         terminal.notice(f"These are the {which}. For more: skybasket show {run.run_id} {more}")
+    for line in advice:
+        terminal.notice(line)
 
 
 def print_removal(dataset: str | None, run_ids: Sequence[int], as_json: bool) -> None:

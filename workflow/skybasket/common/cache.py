@@ -1,4 +1,4 @@
-"""The folders for compiled kernels."""
+"""What is slow to make and the same each time: compiled kernels, and an empty store."""
 
 from __future__ import annotations
 
@@ -6,10 +6,14 @@ import functools
 import hashlib
 import os
 import tempfile
+import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+from skybasket.common.errors import InputError
 
 
 def _preferred() -> Path:
@@ -23,7 +27,7 @@ def folder() -> Path:
     temporary = Path(tempfile.gettempdir(), f"skybasket-cache-{user}")
     for path in (_preferred(), temporary):
         try:
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.mkdir(mode=0o700 if path == temporary else 0o755, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=path).close()
         except OSError:
             continue
@@ -33,9 +37,27 @@ def folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="skybasket-cache-"))
 
 
-def readable() -> list[Path]:
-    """Where to look, ending with the folder to write to. A read-only cache, as in an image, still serves."""
-    return list(dict.fromkeys([_preferred(), folder()]))
+def own_folder() -> Path:
+    """The same, for what must last."""
+    if folder() != _preferred():
+        raise InputError(f"{_preferred()} cannot be written. Name another folder in SKYBASKET_CACHE_DIR.")
+    return folder()
+
+
+def read(name: str) -> bytes | None:
+    """A read-only cache, as in an image, still serves. A file that a crash has cut short counts as missing."""
+    for root in (_preferred, folder):
+        with suppress(OSError, zlib.error):
+            return zlib.decompress((root() / name).read_bytes())
+    return None
+
+
+def write(name: str, content: bytes) -> None:
+    path = folder() / name
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f"{os.urandom(8).hex()}.draft")
+    draft.write_bytes(zlib.compress(content))
+    draft.replace(path)
 
 
 def digest(sources: Iterable[Path]) -> str:

@@ -27,6 +27,7 @@ from skybasket.store.workspace import token
 
 log = logging.getLogger(__name__)
 
+BRIEF_SECONDS = 0.25  # A file that lingers is kept through a search of this length.
 WRITE_BACK_PATIENCE = 10  # A finished search waits this many lock timeouts for the file.
 WRITE_BACK_THREAD_BYTES = 160_000_000
 
@@ -141,7 +142,13 @@ class _Attempt:
         with self.watch.paused():
             self.work.prepare()
         self._lap("compile")
-        size = self.work.search(self.watch)
+
+        def progress(activity: str, done: float | None) -> None:
+            if time.perf_counter() - self._lap_started > BRIEF_SECONDS:
+                self.database.let_go()
+            self.watch(activity, done)
+
+        size = self.work.search(progress)
         self._lap("search")
         return size
 

@@ -220,7 +220,7 @@ class SearchOptions(MachineOptions):
     algorithm: str = option(one_of("auto, u-vertical or p-miner", ALGORITHMS), "auto")
     scheduler: Any = option(anything)
     max_patterns: int = option(whole_number(most=HUGE), MAX_PATTERNS)
-    pair_budget: int = option(whole_number(0, HUGE), 2_500_000)
+    pair_budget: int = option(whole_number(0, HUGE), 200_000)
 
 
 @model

@@ -41,8 +41,6 @@ class Connector:
         keep = False  # After an error or Ctrl-C, only closing DuckDB is sure to let the file go.
         try:
             hub = self._configured(folder, memory, thread_bytes)
-            if folder and not self.path.exists():
-                self._create(hub, folder)
             if folder and not os.access(self.path, os.W_OK):
                 raise SkybasketError(f"{self.path} is read-only. Make it writable, or use another file with --db.")
             name = self._attach(hub, folder is None, timeout)
@@ -54,11 +52,11 @@ class Connector:
             with closing(hub.cursor()) as connection:
                 connection.execute(f"USE {name}; SET enable_progress_bar = false")
                 yield connection
-            [(used,)] = hub.execute("SELECT sum(memory_usage_bytes) FROM duckdb_memory()").fetchall()
+            is_light = self.is_light()
             # What was committed is safe in the log, even if a full disk stops it from reaching the file now.
             with suppress(duckdb.Error):
                 hub.execute(f"DETACH {name}")
-                keep = used < LARGE_BYTES and not (folder and (folder / "spill").exists())
+                keep = is_light
         finally:
             if not keep:
                 self.close()
@@ -67,27 +65,26 @@ class Connector:
         # Nothing is downloaded unasked. The threshold lets the pair TWUs of up to 255 items skip hashing.
         config: dict[str, Any] = {"autoinstall_known_extensions": False, "perfect_ht_threshold": 16}
         hub = self._hub = self._hub or duckdb.connect(config=config)
-        if thread_bytes and not memory:
-            memory = thread_bytes * max(hub.execute("SELECT current_setting('threads')").fetchall()[0][0], 2)
-        spill = folder / "spill" if folder else f"{self.path}.tmp"
-        limit = f"SET memory_limit = '{memory}B'" if memory else "RESET memory_limit"
+        self._spill = folder / "spill" if folder else Path(f"{self.path}.tmp")
         try:
-            return hub.execute(f"{limit}; SET temp_directory = {literal(str(spill))}")
+            hub.execute(f"SET temp_directory = {literal(str(self._spill))}")
         except duckdb.NotImplementedException:  # DuckDB keeps a folder that it has spilled to.
             self.close()
-            return self._configured(folder, memory, 0)
+            return self._configured(folder, memory, thread_bytes)
+        self.limit(memory, thread_bytes)
+        return hub
 
-    def _create(self, hub: duckdb.DuckDBPyConnection, folder: Path) -> None:
-        """Make the file appear whole or not at all, in the format that DuckDB 1.0 and later read."""
-        draft = folder / "new.duckdb"
-        hub.execute(f"ATTACH {literal(str(draft))} AS draft (STORAGE_VERSION 'v1.0.0'); DETACH draft")
-        try:
-            os.link(draft, self.path)
-        except FileExistsError:
-            pass
-        except OSError:  # A file system without hard links.
-            os.rename(draft, self.path)
-        draft.unlink(missing_ok=True)
+    def limit(self, memory: int | None, thread_bytes: int) -> None:
+        assert self._hub
+        if thread_bytes and not memory:
+            memory = thread_bytes * max(self._hub.execute("SELECT current_setting('threads')").fetchall()[0][0], 2)
+        self._hub.execute(f"SET memory_limit = '{memory}B'" if memory else "RESET memory_limit")
+
+    def is_light(self) -> bool:
+        """Whether DuckDB has used so little that it need not be shut down."""
+        assert self._hub
+        [(used,)] = self._hub.execute("SELECT sum(memory_usage_bytes) FROM duckdb_memory()").fetchall()
+        return used < LARGE_BYTES and not self._spill.exists()
 
     def _share(self) -> duckdb.DuckDBPyConnection:
         for read_only in (False, True):

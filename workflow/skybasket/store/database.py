@@ -15,7 +15,7 @@ import duckdb
 
 from skybasket.common.errors import InputError, SkybasketError
 from skybasket.spec.options import ConnectOptions
-from skybasket.store import runs, schema
+from skybasket.store import blank, runs, schema
 from skybasket.store.connector import Connector
 from skybasket.store.session import Session
 from skybasket.store.workspace import sweep, workspace
@@ -54,6 +54,8 @@ class Database:
         target, self.memory_limit, self.lock_timeout = options.db, options.memory_limit, options.lock_timeout
         self.borrowed: duckdb.DuckDBPyConnection | None = None
         self._copy: Database | None = None
+        self._lingers = False
+        self._kept: tuple[ExitStack, duckdb.DuckDBPyConnection] | None = None
         if isinstance(target, str) and target == ":memory:":
             target = duckdb.connect(config={"autoinstall_known_extensions": False})
         if isinstance(target, str | os.PathLike):
@@ -85,37 +87,67 @@ class Database:
         return workspace(self.path)
 
     @contextmanager
-    def open(self, write: bool, patience: float = 1, thread_bytes: int = 0) -> Iterator[Session]:
-        """A session on the database as it is, store or no store.
+    def lingering(self) -> Iterator[None]:
+        """Keep the file from one session to the next, until `let_go`. Each time that it is closed costs a checkpoint.
+
+        This is for one thread, and for calls that follow each other at once.
+        """
+        self._lingers = self.borrowed is None
+        try:
+            yield
+        finally:
+            self._lingers = False
+            self.let_go()
+
+    def let_go(self) -> None:
+        kept, self._kept = self._kept, None
+        if kept:
+            with reported():
+                kept[0].close()
+
+    @contextmanager
+    def open(
+        self, write: bool, patience: float = 1, thread_bytes: int = 0, as_store: bool = False
+    ) -> Iterator[Session]:
+        """A session on the database as it is, store or no store. A file that is new starts `as_store`, or empty.
 
         `patience` multiplies the lock timeout. Unless the user set a limit, DuckDB spills past
         `thread_bytes` a thread; by itself it would take 80% of the machine first.
         """
         with reported(), ExitStack() as stack:
-            stack.enter_context(_turns.setdefault(self.path, threading.RLock()))
-            connection = self.borrowed
+            connection, kept, self._kept = self.borrowed, self._kept, None
+            if kept:
+                stack.push(kept[0])
+                connection, write = kept[1], True
+                self.connector.limit(self.memory_limit, thread_bytes)
+            else:
+                stack.enter_context(_turns.setdefault(self.path, threading.RLock()))
             if connection is None:
                 spill = stack.enter_context(self.workspace() if write else nullcontext(None))
+                if spill and not self.path.exists():
+                    blank.create(self.path, spill, as_store)
                 timeout = self.lock_timeout * patience
                 connection = stack.enter_context(
                     self.connector.connect(spill, timeout, self.memory_limit, thread_bytes)
                 )
-            stack.enter_context(decimal.localcontext(decimal.Context(prec=60)))  # The caller's may round.
-            session = stack.enter_context(closing(Session(connection)))
-            try:
-                yield session
-            except SkybasketError as error:
-                if self.borrowed and session.is_aborted():
-                    raise type(error)(
-                        f"{error.message}\nDuckDB has aborted your open transaction. Roll it back."
-                    ) from None
-                raise
+            # The caller's decimal context may round.
+            with decimal.localcontext(decimal.Context(prec=60)), closing(Session(connection)) as session:
+                try:
+                    yield session
+                except SkybasketError as error:
+                    if self.borrowed and session.is_aborted():
+                        raise type(error)(
+                            f"{error.message}\nDuckDB has aborted your open transaction. Roll it back."
+                        ) from None
+                    raise
+            if self._lingers and write and self.connector.is_light():
+                self._kept = stack.pop_all(), connection
 
     @contextmanager
     def write(self, patience: float = 1, thread_bytes: int = 0, create: bool = True) -> Iterator[Session]:
         """A session on an up-to-date store, after clearing up behind killed processes."""
         database = self if create or self.exists() else Database(ConnectOptions(":memory:"))
-        with database.open(True, patience, thread_bytes) as session:
+        with database.open(True, patience, thread_bytes, as_store=True) as session:
             schema.bring_up_to_date(session)
             runs.mark_dead(session, sweep(self.path))
             yield session

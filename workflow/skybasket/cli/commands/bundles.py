@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from skybasket.cli import terminal
-from skybasket.cli.listing import print_preview
-from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, opened
+from skybasket.cli.listing import print_new_run
+from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json
 from skybasket.spec.options import BundleOptions, ReadOptions
 
 MOST_SHOWN = 100
@@ -24,9 +23,6 @@ def bundles(
     They share no item, and are ranked by what that excess is worth. The Columns and Reading options are for a file, as
     in `skybasket load`.
     """
-    with opened(db) as warehouse:
-        run = warehouse.bundles(dataset, name=name, **bundling, **reading)
-        found = run.patterns() if as_json else run.preview(MOST_SHOWN)
-    terminal.print_json(run.metadata | {"bundles": found}) if as_json else print_preview(run, found)
-    for advice in run.advice(flags=True):
-        terminal.notice(advice)
+    print_new_run(
+        db, lambda warehouse: warehouse.bundles(dataset, name=name, **bundling, **reading), as_json, MOST_SHOWN
+    )

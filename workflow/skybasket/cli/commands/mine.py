@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from skybasket.cli import terminal
-from skybasket.cli.listing import PREVIEW, print_preview
-from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, opened
+from skybasket.cli.listing import print_new_run
+from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json
 from skybasket.spec.options import MineOptions, ReadOptions
 
 
@@ -21,9 +20,4 @@ def mine(
 
     The Columns and Reading options are for a file, as in `skybasket load`.
     """
-    with opened(db) as warehouse:
-        run = warehouse.mine(dataset, name=name, **mining, **reading)
-        found = [] if as_json else run.preview(PREVIEW)
-    terminal.print_json(run.metadata) if as_json else print_preview(run, found)
-    for advice in run.advice(flags=True):
-        terminal.notice(advice)
+    print_new_run(db, lambda warehouse: warehouse.mine(dataset, name=name, **mining, **reading), as_json)

@@ -30,7 +30,7 @@ def show(
     if as_json:
         terminal.print_json(records)
         return
-    print_run(found, records, ids)
+    print_run(found, records, found.names_apart() if records else {}, ids)
     if 0 < limit == len(records) < len(found):
         terminal.notice(f"These are the first {limit:,}. For more: skybasket show {found.run_id} --limit {5 * limit}")
     if found.pattern_count and not records:

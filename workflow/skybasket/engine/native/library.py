@@ -51,28 +51,20 @@ def _folder_name(portable: bool) -> str:
 
 
 def _cached(unit: Unit, kinds: Iterable[bool]) -> bytes | None:
-    for path in (root / _folder_name(portable) / unit.name for portable in kinds for root in cache.readable()):
-        with suppress(OSError, zlib.error):  # A crash or a full disk may have cut the file short.
-            return zlib.decompress(path.read_bytes())
-    return None
+    return next(filter(None, (cache.read(f"{_folder_name(portable)}/{unit.name}") for portable in kinds)), None)
 
 
 def _keep(portable: bool, unit: Unit, code: bytes) -> None:
-    path = cache.folder() / _folder_name(portable) / unit.name
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f"{os.urandom(8).hex()}.draft")
-    draft.write_bytes(zlib.compress(code))
-    draft.replace(path)
+    cache.write(f"{_folder_name(portable)}/{unit.name}", code)
 
 
-def fill_cache(units: Iterable[Unit], portable: bool) -> Path:
-    """Compile those that the cache lacks, and return their folder."""
+def fill_cache(kernels: Iterable[Callable[..., Any]], portable: bool) -> None:
+    """Compile the units that the cache lacks. No kernel is given two of the parameters that may be None."""
     from skybasket.engine.native.workshop import compiled
 
-    everything = {one for unit in units for one in unit.with_callees()}
-    for unit, code in compiled([unit for unit in everything if not _cached(unit, [portable])], portable):
+    units = {Unit.of(one, given) for one in kernels for given in [(), *([name] for name in optional(one))]}
+    for unit, code in compiled([unit for unit in units if not _cached(unit, [portable])], portable):
         _keep(portable, unit, code)
-    return cache.folder()
 
 
 @functools.cache

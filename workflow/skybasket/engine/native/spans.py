@@ -12,7 +12,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
 WORD = ir.IntType(64)
 WORDS = WORD.as_pointer()
@@ -83,3 +83,5 @@ def _slice(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 lower_builtin(operator.getitem, Span, types.Integer)(_get)
 lower_builtin(operator.setitem, Span, types.Integer, types.Any)(_set)
 lower_builtin(operator.getitem, Span, types.SliceType)(_slice)
+for _pair in ((Span, types.Array), (types.Array, Span)):  # A row of a table may stand where a span does.
+    lower_cast(*_pair)(lambda context, builder, before, after, array: array)

@@ -73,7 +73,9 @@ def _work() -> None:
                     return
                 process.wait()
                 errors.seek(0)
-                raise ChildProcessError(errors.read().decode(errors="replace") or f"Exit code {process.returncode}.")
+                raise ChildProcessError(
+                    errors.read().decode(errors="replace")[-2000:] or f"Exit code {process.returncode}."
+                )
         except Exception as error:
             assert order
             _orders[order].set_exception(SkybasketError(f"The search could not be compiled. {error}"))

@@ -1,0 +1,27 @@
+"""Makes ahead of time all that first runs would make and keep."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import tempfile
+from pathlib import Path
+
+from skybasket.common import cache
+from skybasket.engine import kernels
+from skybasket.engine.native import library
+from skybasket.store import blank
+from skybasket.store.database import reported
+
+
+def fill_cache(portable: bool) -> Path:
+    """Returns its folder."""
+    modules = [
+        importlib.import_module(one.name) for one in pkgutil.iter_modules(kernels.__path__, f"{kernels.__name__}.")
+    ]
+    found = [one for module in modules for one in vars(module).values() if isinstance(one, library.Kernel)]
+    with reported(), tempfile.TemporaryDirectory() as scratch:
+        folder = cache.own_folder()
+        library.fill_cache(found, portable)
+        blank.write_store(Path(scratch, "empty.duckdb"))
+    return folder
