@@ -1,6 +1,5 @@
 """The sections that compare skybasket with itself."""
 
-import os
 import re
 import sys
 import tempfile
@@ -8,27 +7,16 @@ import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import duckdb
 
 import generate
-from measure import Rows, Timing, fresh, in_turns, skybasket, table, timed
+from measure import Rows, Timing, in_turns, skybasket, table, timed
 from reference import LOADED, SHARED, cases, check, loaded, stored_answer
 from skybasket import connect
 from skybasket.analysis.evaluate import Itemset, evaluate
 from skybasket.store.scope import Scope
 from skybasket.store.session import Session
-
-BASELINE = """
-import duckdb, numba, sqlalchemy, typer
-
-@numba.njit(cache=True)
-def kernel(x):
-    return x + 1
-
-kernel(1)
-"""
 
 
 def search(dataset: object, *options: object, threads: int = 2) -> Timing:
@@ -121,14 +109,13 @@ def startup() -> str:
         "--replace",
         *options[2:],
     )
-    Path("baseline.py").write_text(BASELINE)
-    timed([sys.executable, "baseline.py"])
     command = Path(sys.executable).with_name("skybasket")
-    programs = ([sys.executable, "baseline.py"], [command, "mine", "paper", *options], [command, "--help"])
+    imports = [sys.executable, "-c", "import duckdb, numpy, pyarrow, typer, numba"]
+    programs = (imports, [command, "mine", "paper", *options], [command, "--help"])
     baseline, ours, helping = in_turns(*(partial(timed, program) for program in programs), repeats=9)
 
     def rows() -> Rows:
-        yield "a script that imports duckdb, sqlalchemy, typer and numba, and calls a cached kernel", baseline
+        yield "a script that only imports duckdb, numpy, pyarrow, typer and numba", baseline
         yield f"mining the papers' example: **{ours.seconds / baseline.seconds:.2f}x** that", ours
         yield "`--help`", helping
         with tempfile.TemporaryDirectory() as cold:
@@ -138,6 +125,11 @@ def startup() -> str:
                 ("then the first by a paper's algorithm", ["--algorithm", "u-vertical"]),
             ):
                 yield f"{name}, which compiles", timed(["env", f"SKYBASKET_CACHE_DIR={cold}", *programs[1], *more])
+        with tempfile.TemporaryDirectory() as cold:
+            yield (
+                "`compile`, which compiles everything",
+                timed(["env", f"SKYBASKET_CACHE_DIR={cold}", command, "compile"]),
+            )
 
     return table("process | s", rows())
 
@@ -162,58 +154,6 @@ def scopes() -> str:
         for command, timing in zip(commands, timings, strict=True)
     )
     return table("command | s | of the first | peak, MB", rows)
-
-
-def scale() -> str:
-    def rows() -> Rows:
-        before = None
-        for transactions in (100_000, 1_000_000, 10_000_000):
-            [timing] = in_turns(
-                partial(fresh, generate.quest(transactions), "--min-utility", "0.05%", "--memory-limit", "4GB")
-            )
-            phases = [timing.run[f"{phase}_seconds"] for phase in ("sql", "search", "write")]
-            yield (
-                f"{connect('fresh.duckdb').datasets()[0]['lines']:,}", f"{timing.run['pattern_count']:,}", timing,
-                f"{timing.seconds / before:.1f}x" if before else "", f"{timing.seconds - sum(phases):.1f}",
-                *(f"{seconds:.1f}" for seconds in phases), f"{timing.megabytes:,.0f}",
-            )  # fmt: skip
-            before = timing.seconds
-
-    return table(
-        "lines | patterns | whole process, s | step | start and load | SQL | search | write | peak, MB", rows(), words=0
-    )
-
-
-def large_csv() -> str:
-    def rows() -> Rows:
-        for copies in (1, 2):
-            duckdb.sql(
-                f"""COPY (SELECT 'INV-' || range || '-' || tid AS "Order ID", 'SKU-' || item AS "SKU",
-                'Product number ' || item AS "Description", 1 + item % 5 AS "Quantity",
-                (utility / 4)::DECIMAL(9, 2) AS "Price"
-                FROM '{generate.quest(1_000_000)}', range({copies})) TO 'large.csv'"""
-            )
-            Path("fresh.duckdb").unlink(missing_ok=True)
-            timing = skybasket("load", "large.csv", "--db", "fresh.duckdb")
-            yield (
-                f"{os.path.getsize('large.csv') / 1e6:,.0f}",
-                f"{timing.run['lines']:,}",
-                timing,
-                f"{timing.megabytes:,.0f}",
-            )
-        os.remove("large.csv")
-
-    return table("CSV, MB | lines | load, s | peak, MB", rows(), words=0)
-
-
-WITHOUT_CHECKS = """
-from skybasket.cli import main
-from skybasket.loading import checks, layout, staging
-
-checks.CHECKS, checks.rows_of_totals, checks.label_varies = (), lambda *_: None, lambda *_: None
-layout._add_hints, staging.columns_for_checks = lambda *_: None, lambda _: []
-main()
-"""
 
 
 def scoring() -> str:
@@ -241,21 +181,28 @@ def scoring() -> str:
     return table("items | itemsets | mining, s | scoring, s | ratio", rows())
 
 
-def checks() -> str:
-    """The checks' whole cost, with that of reading the columns that only they need."""
-
-    def load(program: str, file: Path) -> Timing:
-        Path("fresh.duckdb").unlink(missing_ok=True)
-        timing = timed([sys.executable, "-c", program, "load", file, "--db", "fresh.duckdb"])
-        if timing.failure:
-            raise SystemExit(timing.failure)
-        return timing
+def hard() -> str:
+    lines, products = (SHARED / "data" / f"journey_{name}.parquet" for name in ("lines", "products"))
+    retail = SHARED / "data" / "online_retail.csv.gz"
+    categories = (
+        f"SELECT basket_id, product_category AS item, sales_value FROM '{lines}' JOIN '{products}' USING (product_id) "
+        "WHERE item IS NOT NULL"
+    )
+    basket = "SELECT 1 AS tid, range AS item, 1 AS utility FROM range({})".format
+    searches = {
+        "Complete Journey's categories": (["--query", categories], "--min-utility 5000"),
+        "accidents shape": ([generate.quest(340_183, 468, 34, 1000, 12)], "--min-utility 300000", "--skyline"),
+        "Online Retail, counted": ([retail, "--count"], "--top-k 20", "--top-k 100", "--skyline"),
+        "Online Retail": ([retail], "--top-k 1000000", "--min-utility 0.5% --maximal", "--min-utility 0.45% --maximal"),
+        "one basket of 100,000 equal items": (["--query", basket(100_000)], "--top-k 20"),
+    }
 
     def rows() -> Rows:
-        for name in ("superstore.csv.gz", "online_retail.csv.gz", "journey_lines.parquet"):
-            programs = ("from skybasket.cli import main; main()", WITHOUT_CHECKS)
-            pairs = [[load(one, SHARED / "data" / name).seconds for one in programs] for _ in range(40)]
-            share = median(1 - bare / whole for whole, bare in pairs)
-            yield name, f"{min(whole for whole, _ in pairs):.2f}", f"{share:.0%}"
+        for name, (source, *asked) in searches.items():
+            skybasket("load", *source, "--name", "hard", "--replace", "--db", LOADED)
+            for options in asked:
+                [timing] = in_turns(partial(search, "hard", *options.split()))
+                yield name, f"`{options}`", f"{timing.run['pattern_count']:,}", f"{timing.run['nodes']:,}", timing
+        skybasket("drop", "hard", "--db", LOADED)
 
-    return table("file | fastest load, s | the checks' share", rows())
+    return table("dataset | options | patterns | nodes | search, s", rows(), words=2)

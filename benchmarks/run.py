@@ -10,30 +10,22 @@ import against_peers
 import on_a_cluster
 import on_bundles
 import on_its_own
+import on_loading
 import on_reports
 import on_rules
-from measure import fresh, skybasket
+from measure import skybasket
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 SECTIONS = {
     section.__name__: section
     for section in (
         against_peers.speed, on_its_own.constraints, on_its_own.startup, on_its_own.threads, on_its_own.top_k,
-        on_its_own.groups, on_a_cluster.cluster, on_its_own.scale, on_its_own.large_csv, on_its_own.checks,
+        on_its_own.groups, on_a_cluster.cluster, on_loading.scale, on_loading.loading, on_loading.checks,
         on_its_own.scoring, against_peers.skylines, against_peers.fhm, against_peers.upgrowth, against_peers.pami,
         against_peers.levels, on_its_own.scopes, on_bundles.bundles, on_bundles.holding,
-        on_rules.rules, on_rules.suggestions, on_reports.reports,
+        on_rules.rules, on_rules.suggestions, on_reports.reports, on_its_own.hard,
     )
 }  # fmt: skip
-
-
-def warm_up() -> None:
-    Path("tiny.txt").write_text("1 2:3:1 2\n3:3:3\n")
-    for options in ([], ["--maximal"], ["--algorithm", "u-vertical"]):
-        fresh("tiny.txt", "--min-utility", 1, *options)
-    skybasket("bundles", "tiny.txt", "--db", "fresh.duckdb")
-    Path("tiny_taxonomy.txt").write_text("1,9\n")
-    fresh("tiny.txt", "--taxonomy", "tiny_taxonomy.txt", "--level", "mixed")
 
 
 def write(name: str, text: str) -> None:
@@ -59,7 +51,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         os.makedirs(arguments.folder or temporary, exist_ok=True)
         os.chdir(arguments.folder or temporary)
-        warm_up()
+        skybasket("compile")
         for name in arguments.sections or SECTIONS:
             text = SECTIONS[name]()
             print(f"## {name}\n\n{text}\n", flush=True)

@@ -12,6 +12,7 @@ import typer.main
 
 from helpers import ROOT, cli
 from skybasket.cli.app import app_for
+from skybasket.cli.flags import FIRST, FLAGS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHARED_PANELS = {
@@ -57,6 +58,7 @@ def test_the_cli_reference_is_current():
         rows = []
         for parameter in (one for one in command.params if not one.hidden):
             panel = getattr(parameter, "rich_help_panel", None)
+            panel = FLAGS[parameter.name].panel if parameter.name in FIRST.get(name, ()) else panel
             if title := "Common options" if parameter.name == "as_json" else SHARED_PANELS.get(panel):
                 shared.setdefault(title, {})[row(parameter)] = None
             else:

@@ -112,6 +112,7 @@ def test_only_what_is_needed_is_imported(on_disk):
             "jinja2",
             "pydantic",
             "distributed",
+            "numba",
         }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import COMMAND, WITHOUT_PRIVILEGE, cli
+from helpers import COMMAND, WITHOUT_PRIVILEGE, cli, cli_json, write_csv
 from skybasket.common import cache, machine
 
 
@@ -16,37 +16,50 @@ def own_cache(on_disk):
     """The environment of a process whose cache is a warm copy."""
     on_disk.mine("paper")
     on_disk.rules("paper")
-    shutil.copytree(cache.folder(), "cache", ignore=shutil.ignore_patterns("tmp*", "*.tmp.*"))
+    shutil.copytree(cache.folder(), "cache", ignore=shutil.ignore_patterns("tmp*", "*.draft"))
     Path("tmp").mkdir()
     return os.environ | {"SKYBASKET_CACHE_DIR": os.path.abspath("cache"), "TMPDIR": os.path.abspath("tmp")}
 
 
 def test_files_cut_short_are_made_again(own_cache):
-    """Those of rules, which compile soonest. Each has an index, and its code in another file."""
-    for pattern, kept in (("*/antecedents*.nbc", 0), ("*/antecedents*.nbi", 40)):
-        paths = list(Path("cache").glob(pattern))
-        for path in paths:
-            path.write_bytes(path.read_bytes()[:kept])
-        done = cli("rules", "paper", "--min-support", 3, env=own_cache)
-        assert (bool(paths), "confidence" in done.stdout, "Compiling" in done.stderr) == (True, True, True)
+    paths = [*Path("cache").glob("*/*.sort_keys"), *Path("cache").glob("stores/*")]
+    for path in paths:
+        path.write_bytes(path.read_bytes()[:-3])
+    done = cli("rules", "paper.csv", "--min-support", 3, "--db", "new.duckdb", env=own_cache)
+    assert (len(paths) > 1, "confidence" in done.stdout, "Compiling" in done.stderr) == (True, True, True)
     assert "Compiling" not in cli("rules", "paper", env=own_cache).stderr
 
 
-def test_a_read_only_cache_serves(own_cache):
+def test_after_compiling_ahead_no_run_compiles_even_if_the_cache_is_read_only(on_disk):
+    """Portable code is found although this processor has none of its own."""
+    Path("tmp").mkdir()
+    settings = os.environ | {"SKYBASKET_CACHE_DIR": os.path.abspath("cache"), "TMPDIR": os.path.abspath("tmp")}
+    assert cli_json("compile", "--portable", env=settings) == {"cache": os.path.abspath("cache")}
+    Path("d.txt").write_text("1 2 3:6:1 2 3\n1 2:3:1 2\n")
+    Path("t.txt").write_text("1,9\n2,9\n")
+    write_csv("many.csv", [(t, t * i % 1009, 1) for t in range(1, 40_000) for i in range(1, 9)])
+    runs = [
+        "mine d.txt --taxonomy t.txt --level mixed --db new.duckdb", "mine paper --min-utility 20 --maximal",
+        "mine paper --skyline --algorithm p-miner", "bundles paper", "rules paper --min-support 1",
+        "explain paper a b", "mine many.csv --top-k 1",
+    ]  # fmt: skip
     subprocess.run(["chmod", "-R", "a-w", "cache"], check=True)
-    done = subprocess.run(
-        [*WITHOUT_PRIVILEGE, *COMMAND, "mine", "paper"], env=own_cache, capture_output=True, text=True
-    )
+    done = [
+        subprocess.run([*WITHOUT_PRIVILEGE, *COMMAND, *line.split()], env=settings, capture_output=True, text=True)
+        for line in [*runs, "compile"]
+    ]
     subprocess.run(["chmod", "-R", "u+w", "cache"], check=True)
-    assert (done.returncode, "Compiling" in done.stderr) == (0, False)
+    assert [(one.returncode, "Compiling" in one.stderr) for one in done] == [(0, False)] * len(runs) + [(2, False)]
+    assert "SKYBASKET_CACHE_DIR" in done[-1].stderr
 
 
-def test_each_kind_of_processor_has_its_own_kernels():
-    def build(**variables):
-        code = "from skybasket.engine.kernels import jit; print(jit._BUILD)"
-        return subprocess.check_output([COMMAND[0], "-c", code], env=os.environ | variables)
-
-    assert build() == build() != build(NUMBA_CPU_NAME="generic")
+def test_a_file_in_the_working_folder_is_not_imported_to_compile(own_cache):
+    Path("numba.py").write_text("raise SystemExit('imported')")
+    for path in Path("cache").glob("*/*.sort_keys"):
+        path.unlink()
+    program = Path(COMMAND[0]).with_name("skybasket")
+    done = subprocess.run([program, "mine", "paper"], env=own_cache, capture_output=True, text=True)
+    assert (done.returncode, "Compiling" in done.stderr) == (0, True)
 
 
 def test_line_ends_do_not_change_a_digest():

@@ -121,3 +121,34 @@ def test_fuzz_gives_results_or_clear_errors(warehouse, seed):
             assert " Error: " not in str(error), data
         else:
             assert warehouse.datasets()[0]["total_utility"] == sum(utility for _, _, utility in lines), data
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whole_numbers_are_read_as_any_other_file_is(warehouse, seed):
+    """A comment sends the same text to SQL. Some of the texts have a flaw."""
+    rng = random.Random(seed)
+    flaws = ["007", "-", "1.5", "+2", "x", ":", " 5", "\t", "\r", "9" * 19, "-0", "\n", "\n\n", "  ", "3-"]
+
+    def outcome(text):
+        try:
+            return load(warehouse, text, skip_bad_rows=True), warehouse.sql("FROM mining.rejects ORDER BY line")
+        except InputError as error:
+            return str(error)
+
+    for _ in range(6):
+        rows = [[(rng.randint(0, 12), rng.randint(-9, 10**9)) for _ in range(rng.randint(1, 4))] for _ in range(8)]
+        end = rng.choice(["\n", "\r\n"])
+        text = end.join(f"{' '.join(str(i) for i, _ in row)}:0:{' '.join(str(u) for _, u in row)}" for row in rows)
+        at = rng.randrange(len(text))
+        text = text[:at] + rng.choice([*flaws, ""]) + text[at:]
+        warehouse.sql("DROP SCHEMA IF EXISTS mining CASCADE")
+        first = outcome(text)
+        warehouse.sql("DROP SCHEMA IF EXISTS mining CASCADE")
+        assert first == outcome(f"{text}{end}# the end"), text
+
+
+def test_a_long_file_keeps_its_numbering_and_a_late_decimal(warehouse):
+    text = "".join(f"{t % 7} 100:0:{t} 1\n" + "\n" * (t % 1000 == 0) for t in range(1, 60_001))
+    whole = load(warehouse, text)
+    assert whole == sorted(line for t in range(1, 60_001) for line in ((str(t), str(t % 7), t), (str(t), "100", 1)))
+    assert load(warehouse, text + "5:0:0.5") == sorted([*whole, ("60001", "5", D("0.5"))])

@@ -127,7 +127,7 @@ except KeyboardInterrupt:
 BY_CLI = "skybasket.cli.main()"
 BY_API = f"skybasket.connect('{DB}').mine('dense', top_k=5, min_length=12)"
 AWKWARD_MOMENTS = {
-    "a callback from LLVM": ("name == '_raw_object_cache_getbuffer'", BY_API),
+    "loading machine code": ("name == 'add_object_file'", BY_API),
     "DuckDB's import": ("frame.f_code.co_filename.endswith('enum.py') and '_duckdb' in sys.modules", BY_CLI),
     "a callback from DuckDB": ("name == '__arrow_c_schema__'", BY_API),
     "a finalizer": ("name == 'plan_items'", f"send = from_a_finalizer; {BY_CLI}"),

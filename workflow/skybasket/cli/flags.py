@@ -102,4 +102,11 @@ FLAGS = {
     "time_limit": Flag("Fail, and store nothing, if finding the answer takes longer.", "SECONDS", "Search"),
     "search_memory": Flag("Refuse a search that needs more. By default, the free memory.", "SIZE", "Search"),
 }
+# What a command's help shows first, before the panels.
+FIRST = {
+    "bundles": ("top_k", "min_support", "include", "exclude", "last", "holdout"),
+    "mine": ("top_k", "min_utility", "skyline", "min_support", "min_length", "max_length"),
+    "rules": ("min_support", "min_confidence", "exclude", "last"),
+    "load": ("transaction", "item", "utility", "where"),
+}
 # fmt: on

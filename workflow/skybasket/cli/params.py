@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_args
 import typer
 
 from skybasket.cli import terminal
-from skybasket.cli.flags import FLAGS
+from skybasket.cli.flags import FIRST, FLAGS
 from skybasket.common.wording import flag
 from skybasket.spec.model import Options
 from skybasket.spec.options import ConnectOptions, ScopeOptions
@@ -57,8 +57,7 @@ WhichRun = Annotated[
 ]
 
 
-@functools.cache
-def _parameters(marker: AllOf) -> list[inspect.Parameter]:
+def _parameters(marker: AllOf, first: Sequence[str]) -> list[inspect.Parameter]:
     parameters = []
     for field in (one for one in dataclasses.fields(marker.model) if one.name not in marker.but):
         kind: Any = PARSED_AS.get(field.metadata["read"].__annotations__["return"], str)
@@ -66,7 +65,8 @@ def _parameters(marker: AllOf) -> list[inspect.Parameter]:
         default = str(field.default) if isinstance(field.default, Amount) else field.default
         default = None if default == () else default
         least = 0 if kind is float else None
-        declared = option(line.help, line.metavar, line.panel, flag(field.name), envvar=line.envvar, min=least)
+        panel = None if field.name in first else line.panel
+        declared = option(line.help, line.metavar, panel, flag(field.name), envvar=line.envvar, min=least)
         parameters.append(
             inspect.Parameter(
                 field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, declared]
@@ -80,8 +80,9 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
     parameters, members = [], {}
     for name, parameter in inspect.signature(command).parameters.items():
         if marker := next((one for one in get_args(parameter.annotation) if isinstance(one, AllOf)), None):
-            parameters += _parameters(marker)
-            members[name] = [one.name for one in _parameters(marker)]
+            own = _parameters(marker, FIRST.get(command.__name__, ()))
+            parameters += own
+            members[name] = [one.name for one in own]
         else:
             parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
 

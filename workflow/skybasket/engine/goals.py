@@ -199,7 +199,8 @@ class TopK(_Collecting):
         self.floor.levels[0] = max(self.floor.levels[0], self.floor.last["utility"])
 
     def finish(self, stopped: Array) -> bool:
-        self._sift()
+        if self.held > self.k:
+            self._sift()
         found = self._release()
         if self.abandoned:
             self.guesses, self.k = [int(self.floor.levels[0])], max(self.wanted // TRIAL_SHARE, 1)

@@ -62,8 +62,10 @@ def first_k(patterns: Patterns, k: int) -> tuple[Patterns, Record, Array]:
         keep[tied[values < edge]] = True
         k -= int(np.count_nonzero(values < edge))
         tied = tied[values == edge]
-    items = np.sort(patterns.items[patterns.offsets()[tied, None] + np.arange(edge)], axis=1)
-    order = np.lexsort(items.T[::-1])[:k]
+        if len(tied) == 1:
+            break
+    items = np.sort(patterns.items[patterns.offsets()[tied, None] + np.arange(patterns.lengths[tied[0]])], axis=1)
+    order = np.lexsort(items.T[::-1])[:k] if len(tied) > 1 else [0]
     keep[tied[order]] = True
     last = blank(POINT, utility=patterns.utilities[tied[0]], support=patterns.supports[tied[0]])
     return patterns.where(keep), last, items[order[-1]].astype(np.int32)

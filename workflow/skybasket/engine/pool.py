@@ -30,7 +30,7 @@ class Pool:
     def run(self, problems: Sequence[Problem], report: Report) -> Counter[str]:
         """Solve the problems and return the search counters. The calling thread only waits and reports,
         so it sees Ctrl-C at once."""
-        self.fresh.extend(problems)
+        self.fresh.extend(sorted(problems, key=lambda problem: problem.is_small))
         self.unfinished = len(problems)
         threads = [threading.Thread(target=self._work, args=(worker,)) for worker in self.workers]
         try:
@@ -62,7 +62,7 @@ class Pool:
 
     def _work(self, worker: Worker) -> None:
         try:
-            while job := self._next_job():
+            while job := self._next_job(worker is self.workers[0]):
                 problem, task = job
                 if task is None:
                     threads = max(len(self.workers) // max(self.unfinished, 1), 1)
@@ -85,8 +85,11 @@ class Pool:
                     self.changed.notify_all()
         worker.task = None
 
-    def _next_job(self) -> tuple[Problem, Any] | None:
-        """A shared task that has extensions left, else a new problem, without a task."""
+    def _next_job(self, takes_small: bool) -> tuple[Problem, Any] | None:
+        """A shared task that has extensions left, else a new problem, without a task.
+
+        A small problem is nearly all Python, in which threads would only get in each other's way.
+        """
         while True:
             with self.changed:
                 if self.stopped[0]:
@@ -97,7 +100,7 @@ class Pool:
                         self.holders[id(problem)] += 1
                         return problem, task
                     self.shared.pop()
-                elif self.fresh:
+                elif self.fresh and (takes_small or not self.fresh[0].is_small):
                     problem = self.fresh.popleft()
                     self.holders[id(problem)] += 1
                     return problem, None
@@ -117,6 +120,7 @@ class Pool:
         with self.changed:
             if again:
                 self.fresh.appendleft(problem)  # It holds memory until it is done.
+                self.changed.notify_all()
             else:
                 self.unfinished -= 1
                 if not self.unfinished:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from skybasket.engine.goals import Goal
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.records import Array, Constraints, Lines, PairMap
+
+FEW_LINES = 3000
 
 
 @dataclass
@@ -31,6 +34,10 @@ class Problem:
     may_be_narrowed: bool = False  # By ruling out rare patterns.
     stopped: Array = None
     slices: Iterator[int] = field(default_factory=itertools.count)  # Counts the time slices of this pass.
+
+    @cached_property
+    def is_small(self) -> bool:
+        return self.supports is not None and self.supports.sum() < FEW_LINES
 
     def read(self) -> Lines:
         assert self.lines is not None

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from skybasket.engine.kernels.filling import ROW_COUNTS, ROW_SHAPE, fill_band, fill_rows, measure_band
-from skybasket.engine.kernels.lists import fill_lists
+from skybasket.engine.kernels.utility_lists import fill_lists
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     CELL,

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from skybasket.common.errors import InputError
+from skybasket.loading.merge import merged
 from skybasket.loading.staging import Staged, figures_of
-from skybasket.loading.tid_lists import merged
 from skybasket.store import categories
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session

@@ -113,7 +113,7 @@ class Bundling:
     def _searches(self) -> Iterator[tuple[Share, BundleSearch]]:
         from skybasket.engine.bundles import BundleSearch, Wanted
 
-        options, earlier, item_ids = self.options, self.earlier, self.frequent.column("item_id")
+        options, earlier, item_ids = self.options, self.earlier, self.frequent.items["item_id"]
         for share in self.frequent.shares(self.include):
             own = item_ids[share.rows]
             wanted = Wanted(
@@ -163,7 +163,7 @@ class Bundling:
         dataset, found = self.scopes[0].dataset, self.found
         used = sorted({one.first + item for one in found for item in (*one.choice.items, *one.choice.add_ons)})
         runs.add_bundles(session, run_id, session.held(_rows(found, {at: code for code, at in enumerate(used, 1)})))
-        writeback.write_names(session, run_id, self.frequent.items, self.frequent.rows[used])
+        runs.add_items(session, run_id, self.frequent.items.named(session, self.frequent.rows[used]))
         writeback.write_groups(session, run_id, self.frequent.totals, dataset)
         known = {
             "transactions": sum(group.transactions for group in self.frequent.totals),

@@ -87,7 +87,7 @@ class Mining:
         runs.add_patterns(
             session, run_id, session.stream(self.spool.schema, batches), rank=self.spool.size <= runs.RANKED
         )
-        writeback.write_names(session, run_id, plan.items, plan.promising[positions])
+        runs.add_items(session, run_id, plan.items.named(session, plan.promising[positions]))
         writeback.write_groups(session, run_id, plan.totals, plan.dataset)
         return {
             "details": json.dumps(self.details), "pair_twu_source": plan.pair_source, "pair_join_rows": plan.join_rows,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from skybasket.engine.memory import Budget
 from skybasket.engine.records import LOWEST, Array, PairMap
 from skybasket.mining import pairs
 from skybasket.mining.groups import Group, Items
+from skybasket.mining.item_table import ItemTable, keyed_lines
 from skybasket.mining.spool import Spool
 from skybasket.spec.options import MineOptions, PatternOptions, RunOptions
 from skybasket.store.datasets import Dataset
@@ -29,12 +29,11 @@ class Plan:
 
     dataset: Dataset
     totals: list[GroupTotals]
-    items: Any  # An Arrow row for each item of each group, with names, since the dataset may be replaced meanwhile.
+    items: ItemTable
     groups: list[Group]  # Those that have promising items.
     promising: Array  # By position: the row of `items`.
     ranks: Array  # By position: the place in its group's TWU order, counted on from the groups before.
     line_starts: Array  # By position: how many lines the items before it have.
-    width: int  # How many item numbers a group has.
     pair_source: str = "engine"
     join_rows: int | None = None
     pair_map: PairMap | None = None
@@ -47,19 +46,9 @@ def included(session: Session, scope: Scope, options: RunOptions) -> list[int]:
     return include
 
 
-def item_table(session: Session, scope: Scope) -> tuple[Any, int]:
-    """An Arrow row for each item of each group, and how many item numbers a group has."""
-    width = session.value(f"SELECT max(item_id) + 1 FROM {scope.items(session)}")
-    query = session.sql(
-        "plan/items", lines=_lines(session, scope, width), unrolled=scope.unrolled.lines(session),
-        items=scope.items(session), width=width,
-    )  # fmt: skip
-    return session.arrow(query), width
-
-
 def reorganize(session: Session, scope: Scope, width: int, promising: str) -> str:
     """A query of the lines whose key is an `item` of the table `promising`."""
-    stages = f"WITH lines AS ({_lines(session, scope, width)}), promising AS (FROM {promising})"
+    stages = f"WITH lines AS ({keyed_lines(session, scope, width)}), promising AS (FROM {promising})"
     return f"{stages} {session.sql('stages/reorganized')}"
 
 
@@ -71,10 +60,13 @@ def plan_items(
     # A root's first bounds count a line again in each category above it.
     if scope.is_mixed and dataset.absolute_amount * (len(dataset.levels) + 1) >= -LOWEST:
         raise InputError("The utilities are too large to add up over all levels. Round them, or name one --level.")
-    table, width = item_table(session, scope)
-    items = Items(*(arrays.to_numpy(table[name]) for name in Items._fields))
-    starts = np.searchsorted(arrays.to_numpy(table["group_id"]), [group.group_id for group in totals])
-    baskets = _largest_baskets(session, dataset, options, _lines(session, scope, width))
+    least = 1
+    if options.min_support and not scope.is_mixed:  # There, all items are needed to tell which are related.
+        least = options.min_support.at_least(min(own.transactions for own in totals))
+    table = ItemTable(session, scope, with_twus=True, min_support=least)
+    items = Items(*(table[name] for name in Items._fields))
+    starts = np.searchsorted(table["group_id"], [group.group_id for group in totals]).tolist()
+    baskets = _largest_baskets(session, dataset, options, keyed_lines(session, scope, table.width))
     groups = [
         Group(own, items.at(slice(start, stop)), list(include), baskets, dataset, options, spool, budget)
         for own, start, stop in zip(totals, starts, [*starts[1:], len(table)], strict=True)
@@ -86,7 +78,7 @@ def plan_items(
         group.first, first = first, first + len(group.limits)
         ranks[group.first + group.order] = np.arange(group.first, first)
     line_starts = np.concatenate(([0], np.cumsum(items.support[promising])))
-    return Plan(dataset, totals, table, groups, promising, ranks, line_starts, width)
+    return Plan(dataset, totals, table, groups, promising, ranks, line_starts)
 
 
 def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan, budget: Budget) -> tuple[str, str]:
@@ -94,9 +86,9 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
 
     Returns two queries of the tid lists, without and with each item's `rank`.
     """
-    keys = arrays.to_numpy(plan.items["key"])[plan.promising]
+    keys = plan.items["key"][plan.promising]
     promising = session.held(arrays.batch(item=keys, position=np.arange(len(keys), dtype=np.int32), rank=plan.ranks))
-    reorganized = reorganize(session, scope, plan.width, promising)
+    reorganized = reorganize(session, scope, plan.items.width, promising)
 
     # The self-join is smallest if all transactions are equally long, and often too large even then.
     lines, transactions = int(plan.line_starts[-1]), sum(group.transactions for group in plan.totals)
@@ -114,12 +106,6 @@ def plan_lists(session: Session, scope: Scope, options: MineOptions, plan: Plan,
 
     tid_lists = pairs.over(session, reorganized, "stages/tid_lists")
     return tid_lists, f"FROM ({tid_lists}) JOIN {promising} USING (position)"
-
-
-def _lines(session: Session, scope: Scope, width: int) -> str:
-    """The lines as the stages read them. With groups, an item counts as another item in each."""
-    item = f"group_id::BIGINT * {width} + item_id" if scope.is_grouped else "item_id"
-    return f"SELECT tid, {item} AS item, amount FROM ({scope.lines(session)})"
 
 
 def _largest_baskets(session: Session, dataset: Dataset, options: MineOptions, lines: str) -> list[list[int]]:

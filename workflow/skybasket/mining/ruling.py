@@ -105,7 +105,7 @@ class Ruling:
         from skybasket.engine.rules import RuleSearch, RuleWorker
 
         goal = Threshold(0, lambda *_: None, self.spool.count)
-        goal.count_only, supports, amounts = count_only, self.frequent.column("support"), self.frequent.column("amount")
+        goal.count_only, supports, amounts = count_only, self.frequent.items["support"], self.frequent.items["amount"]
         searches = [
             RuleSearch(
                 goal, partial(self.lines.read, share), self.sizes, supports[share.rows], amounts[share.rows],
@@ -139,10 +139,9 @@ class Ruling:
 
     def items(self, session: Session) -> str:
         """A subquery of every item, with its code and its rank among its group's best sellers."""
-        frequent, codes = self.frequent, np.zeros(len(self.frequent.items), np.int32)
-        codes[frequent.rows] = np.arange(1, len(frequent.rows) + 1)
-        codes[codes == 0] = np.arange(len(frequent.rows), len(codes)) + 1
-        items = session.held(frequent.items.append_column("code", arrays.to_arrow(codes)))
+        frequent = self.frequent
+        others = np.delete(np.arange(len(frequent.items)), frequent.rows)
+        items = frequent.items.named(session, np.concatenate((frequent.rows, others)))
         return f"({session.sql('rules/sellers', items=items, frequent=len(frequent.rows))})"
 
     def store(self, session: Session, run_id: int) -> dict[str, Any]:

@@ -31,9 +31,10 @@ class LineFiles:
 
     def read(self, start: int, count: int, first: int) -> Lines:
         """A group's lines, whose items are counted from the position `first`."""
-        lines = Lines(*(
-            np.fromfile(self.paths[name], kind, count, offset=start * np.dtype(kind).itemsize)
-            for name, kind in LINE_TYPES.items()
-        ))  # fmt: skip
+        lines = Lines(*(np.empty(count, kind) for kind in LINE_TYPES.values()))
+        for path, column in zip(self.paths.values(), lines, strict=True):
+            with open(path, "rb") as file:
+                file.seek(start * column.itemsize)
+                file.readinto(column)
         lines.items[:] -= first
         return lines

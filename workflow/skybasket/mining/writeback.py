@@ -8,18 +8,10 @@ from typing import Any
 import numpy as np
 
 from skybasket.common import arrays
-from skybasket.engine.records import Array
 from skybasket.store import runs, transactions
 from skybasket.store.datasets import Dataset
 from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session
-
-
-def write_names(session: Session, run_id: int, items: Any, rows: Array) -> None:
-    """These rows of a plan's items get the codes from 1 on."""
-    codes = np.zeros(len(items), np.int32)
-    codes[rows] = np.arange(1, len(rows) + 1)
-    runs.add_items(session, run_id, session.held(items.append_column("code", arrays.to_arrow(codes))))
 
 
 def write_groups(session: Session, run_id: int, totals: Sequence[GroupTotals], dataset: Dataset) -> None:

@@ -57,10 +57,8 @@ def add_rules(session: Session, run_id: int, rules: str, items: str) -> None:
 
 
 def add_items(session: Session, run_id: int, items: str) -> None:
-    """A code of 0 is for an item that no pattern has."""
     session.execute(
-        f"INSERT INTO {session.mining}.stored_run_items SELECT {run_id}, code, item, label, support "
-        f"FROM {items} WHERE code > 0"
+        f"INSERT INTO {session.mining}.stored_run_items SELECT {run_id}, code, item, label, support FROM {items}"
     )
 
 

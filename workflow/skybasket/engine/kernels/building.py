@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.closure import emit_whole
 from skybasket.engine.kernels.floor import has_room, level
-from skybasket.engine.kernels.lists import fill_lists
 from skybasket.engine.kernels.narrow import merge_by_bits
 from skybasket.engine.kernels.one_row import open_subsets
 from skybasket.engine.kernels.rows import (
@@ -20,6 +19,7 @@ from skybasket.engine.kernels.rows import (
 from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.kernels.stepping import look_ahead
 from skybasket.engine.kernels.subsets import emit_by_table, table_pays
+from skybasket.engine.kernels.utility_lists import fill_lists
 from skybasket.engine.native.jit import kernel, step
 from skybasket.engine.records import NO_ITEM, TOP_K, Branch, Closure, Context, Forest, Node, UInt32s
 

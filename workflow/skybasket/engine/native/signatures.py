@@ -53,7 +53,11 @@ def lay_out(members: Members, values: Sequence[Any], held: list[Any]) -> int:
     for (name, kind), value in zip(members.kinds.items(), values, strict=True):
         if type(kind) is Buffer:
             held.append(own := np.asarray(value))
-            if own.dtype != kind.dtype or own.ndim != kind.dimensions or not own.flags.c_contiguous:
+            if (
+                (own.dtype is not kind.dtype and own.dtype != kind.dtype)
+                or own.ndim != kind.dimensions
+                or not own.flags.c_contiguous
+            ):
                 raise TypeError(f"{members.owner.__name__} takes `{name}` as a contiguous {kind}, not {value!r}.")
             words += (own.ctypes.data, *own.shape)
         elif type(kind) is Members:

@@ -54,7 +54,7 @@ class Spmf(Source):
 
     def _whole_numbers(self) -> Iterator[Any]:
         """The rows, for as long as the file has the usual form. If that is to its end, it `is_columnar`."""
-        from skybasket.engine.kernels.parsing import UNUSUAL, Parsed, parse_numbers
+        from skybasket.engine.kernels.whole_numbers import UNUSUAL, Parsed, parse_numbers
 
         line, transaction, size = 1, 1, self.file.path.stat().st_size
         with self.file.path.open("rb") as stream:
