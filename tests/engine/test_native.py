@@ -1,5 +1,9 @@
 """The way from Python into machine code."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -18,3 +22,13 @@ def test_a_kernel_writes_to_the_part_of_an_array_that_it_is_given():
 def test_an_array_of_another_form_never_reaches_it(keys):
     with pytest.raises(TypeError, match="sort_keys takes `keys`"):
         sort_keys(keys, 2)
+
+
+@pytest.mark.parametrize(("count", "is_caught"), [(3, False), (4, True)])
+def test_the_checked_build_stops_at_an_index_past_the_end(count, is_caught):
+    program = (
+        "import numpy as np; from skybasket.engine.kernels.sorting import sort_keys; "
+        f"from skybasket.engine.records import SORT_KEY; sort_keys(np.zeros(9, SORT_KEY)[:3], {count})"
+    )
+    done = subprocess.run([sys.executable, "-c", program], env=os.environ | {"NUMBA_BOUNDSCHECK": "1"})
+    assert done.returncode < 0 if is_caught else done.returncode == 0

@@ -88,4 +88,5 @@ def test_the_command_lets_the_file_go_during_a_search(endless):
     with start("mine", "d") as process:
         wait_until(is_running)
         process.terminate()
+        process.communicate()
     assert process.returncode == 130

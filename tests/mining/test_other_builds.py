@@ -17,7 +17,7 @@ def passes(variable, files, cases):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", cases, *files]
     command += ["-W", "error::RuntimeWarning"]  # Such as numpy's of an overflow.
     done = subprocess.run(command, cwd=ROOT, env=os.environ | {variable: "1"}, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-3000:]
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[:3000]
 
 
 @pytest.mark.parametrize("file", FILES)

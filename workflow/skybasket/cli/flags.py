@@ -53,10 +53,10 @@ FLAGS = {
     "merge_case": Flag("Merge item ids that differ only in letter case.", None, "Reading"),
     "skip_bad_rows": Flag("Load the rest, and keep bad rows in mining.rejects.", None, "Reading"),
 
-    "min_utility": Flag("Every pattern that earns at least this: an amount, or a share of all gains.", "N|P%", "Mode"),
-    "top_k": Flag("The K patterns that earn most. With no mode, 20.", "K", "Mode"),
-    "skyline": Flag("The patterns that no other beats in both utility and support.", None, "Mode"),
-    "layers": Flag("With --skyline: this many layers.", "N", "Mode"),
+    "min_utility": Flag("Every pattern that earns at least this: an amount, or a share of all gains.", "N|P%"),
+    "top_k": Flag("The K patterns that earn most. With no mode, 20.", "K"),
+    "skyline": Flag("The patterns that no other beats in both utility and support."),
+    "layers": Flag("With --skyline: this many layers.", "N", "Constraints"),
     "min_length": Flag("At least this many items.", "N", "Constraints"),
     "max_length": Flag("At most this many items.", "N", "Constraints"),
     "min_support": Flag("In at least this many transactions.", "N|P%", "Constraints"),
@@ -105,7 +105,7 @@ FLAGS = {
 # What a command's help shows first, before the panels.
 FIRST = {
     "bundles": ("top_k", "min_support", "include", "exclude", "last", "holdout"),
-    "mine": ("top_k", "min_utility", "skyline", "min_support", "min_length", "max_length"),
+    "mine": ("min_support", "min_length", "max_length"),
     "rules": ("min_support", "min_confidence", "exclude", "last"),
     "load": ("transaction", "item", "utility", "where"),
 }

@@ -32,6 +32,8 @@ def _quickened(command: Any, parameters: list[Any]) -> list[Any]:
     declared = inspect.signature(command.callback).parameters
     for one in parameters:
         one.process_value = partial(_value, one, declared[one.name].annotation if one.name in declared else None)
+        if one.param_type_name == "argument" or one.is_flag:  # Help would show <bool>, as if a switch took a value.
+            one.display_type_rich = lambda ctx: None
     return parameters
 
 
