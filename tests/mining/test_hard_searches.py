@@ -167,3 +167,10 @@ def test_a_large_k_is_exact_whether_or_not_its_guess_holds(warehouse, monkeypatc
     monkeypatch.setattr(goals, "FLOOD", 1)
     lines = [(t, f"{t}{i}", t + (i > 4) * falling * i) for t in range(1, 5) for i in range(9)]
     assert oracle.found(mine(warehouse, lines, top_k=200, min_support=1)) == oracle.answer(lines, top_k=200)
+
+
+@pytest.mark.parametrize("mode", [{"min_utility": 1}, {"top_k": 3}])
+@pytest.mark.parametrize("constraint", [{"min_support": 2}, {"min_all_confidence": 0.9}])
+def test_one_basket_of_items_that_are_common_only_alone(warehouse, mode, constraint):
+    lines = [(t, item, 1) for item in "abcdefg" for t in ("all", item)]
+    assert oracle.found(mine(warehouse, lines, **mode, **constraint)) == oracle.answer(lines, **mode, **constraint)

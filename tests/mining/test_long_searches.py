@@ -9,6 +9,7 @@ import skybasket
 from helpers import COMMAND, cli, cli_json, dense_lines, query, start, wait_until, write_csv
 from skybasket import SkybasketError
 from skybasket.mining import watch
+from skybasket.mining.itemsets import Mining
 
 
 @pytest.fixture
@@ -90,3 +91,19 @@ def test_the_command_lets_the_file_go_during_a_search(endless):
         process.terminate()
         process.communicate()
     assert process.returncode == 130
+
+
+def test_waiting_for_the_file_is_no_part_of_the_time_limit(on_disk):
+    hold = "import duckdb, time; c = duckdb.connect('warehouse.duckdb'); print(flush=True); time.sleep(4)"
+    on_disk.mine("paper")
+    with subprocess.Popen([COMMAND[0], "-c", hold], stdout=subprocess.PIPE) as holder:
+        holder.stdout.readline()
+        assert on_disk.mine("paper", time_limit=3).status == "succeeded"
+
+
+def test_a_lingering_file_is_let_go_while_kernels_compile(on_disk, monkeypatch):
+    listed = []
+    monkeypatch.setattr(Mining, "prepare", lambda _: listed.append(cli_json("runs")[0]["status"]))
+    with on_disk.lingering():
+        on_disk.mine("paper")
+    assert listed[0] == "running"

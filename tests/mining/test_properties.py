@@ -110,3 +110,16 @@ def test_counted_baskets_of_which_a_few_are_large(warehouse, monkeypatch, kind, 
             options = oracle.random_mode(rng, lines, mode)
             check(warehouse, lines, options, monkeypatch, rng)
             check(warehouse, lines, oracle.random_constraints(rng, lines, options), monkeypatch, rng)
+
+
+@each_dataset
+def test_items_that_are_common_alone_and_rare_together(warehouse, monkeypatch, kind, seed):
+    """A node's rows then have less support than the walk that led to it saw."""
+    rng = random.Random(f"alone {kind} {seed}")
+    lines = oracle.random_lines(rng, kind)
+    few = rng.sample(sorted({t for t, _, _ in lines}), 1)
+    lines = [line for line in lines if line[0] in few] + [(f"alone {n}", *line[1:]) for n, line in enumerate(lines)]
+    warehouse.load(write_csv("d.csv", lines))
+    for mode in MODES:
+        constraint = rng.choice(({"min_support": 2}, {"min_all_confidence": 0.5}))
+        check(warehouse, lines, oracle.random_mode(rng, lines, mode) | constraint, monkeypatch, rng)

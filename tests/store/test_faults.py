@@ -312,3 +312,10 @@ def test_an_upgrade_that_is_killed_leaves_the_old_format_or_the_new():
         skybasket.connect(DB).migrate()
         assert state() == new != old
     assert seen[True]
+
+
+def test_the_log_of_a_deleted_database_is_not_replayed_into_a_new_one():
+    Path("gone.duckdb.wal").write_bytes(b"left by a killed process")
+    file = write_csv("d.csv", [(1, "a", 1)])
+    assert "gone.duckdb.wal" in cli("load", file, "--db", "gone.duckdb", code=2).stderr
+    assert [path.name for path in Path().glob("gone*")] == ["gone.duckdb.wal"]

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 
+from skybasket.common.errors import SkybasketError
 from skybasket.engine import rarity, roots, tasks
 from skybasket.engine.kernels.filling import fill_rows
 from skybasket.engine.kernels.search import search
+from skybasket.engine.memory import Budget
 from skybasket.engine.native.jit import prepare
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
@@ -54,14 +57,15 @@ class MergingWorker(StackWorker):
         return super().advance()
 
     def _probe(self, allowance: Iterator[int], problem: Problem) -> bool:
-        helper = MergingWorker(np.zeros(1, np.int64), self.budget)
-        for _ in allowance:
-            if helper.task is None:
-                helper.attach(problem, roots.whole(problem.read(), problem.constraints, problem.required))
-            if self.problem.stopped[0] or problem.goal.abandoned:
-                break
-            if not helper.advance():
-                return True
+        helper = MergingWorker(np.zeros(1, np.int64), Budget(self.budget.limit - self.budget.used))
+        with suppress(SkybasketError):  # If there is no memory for it, the search goes on without.
+            for _ in allowance:
+                if helper.task is None:
+                    helper.attach(problem, roots.whole(problem.read(), problem.constraints, problem.required))
+                if self.problem.stopped[0] or problem.goal.abandoned:
+                    break
+                if not helper.advance():
+                    return True
         return False
 
     def attach(self, problem: Problem, task: tasks.Task) -> None:

@@ -46,7 +46,7 @@ class Problem:
     def begin(self, stopped: Array, threads: int) -> None:
         """Get ready for a pass over the data. That may take so many threads, and ends early once `stopped` is set."""
         self.stopped, self.slices = stopped, itertools.count()
-        self.constraints.limits["common"] = 0
+        self.constraints.limits["rare"] = 0
 
     def finish(self, stopped: Array) -> bool:
         """True if it needs another pass."""

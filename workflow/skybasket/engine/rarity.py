@@ -49,8 +49,7 @@ def seems_rare(problem: Problem, support: int) -> bool:
 
 
 def rule_out_rare(problem: Problem, probe: Probe) -> None:
-    """Find a range of supports at which no pattern reaches the floor, and put it in the limits. Threads read those
-    as they search, so a range only ever takes the place of one within it."""
+    """Find a range of supports at which no pattern reaches the floor, and put it in the limits, for all threads."""
     lines, limits = problem.read(), problem.constraints.limits
     lengths, largest = np.bincount(lines.tids), max(int(lines.utilities.max()), 1)
     rarest, support = 0, 1
@@ -60,7 +59,5 @@ def rule_out_rare(problem: Problem, probe: Probe) -> None:
                 break
             rarest = support
         support += 1
-    is_wider = not limits["common"] or (rarest <= limits["rarest"] and support >= limits["common"])
-    if is_wider and support > rarest + 1:
-        limits["rarest"] = rarest
-        limits["common"] = support
+    if support > rarest + 1 and support >= limits["rare"] >> 32:
+        limits["rare"] = support << 32 | rarest

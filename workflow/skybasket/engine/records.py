@@ -112,8 +112,9 @@ POINT = record_type(support="i8", utility="i8")
 # How a floor rises.
 FIXED, TOP_K, STAIRCASE, UMAX = 0, 1, 2, 3
 FLOOR = record_type(kind="i8", heap_size="i8", point_count="i8", strict="i8")
-# No pattern with a support above `rarest` and below `common` reaches the floor.
-LIMITS = record_type(min_length="i8", max_length="i8", rarest="i8", common="i8")
+# No pattern with a support above `rare % 2^32` and below `rare // 2^32` reaches the floor.
+# They share a word, so that a thread never sees one changed without the other.
+LIMITS = record_type(min_length="i8", max_length="i8", rare="i8")
 
 
 # The transactions of about one size. `room` is the sum of c(n - c) over all items, each in c of the band's n.

@@ -59,9 +59,8 @@ def backtest(database: Database, name: str, options: BacktestOptions, progress: 
     """It stores nothing, and holds the database only to plan."""
     options = replace(options, max_length=min(options.max_length, SHOWN + 1))  # No longer rule could apply.
     with reported(), tempfile.TemporaryDirectory() as folder, Ruling.started(options, Path(folder)) as work:
-        watch = Watch(options, progress)
-        watch("Splitting the transactions", None)
-        with database.read() as session, watch.over(session):
+        progress("Splitting the transactions", None)
+        with database.read() as session, (watch := Watch(options, progress)).over(session):
             work.check(session, datasets.require(session, name))
             scope, dataset = work.scope, work.scope.dataset
             held = holdout.split(session, dataset, scope.chosen, options.holdout)

@@ -63,14 +63,15 @@ class Work(Protocol):
 Start = Callable[[Path], AbstractContextManager[Work]]  # Given a folder for temporary files.
 
 
-def meanwhile(load_kernels: Callable[[], None]) -> None:
+def meanwhile(load_kernels: Callable[[], None]) -> threading.Thread:
     """Kernels load, or compile, while DuckDB works."""
 
     def prepare() -> None:
         with suppress(Exception):  # The run itself will report it.
             load_kernels()
 
-    threading.Thread(target=prepare).start()
+    (thread := threading.Thread(target=prepare)).start()
+    return thread
 
 
 def budget_for(options: RunOptions) -> Budget:
@@ -110,7 +111,6 @@ def _earlier_run(session: Session, dataset: Dataset, work: Work) -> RunRow | Non
 class _Attempt:
     def __init__(self, database: Database, work: Work, progress: Progress) -> None:
         self.database, self.work, self.progress = database, work, progress
-        self.watch = Watch(work.options, progress)
         self.run_id: int | None = None
         self.seconds: dict[str, float] = {}
         self._lap_started = time.perf_counter()
@@ -121,6 +121,7 @@ class _Attempt:
 
     def plan(self, session: Session, dataset: Dataset, folder: Path) -> None:
         work, options = self.work, self.work.options
+        self.watch = Watch(options, self.progress)
         work.check(session, dataset)
         self.run_id = session.next_value("run_ids")  # Known before the row exists, so that Ctrl-C cannot orphan it.
         runs.start(
@@ -140,6 +141,9 @@ class _Attempt:
     def search(self) -> tuple[int, int]:
         self.progress("Preparing the search", None)
         with self.watch.paused():
+            (loading := meanwhile(self.work.prepare)).join(BRIEF_SECONDS)
+            if loading.is_alive():
+                self.database.let_go()
             self.work.prepare()
         self._lap("compile")
 

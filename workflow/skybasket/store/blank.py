@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 
 from skybasket.common import cache
+from skybasket.common.errors import InputError
 from skybasket.common.sqltext import folder, literal
 from skybasket.store import schema
 from skybasket.store.session import Session
@@ -39,6 +40,11 @@ def write_store(path: Path) -> None:
 
 def create(path: Path, scratch: Path, as_store: bool) -> None:
     """Make the file appear whole or not at all."""
+    if (log := Path(f"{path}.wal")).exists() and not path.exists():  # DuckDB would replay it into the new file.
+        raise InputError(
+            f"{log} is the log of a database that is no longer there. If that was moved, move the log with it. "
+            "If not, delete it."
+        )
     draft = scratch / "new.duckdb"
     # The views of a database that is named like their schema must name it.
     if as_store and not path.name.lower().lstrip(".").startswith(schema.SCHEMA):

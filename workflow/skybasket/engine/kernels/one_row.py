@@ -34,7 +34,8 @@ def open_subsets(context: Context, node: Node) -> bool:
     if constraints.limits.min_length > node.length + 2 or constraints.limits.max_length < node.length + len(cells):
         return False
     for index, cell in enumerate(cells):
-        if cell.utility == 0 and floor.state.kind != FIXED:
+        need = max(node.need, constraints.items[columns[cell.column].item].need)
+        if row.weight < need or (cell.utility == 0 and floor.state.kind != FIXED):
             return False
         # Of equal cells, the flip that leaves the first ids comes first.
         item, is_gain = wide(columns[cell.column].item), cell.utility > 0

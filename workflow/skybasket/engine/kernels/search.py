@@ -140,14 +140,15 @@ def _choose_columns(
 
 
 @step
-def _may_be_rare(source: Nodes, column: Record, rarest: int, floor: Floor) -> bool:
-    """Whether a pattern below the column may reach the floor in so few transactions."""
-    if rarest:
+def _is_too_rare(source: Nodes, column: Record, rare: int, floor: Floor) -> bool:
+    """Whether only the very rarest patterns below the column could reach the floor, and no row is rich enough."""
+    common, rarest = rare >> 32, rare & 0xFFFFFFFF
+    if column.support < common and rarest:
         share = -(-level(floor, rarest) // rarest)
         for entry in source.entries[column.start : column.stop]:
             if source.rows[entry.row].prefix + source.cells[entry.cell].utility + entry.remaining >= share:
-                return True
-    return False
+                return False
+    return column.support < common
 
 
 @step
@@ -168,7 +169,7 @@ def _extend(
     if (
         column.support < node.need
         or column.bound < level(floor, column.support)
-        or (column.support < limits.common and not _may_be_rare(source, column, limits.rarest, floor))
+        or _is_too_rare(source, column, limits.rare, floor)
         or (
             column.bound == floor.last.utility
             and not may_win_tie(branch, output.path[: node.length], scratch.keys, floor, constraints, forest)

@@ -15,12 +15,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 from skybasket.engine.native import library
-from skybasket.engine.native.units import Unit
+from skybasket.engine.native.units import COMPILER, Unit
 from skybasket.engine.records import Array, Record
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-COMPILER = "SKYBASKET_IS_COMPILER"
 _PLAIN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
 _WITH_NUMBA = COMPILER in os.environ
 _lock = threading.Lock()

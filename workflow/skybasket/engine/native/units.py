@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+COMPILER = "SKYBASKET_IS_COMPILER"  # Set in the environment of a process that compiles them.
+
 
 class Unit(NamedTuple):
     function: Callable[..., Any]

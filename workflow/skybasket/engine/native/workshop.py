@@ -17,8 +17,7 @@ from typing import IO
 
 from skybasket.common.errors import SkybasketError
 from skybasket.common.machine import available_cores
-from skybasket.engine.native.jit import COMPILER
-from skybasket.engine.native.units import Unit
+from skybasket.engine.native.units import COMPILER, Unit
 
 log = logging.getLogger(__name__)
 

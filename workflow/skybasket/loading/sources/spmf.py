@@ -12,6 +12,8 @@ import pyarrow as pa
 
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
+from skybasket.engine.kernels.whole_numbers import UNUSUAL, Parsed, parse_numbers
+from skybasket.engine.native.jit import prepare
 from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want
 from skybasket.loading.sources.text import LONGEST_LINE, too_long
 from skybasket.store.session import Session
@@ -37,6 +39,9 @@ class Spmf(Source):
             if content.find(b"@ITEM") >= 0:
                 self.columns.append("label")
 
+    def fetch(self, wants: Sequence[Want]) -> None:
+        prepare(parse_numbers)
+
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         columns = ", ".join(f"{self.columns[want.position]} AS c{index}" for index, want in enumerate(wants))
         if "label" not in self.columns and all(want.use != "other" for want in wants):
@@ -54,8 +59,6 @@ class Spmf(Source):
 
     def _whole_numbers(self) -> Iterator[Any]:
         """The rows, for as long as the file has the usual form. If that is to its end, it `is_columnar`."""
-        from skybasket.engine.kernels.whole_numbers import UNUSUAL, Parsed, parse_numbers
-
         line, transaction, size = 1, 1, self.file.path.stat().st_size
         with self.file.path.open("rb") as stream:
             while text := stream.read(1 << 19):
