@@ -21,7 +21,7 @@ def draw(target: Path) -> None:
         axes.scatter([times[name][side] for name in names], range(len(names)), color=color, label=label, zorder=2)
     axes.set(
         xscale="log",
-        xlim=(0.5, 130),
+        xlim=(0.4, 150),
         xlabel="Seconds, whole process (log scale)",
         yticks=range(len(names)),
         yticklabels=names,
