@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+ROW_GROUP = 122_880  # DuckDB's. Its threads each take a batch, and one of this size needs no rewriting later.
+
 
 def to_arrow(values: np.ndarray) -> Any:
     values = np.ascontiguousarray(values)

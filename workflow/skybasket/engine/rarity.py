@@ -1,6 +1,6 @@
 """Rules out the rare patterns, where all lines earn about the same, as they do when items are counted.
 
-There a few large baskets share hundreds of items, and their subsets keep a search busy for hours. But a pattern in s
+There a few large baskets share hundreds of items, and their subsets keep a search busy. But a pattern in s
 transactions needs floor / (s x the largest utility) items, and whether any s transactions share that many is quickly
 settled from the other side: by a search in which transactions are the items.
 """

@@ -1,8 +1,7 @@
 """The records and arrays that Python and the kernels share.
 
 Items are numbered in the order of their ids. Utilities are int64 counts of the dataset's smallest
-decimal unit. Fields that only ever index an array are unsigned, which spares numba's test for a
-negative index.
+decimal unit.
 """
 
 from __future__ import annotations

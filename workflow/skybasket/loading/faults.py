@@ -98,11 +98,7 @@ def judge(session: Session, rejects: str, skip: bool) -> None:
 
 def check_currency(session: Session, raw: Raw, numbers: Sequence[Number], rows: str) -> None:
     for number in numbers:
-        if (
-            number.readings
-            and not number.is_plain
-            and session.value(f"SELECT min(currency) <> max(currency) FROM {number.readings}")
-        ):
+        if number.readings and session.value(f"SELECT min(currency) <> max(currency) FROM {number.readings}"):
             marks = session.value(
                 f"SELECT list_sort(list_distinct(list(DISTINCT {number.role}_currency))) FROM ({rows}) "
                 f"WHERE {number.role}_units IS NOT NULL"

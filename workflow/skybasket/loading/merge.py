@@ -1,6 +1,6 @@
 """Sorts numbered lines into the tid lists that are stored, and merges those of one item in one transaction.
 
-DuckDB would take three times as long, since it must hash every line to merge them and then sort what is left.
+DuckDB would take longer, since it must hash every line to merge them and then sort what is left.
 """
 
 from __future__ import annotations
@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from skybasket.common import arrays
+from skybasket.common.arrays import ROW_GROUP
 
 BLOCK_BITS = 14  # Lists compress well, and a block of this many transactions fits the processor's cache.
-ROW_GROUP = 122_880  # DuckDB's. Its threads each take a batch.
 
 
 def _order(keys: np.ndarray) -> np.ndarray:

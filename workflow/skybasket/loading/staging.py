@@ -209,7 +209,8 @@ class Stager:
             figures = figures_of(session, table)
         money = self.calculator.numbers_in(self.calculator.utility) if self.calculator.utility else self.roles
         check_currency(session, raw, [number for number in self.numbers if number.role in money], rows)
-        session.drop(*() if lines.is_subquery else raw.parts)
+        if not lines.is_subquery:
+            session.drop(*raw.parts)
         label = f"coalesce({', '.join(labels)})" if labels else None
         customers = read_customers(session, raw, table, bool(self.options.customer))
         levels = sorted(int(name.removeprefix("level_")) for name in extra if name.startswith("level_"))

@@ -151,5 +151,5 @@ class Group:
             utilities=self.items.amount,
             supports=self.items.support,
             forest=self.forest,
-            may_be_narrowed=lines is not None,
+            may_be_narrowed=True,
         )

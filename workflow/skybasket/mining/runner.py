@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
+from skybasket.common.arrays import ROW_GROUP
 from skybasket.common.errors import SkybasketError
 from skybasket.common.machine import available_memory, peak_memory
 from skybasket.common.progress import Progress
@@ -160,7 +161,7 @@ class _Attempt:
         assert self.run_id is not None
         self.progress(f"Storing {patterns:,} patterns", None)
         # DuckDB holds a row group a thread, and long patterns make large ones.
-        thread_bytes = WRITE_BACK_THREAD_BYTES + 122_880 * 8 * items // max(patterns, 1)
+        thread_bytes = WRITE_BACK_THREAD_BYTES + ROW_GROUP * 8 * items // max(patterns, 1)
         with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
             if not runs.select(session, f"run_id = {self.run_id}"):
                 raise SkybasketError(f"Run {self.run_id} is no longer in the database. Was the file replaced?")

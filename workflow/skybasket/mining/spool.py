@@ -19,7 +19,6 @@ from skybasket.engine.goals import check_size
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.records import Array
 
-ROW_GROUP = 122_880  # DuckDB's. Batches that fill its row groups exactly spare it rewriting them later.
 BATCH_ITEMS = 2_000_000
 COLUMNS = [
     ("pattern_id", pa.int64()), ("group_id", pa.int32()), ("amount", pa.int64()), ("support", pa.int32()),
@@ -104,7 +103,7 @@ class Spool:
 
     def batches(self, renumber: Array = None) -> Iterator[Any]:
         """An item's code is what `renumber` has at its position, or else one more than that."""
-        rows = ROW_GROUP
+        rows = arrays.ROW_GROUP
         while rows > 120 and rows * self.items > BATCH_ITEMS * self.size:
             rows //= 2
         waiting: list[Entry] = []

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from skybasket.analysis.advice import FEW
 from skybasket.common.errors import SkybasketError
 from skybasket.common.progress import Progress
 from skybasket.spec.options import MineOptions, RunOptions
@@ -16,7 +17,7 @@ from skybasket.store.session import Session
 log = logging.getLogger(__name__)
 
 LONG_SECONDS = 10
-RECURRING, SHORT = 10, 4  # A support that a few large orders lack, and a length at which their subsets are few.
+SHORT = 4  # A length at which even a large order has few subsets.
 
 
 def narrowing(options: RunOptions) -> str:
@@ -28,7 +29,7 @@ def narrowing(options: RunOptions) -> str:
     if options.algorithm != "auto":
         return "use --algorithm auto"
     if not options.min_support:
-        return f"add --min-support {RECURRING}, which leaves out what only a few large orders share"
+        return f"add --min-support {FEW}, which leaves out what only a few large orders share"
     if not options.max_length and (options.min_length or 1) <= SHORT:
         return f"add --max-length {SHORT}"
     return f"raise --min-support from {options.min_support}"

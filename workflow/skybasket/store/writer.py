@@ -52,7 +52,7 @@ class DatasetWriter:
 
     def add_lines(self, lines: Any) -> int:
         """An Arrow table of tid lists."""
-        self.add_rows("lines", f"FROM {self.session.stream(lines.schema, iter(lines.to_batches()))}")
+        self.add_rows("lines", f"FROM {self.session.stream(lines.schema, lines.to_batches())}")
         return len(lines)
 
     def add_items(self, items: str, tidy: bool) -> None:

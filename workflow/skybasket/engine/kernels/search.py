@@ -15,9 +15,7 @@ from skybasket.engine.kernels.closure import close_prefix
 from skybasket.engine.kernels.floor import emit, has_room, level
 from skybasket.engine.kernels.one_row import list_subsets
 from skybasket.engine.kernels.relatives import are_related
-from skybasket.engine.kernels.rows import (
-    set_role,
-)
+from skybasket.engine.kernels.rows import set_role
 from skybasket.engine.kernels.sorting import first_at_least
 from skybasket.engine.kernels.stepping import has_time, look_ahead, place_node, take_extension
 from skybasket.engine.kernels.ties import may_win_tie

@@ -1,6 +1,6 @@
 """A kernel's flat arrays, in numba. No index counts from the end, and no slice starts outside its array.
 
-Allowing for those would be a third of the instructions in a short loop. With NUMBA_BOUNDSCHECK=1, each is checked.
+Allowing for those would slow every short loop. With NUMBA_BOUNDSCHECK=1, each is checked.
 """
 
 from __future__ import annotations

@@ -12,8 +12,6 @@ import pyarrow as pa
 
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
-from skybasket.engine.kernels.whole_numbers import UNUSUAL, Parsed, parse_numbers
-from skybasket.engine.native.jit import prepare
 from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want
 from skybasket.loading.sources.text import LONGEST_LINE, too_long
 from skybasket.store.session import Session
@@ -40,6 +38,9 @@ class Spmf(Source):
                 self.columns.append("label")
 
     def fetch(self, wants: Sequence[Want]) -> None:
+        from skybasket.engine.kernels.whole_numbers import parse_numbers
+        from skybasket.engine.native.jit import prepare
+
         prepare(parse_numbers)
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
@@ -59,6 +60,8 @@ class Spmf(Source):
 
     def _whole_numbers(self) -> Iterator[Any]:
         """The rows, for as long as the file has the usual form. If that is to its end, it `is_columnar`."""
+        from skybasket.engine.kernels.whole_numbers import UNUSUAL, Parsed, parse_numbers
+
         line, transaction, size = 1, 1, self.file.path.stat().st_size
         with self.file.path.open("rb") as stream:
             while text := stream.read(1 << 19):
