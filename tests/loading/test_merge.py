@@ -11,7 +11,7 @@ from skybasket.loading.merge import BLOCK_BITS, merged
 
 @pytest.mark.parametrize("largest", [50, 100_000, 2**31 - 1])
 def test_lines_are_merged_into_blocks_of_tid_lists(largest):
-    """The largest numbers leave no room for a line's place beside its key."""
+    """Numbers of over 16 bits take a second pass."""
     rng = np.random.default_rng(1)
     items, tids = (rng.choice(rng.integers(largest, size=40, dtype=np.int32), 3000) for _ in range(2))
     amounts, sums = rng.integers(-(10**12), 10**12, 3000), Counter()

@@ -8,8 +8,7 @@ import pytest
 import skybasket
 from helpers import COMMAND, cli, cli_json, dense_lines, query, start, wait_until, write_csv
 from skybasket import SkybasketError
-from skybasket.mining import watch
-from skybasket.mining.itemsets import Mining
+from skybasket.mining import runner, watch
 
 
 @pytest.fixture
@@ -103,7 +102,7 @@ def test_waiting_for_the_file_is_no_part_of_the_time_limit(on_disk):
 
 def test_a_lingering_file_is_let_go_while_kernels_compile(on_disk, monkeypatch):
     listed = []
-    monkeypatch.setattr(Mining, "prepare", lambda _: listed.append(cli_json("runs")[0]["status"]))
+    monkeypatch.setattr(runner, "load_kernels", lambda *_: listed.append(cli_json("runs")[0]["status"]))
     with on_disk.lingering():
         on_disk.mine("paper")
     assert listed[0] == "running"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import duckdb
 
 from skybasket.api.run import Run, written
+from skybasket.common.background import meanwhile
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress, silent
 from skybasket.common.wording import flag
-from skybasket.mining import runner
-from skybasket.mining.executors.threads import load_search
-from skybasket.mining.itemsets import Mining
+from skybasket.mining import kinds
 from skybasket.spec.options import (
     BacktestOptions,
     BundleOptions,
@@ -28,6 +27,7 @@ from skybasket.spec.options import (
     ReadOptions,
     RecommendOptions,
     RuleOptions,
+    RunOptions,
     ScopeOptions,
     Selection,
     TableOptions,
@@ -104,30 +104,23 @@ class Warehouse:
         With `reuse`, a finished run of the same data and parameters is returned instead of making a new one.
         """
         mining, reading = MineOptions.of(options, ReadOptions), ReadOptions.of(options, MineOptions)
-        start = partial(Mining.started, mining)
-        return self._run("mine", dataset, name, reading, reuse, start, partial(load_search, mining))
+        return self._run("mine", dataset, name, reading, mining, reuse)
 
     def bundles(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
         """Find distinct bundles that sell together more than baskets of their size explain, those worth most first.
 
         The `options` are those of `BundleOptions`. Files, frames, `name` and `reuse` are as in `mine`.
         """
-        from skybasket.mining.bundling import Bundling, load_bundle_search
-
         bundling, reading = BundleOptions.of(options, ReadOptions), ReadOptions.of(options, BundleOptions)
-        start = partial(Bundling.started, bundling)
-        return self._run("bundles", dataset, name, reading, reuse, start, load_bundle_search)
+        return self._run("bundles", dataset, name, reading, bundling, reuse)
 
     def rules(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
         """Find what to suggest to a basket that has some items. The dataset's newest rules serve `recommend`.
 
         The `options` are those of `RuleOptions`. Files, frames, `name` and `reuse` are as in `mine`.
         """
-        from skybasket.mining.ruling import Ruling, load_rule_search
-
         ruling, reading = RuleOptions.of(options, ReadOptions), ReadOptions.of(options, RuleOptions)
-        start = partial(Ruling.started, ruling)
-        return self._run("rules", dataset, name, reading, reuse, start, load_rule_search)
+        return self._run("rules", dataset, name, reading, ruling, reuse)
 
     def recommend(self, dataset: str, items: Any = (), *, output: Named | None = None, **options: Any) -> Any:
         """What to add to a basket of ids or labels, by the dataset's newest rules: a list of suggestions.
@@ -153,23 +146,28 @@ class Warehouse:
         The `options` are those of `BacktestOptions`. It stores no run. Its `notes` say how to read the figures.
         """
         from skybasket.mining.backtesting import backtest
-        from skybasket.mining.ruling import load_rule_search
 
         asked, reading = BacktestOptions.of(options, ReadOptions), ReadOptions.of(options, BacktestOptions)
-        runner.meanwhile(load_rule_search)
+        meanwhile(partial(self._prepare, asked))
         found = backtest(self._database, self._loaded(dataset, name, reading, "backtest"), asked, self.progress)
         with self._database.read() as session:
             return written(session, found, output)
 
     def _run(
-        self, command: str, dataset: Orders, name: str | None, reading: ReadOptions, reuse: bool,
-        start: runner.Start, load_kernels: Callable[[], None],
-    ) -> Run:  # fmt: skip
-        """The kernels load while any files do, unless an earlier run may make them needless."""
-        if not switch(reuse, "reuse"):
-            runner.meanwhile(load_kernels)
+        self, command: str, dataset: Orders, name: str | None, reading: ReadOptions, options: RunOptions, reuse: bool
+    ) -> Run:
+        if not switch(reuse, "reuse"):  # An earlier run may make the search needless.
+            meanwhile(partial(self._prepare, options))
         loaded = self._loaded(dataset, name, reading, command)
-        return Run(self._database, *runner.run(self._database, loaded, start, self.progress, reuse))
+        from skybasket.mining import runner
+
+        return Run(self._database, *runner.run(self._database, loaded, options, self.progress, reuse))
+
+    def _prepare(self, options: RunOptions) -> None:
+        """Load a search while DuckDB works. Any sooner, its imports would only take turns with those of the load."""
+        self._database.was_opened.wait(0.2)
+        kinds.load_kernels(options)
+        kinds.work_for(options)
 
     def _loaded(self, dataset: Orders, name: str | None, reading: ReadOptions, command: str) -> str:
         """The name of a dataset, or of the one that follows some files or a frame."""

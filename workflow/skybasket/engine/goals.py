@@ -260,7 +260,7 @@ class Skyline(_Collecting):
         inside = skyline_layers(utility, support, self.layers) > 0
         points = np.empty(np.count_nonzero(inside), POINT)
         points["support"], points["utility"] = support[inside], utility[inside]
-        self.known = np.unique(points)[::-1]
+        self.known = np.unique(points, return_counts=True)[0][::-1]  # Without counts, it imports `numpy.ma`.
 
     def seed(self, utilities: Array, supports: Array) -> None:
         self._learn(utilities, supports)

@@ -10,7 +10,7 @@ import numpy as np
 
 from skybasket.common.errors import SkybasketError
 from skybasket.engine import rarity, roots, tasks
-from skybasket.engine.kernels.filling import fill_rows
+from skybasket.engine.kernels.filling import fill_band, fill_rows, measure_band
 from skybasket.engine.kernels.search import search
 from skybasket.engine.memory import Budget
 from skybasket.engine.native.jit import prepare
@@ -33,10 +33,6 @@ FIRST_ATTEMPT, PROBE_SLICES = 32, 8  # In time slices: when, and how many it get
 
 
 class MergingWorker(StackWorker):
-    @staticmethod
-    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
-        prepare(fill_rows, search, given=["closure"] * closure + ["forest"] * mixed)
-
     def plant(self, problem: Problem, threads: int = 1) -> tasks.Task:
         lines = problem.read()
         if (task := roots.sparse(problem, lines, threads)) is None:
@@ -97,3 +93,8 @@ class MergingWorker(StackWorker):
     def _grow(self) -> None:
         super()._grow()
         self.scratch = self.scratch._replace(buckets=self._grown(self.scratch.buckets, 4 * len(self.stack.rows), 0))
+
+
+def load_kernels(closure: bool, mixed: bool, lines: int) -> None:
+    bands = (measure_band, fill_band) if lines >= roots.FEWEST_LINES and not mixed else ()
+    prepare(fill_rows, search, *bands, given=["closure"] * closure + ["forest"] * mixed)

@@ -51,10 +51,6 @@ class JoiningWorker(Worker):
 
     stack = Lists(np.zeros(0, JOIN_NODE), np.empty(0, LIST), np.empty(0, np.uint32), np.empty(0, ELEMENT))
 
-    @staticmethod
-    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
-        prepare(fill_singles, search_by_joins)
-
     def plant(self, problem: Problem, threads: int = 1) -> JoinTask:
         return utility_lists(problem.read(), problem.order)
 
@@ -85,3 +81,7 @@ class JoiningWorker(Worker):
             self._grown(stack.tids, int(state["wanted_cells"]), used["elements_end"]),
             self._grown(stack.elements, int(state["wanted_cells"]), used["elements_end"]),
         )
+
+
+def load_kernels() -> None:
+    prepare(fill_singles, search_by_joins)

@@ -53,10 +53,6 @@ class RuleWorker(StackWorker):
     problem: RuleSearch
     rules = np.empty(0, RULE)
 
-    @staticmethod
-    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
-        prepare(fill_rows, fill_lists, search_rules)
-
     def plant(self, problem: Problem, threads: int = 1) -> Task:
         assert isinstance(problem, RuleSearch)
         lines, prefix, firsts = problem.read(), problem.required[:-1], problem.order
@@ -87,3 +83,7 @@ class RuleWorker(StackWorker):
 
     def _deliver(self, patterns: Patterns) -> None:
         self.problem.sink(patterns, self.rules[: patterns.size])
+
+
+def load_kernels() -> None:
+    prepare(fill_rows, fill_lists, search_rules)

@@ -39,11 +39,6 @@ class Worker(ABC):
             self.state, np.empty(0, np.int32), np.empty(BATCH, FOUND), np.empty(8 * BATCH, np.int32), hungry
         )
 
-    @staticmethod
-    @abstractmethod
-    def load_kernels(closure: bool = False, mixed: bool = False) -> None:
-        """Those that nearly every search of this kind needs. Any other is loaded by its first call."""
-
     @abstractmethod
     def plant(self, problem: Problem, threads: int = 1) -> Any:
         """The task that covers the whole problem. Building it may take that many threads."""

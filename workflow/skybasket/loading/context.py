@@ -66,11 +66,12 @@ def _find(source: Source, role: str, given: str | None, before: Dataset | None, 
     # In a matrix, any other column might be an item.
     tiers = KEPT[role][: 1 if (role, source.shape) == ("customer", "matrix") else None]
     ranked = [
-        (role == "time" and at not in source.dates, tier, at)
+        (is_text, tier, at)
         for at, name in enumerate(source.columns)
         for tier, names in enumerate(tiers)
+        if not (is_text := role == "time" and at not in source.dates) or source.shape == "lines"
         if at not in taken and fits(names, name)
     ]
     if role == "customer" and named(source, "lineitem quantity"):  # Shopify's export has nothing else.
         ranked += [(False, len(tiers), at) for at in named(source, "email")]
-    return min((one for one in ranked if source.shape == "lines" or not one[0]), default=(None,))[-1]
+    return min(ranked, default=(None,))[-1]

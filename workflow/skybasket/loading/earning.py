@@ -87,8 +87,8 @@ def choose(source: Source, chooser: Chooser, options: ReadOptions) -> Earning:
 def _has_money(source: Source, chooser: Chooser) -> bool:
     """By the names of its columns. A check looks at the values of the others, unless they are too many."""
     is_named = any(chooser.candidates(source, role) for role in ("utility", "quantity", "price", "revenue"))
-    is_hinted = any(hints_at(kind, name) for kind in ("total", "price", "quantity") for name in source.columns)
-    return is_named or is_hinted or len(source.columns) > MOST_UNKNOWN
+    hints = (hints_at(kind, name) for kind in ("total", "price", "quantity") for name in source.columns)
+    return is_named or any(hints) or len(source.columns) > MOST_UNKNOWN
 
 
 def _roles(source: Source, chooser: Chooser, given: list[str]) -> list[str]:

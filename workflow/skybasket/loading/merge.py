@@ -5,6 +5,7 @@ DuckDB would take longer, since it must hash every line to merge them and then s
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,33 +18,38 @@ BLOCK_BITS = 14  # Lists compress well, and a block of this many transactions fi
 
 
 def _order(keys: np.ndarray) -> np.ndarray:
-    """Sorts the keys, and returns where each came from. That is much faster with its place in its low bits."""
-    bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + bits > 63:
-        order = np.argsort(keys)
-        keys[:] = keys[order]
-        return order
-    keys <<= bits
-    keys |= (order := np.arange(len(keys)))
-    keys.sort()
-    np.bitwise_and(keys, (1 << bits) - 1, out=order)
-    keys >>= bits
+    """Where each sorted key comes from; equal ones keep their order. numpy sorts 16 bits by counting, which is
+    several times as fast as comparing."""
+    order = np.argsort(keys.astype(np.uint16), kind="stable")
+    if keys.max() >> 16:
+        order = order[np.argsort((keys >> 16).astype(np.uint16)[order], kind="stable")]
     return order
+
+
+def _block(lines: Sequence[np.ndarray], combine: np.ufunc) -> list[np.ndarray]:
+    items, tids, amounts = lines
+    if (tids[1:] < tids[:-1]).any():
+        order = _order(tids - tids.min())
+        order = order[_order(items[order])]
+    else:
+        order = _order(items)
+    items, tids, amounts = items[order], tids[order], amounts[order]
+    is_first = np.append(True, (tids[1:] != tids[:-1]) | (items[1:] != items[:-1]))
+    if is_first.all():
+        return [items, tids, amounts]
+    firsts = np.flatnonzero(is_first)
+    return [items[firsts], tids[firsts], combine.reduceat(amounts, firsts)]
 
 
 def merged(lines: Any, is_count: bool) -> Any:
     """Both are Arrow tables of `item_id`, `tid` and `amount`. Amounts are summed, or counted once."""
-    items, tids, amounts = map(arrays.to_numpy, lines.columns)
-    keys = (tids >> BLOCK_BITS).astype(np.int64)
-    keys -= keys.min()
-    keys *= int(items.max()) + 1
-    keys += items
-    keys <<= BLOCK_BITS
-    keys |= tids & ((1 << BLOCK_BITS) - 1)
-    order = _order(keys)
-    amounts, is_first = amounts[order], np.append(True, keys[1:] != keys[:-1])
-    if not is_first.all():
-        firsts = np.flatnonzero(is_first)
-        amounts, order = (np.maximum if is_count else np.add).reduceat(amounts, firsts), order[firsts]
-    batch = arrays.batch(item_id=items[order], tid=tids[order], amount=amounts)
-    return pa.Table.from_batches([batch.slice(start, ROW_GROUP) for start in range(0, len(order), ROW_GROUP)])
+    columns = [arrays.to_numpy(column) for column in lines.columns]
+    numbers = columns[1] >> BLOCK_BITS
+    order = np.argsort(numbers, kind="stable")  # They come in a few sorted runs, which this only merges.
+    blocks = [
+        _block([column[places] for column in columns], np.maximum if is_count else np.add)
+        for places in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+    ]
+    items, tids, amounts = map(np.concatenate, zip(*blocks, strict=True))
+    batch = arrays.batch(item_id=items, tid=tids, amount=amounts)
+    return pa.Table.from_batches([batch.slice(start, ROW_GROUP) for start in range(0, len(tids), ROW_GROUP)])

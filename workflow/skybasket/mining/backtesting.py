@@ -16,6 +16,7 @@ from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress
 from skybasket.common.wording import counted
 from skybasket.engine.records import Array
+from skybasket.mining.kinds import load_kernels
 from skybasket.mining.ruling import Ruling
 from skybasket.mining.runner import budget_for
 from skybasket.mining.watch import Watch
@@ -79,7 +80,7 @@ def backtest(database: Database, name: str, options: BacktestOptions, progress: 
             work.scope = replace(scope, chosen=held.earlier)
             work.plan(session, budget_for(options))
         with watch.paused():
-            work.prepare()
+            load_kernels(options)
         with Database(ConnectOptions(":memory:")).open(False) as session, watch.over(session):
             outcomes = dict(_outcomes(session, work, later, watch))
 

@@ -40,13 +40,6 @@ FEW_LATER = 5  # A bundle that would have fewer later orders at its old pace cou
 LEAST_LOG = math.log(1e-300)  # A smaller p-value is stored as 0, since not every database takes the smallest doubles.
 
 
-def load_bundle_search() -> None:
-    """Compile or load the kernels."""
-    from skybasket.engine import bundles
-
-    bundles.load_kernels()
-
-
 class _Period(NamedTuple):
     """The earlier or the later transactions, with the lines of the items that the earlier ones have often enough."""
 
@@ -106,9 +99,6 @@ class Bundling:
             for name, scope in zip(("earlier", "later"), scopes, strict=False)
         )
         self.later = later[0] if later else None
-
-    def prepare(self) -> None:
-        load_bundle_search()
 
     def _searches(self) -> Iterator[tuple[Share, BundleSearch]]:
         from skybasket.engine.bundles import BundleSearch, Wanted

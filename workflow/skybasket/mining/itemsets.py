@@ -56,9 +56,6 @@ class Mining:
         self.executor.admit(self.planned, budget)
         self.executor.keep(session, *plan_lists(session, scope, self.options, self.planned, budget))
 
-    def prepare(self) -> None:
-        self.executor.prepare()
-
     def search(self, progress: Progress) -> tuple[int, int]:
         streaming = [group.goal for group in self.planned.groups if isinstance(group.goal, Threshold)]
 

@@ -38,13 +38,6 @@ EXTRAS = {name: RULE[name] for name in RULE.names or ()}
 UNCOUNTED_RULE_ITEMS = 3_000_000
 
 
-def load_rule_search() -> None:
-    """Compile or load the kernels."""
-    from skybasket.engine.rules import RuleWorker
-
-    RuleWorker.load_kernels()
-
-
 class Ruling:
     """An item's code is one more than its position. Those without the minimum support come after all that have it."""
 
@@ -81,9 +74,6 @@ class Ruling:
         table = session.arrow(f"SELECT tid, size FROM ({session.sql('chance/sizes', lines=scope.lines(session))})")
         self.sizes = np.ones(scope.dataset.transactions, np.int32)
         self.sizes[arrays.to_numpy(table["tid"])] = arrays.to_numpy(table["size"])
-
-    def prepare(self) -> None:
-        load_rule_search()
 
     def _limits(self, share: Share, by_confidence: bool) -> Record:
         options, confidence = self.options, self.options.min_confidence

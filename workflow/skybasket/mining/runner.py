@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 import logging
-import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from skybasket.common.arrays import ROW_GROUP
+from skybasket.common.background import meanwhile
 from skybasket.common.errors import SkybasketError
 from skybasket.common.machine import available_memory, peak_memory
 from skybasket.common.progress import Progress
 from skybasket.common.version import __version__
 from skybasket.engine.memory import Budget
+from skybasket.mining.kinds import load_kernels, work_for
 from skybasket.mining.watch import Watch
 from skybasket.spec.options import MineOptions, RunOptions
 from skybasket.store import datasets, runs
@@ -51,28 +52,11 @@ class Work(Protocol):
     def plan(self, session: Session, budget: Budget) -> None:
         """Take all that is needed from the database."""
 
-    def prepare(self) -> None:
-        """Compile or load the kernels."""
-
     def search(self, progress: Progress) -> tuple[int, int]:
         """Returns the number of patterns, and of the items in them."""
 
     def store(self, session: Session, run_id: int) -> dict[str, Any]:
         """Write the answer. Returns columns of `mining.runs`."""
-
-
-Start = Callable[[Path], AbstractContextManager[Work]]  # Given a folder for temporary files.
-
-
-def meanwhile(load_kernels: Callable[[], None]) -> threading.Thread:
-    """Kernels load, or compile, while DuckDB works."""
-
-    def prepare() -> None:
-        with suppress(Exception):  # The run itself will report it.
-            load_kernels()
-
-    (thread := threading.Thread(target=prepare)).start()
-    return thread
 
 
 def budget_for(options: RunOptions) -> Budget:
@@ -82,9 +66,9 @@ def budget_for(options: RunOptions) -> Budget:
     return Budget(limit, "Keep fewer items with a higher --min-support, or narrow the scope.")
 
 
-def run(database: Database, name: str, start: Start, progress: Progress, reuse: bool) -> tuple[RunRow, bool]:
+def run(database: Database, name: str, options: RunOptions, progress: Progress, reuse: bool) -> tuple[RunRow, bool]:
     """The run's row, and whether it is an earlier run, which `reuse` allows if nothing has changed since."""
-    with reported(), database.workspace() as folder, start(folder) as work:
+    with reported(), database.workspace() as folder, work_for(options)(options, folder) as work:
         attempt = _Attempt(database, work, progress)
         try:
             with reported():
@@ -93,7 +77,7 @@ def run(database: Database, name: str, start: Start, progress: Progress, reuse: 
                     if reuse and (earlier := _earlier_run(session, dataset, work)):
                         return earlier, True
                     attempt.plan(session, dataset, folder)
-                return attempt.commit(*attempt.search()), False
+                return attempt.commit(*attempt.search(dataset)), False
         except BaseException as error:
             attempt.abandon(error)
             raise
@@ -139,13 +123,14 @@ class _Attempt:
                 work.plan(session, budget_for(options))
         self._lap("sql")
 
-    def search(self) -> tuple[int, int]:
+    def search(self, dataset: Dataset) -> tuple[int, int]:
         self.progress("Preparing the search", None)
+        prepare = partial(load_kernels, self.work.options, dataset.lines)
         with self.watch.paused():
-            (loading := meanwhile(self.work.prepare)).join(BRIEF_SECONDS)
+            (loading := meanwhile(prepare)).join(BRIEF_SECONDS)
             if loading.is_alive():
                 self.database.let_go()
-            self.work.prepare()
+            prepare()
         self._lap("compile")
 
         def progress(activity: str, done: float | None) -> None:

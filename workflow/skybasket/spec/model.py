@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import FrozenInstanceError, dataclass, field, fields
 from typing import Any, Self, TypeVar, dataclass_transform
 
 from skybasket.common.errors import InputError, near_matches
@@ -19,24 +19,29 @@ def option(read: Reader, default: Any = None) -> Any:
 
 @dataclass_transform(frozen_default=True)
 def model(cls: type[Model]) -> type[Model]:
-    """Each method that a dataclass generates adds to every command's start, so only the needed ones are."""
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
+    """Each method that a dataclass generates adds to every command's start, so `Options` has its own."""
+    return dataclass(init=False, eq=False, repr=False)(cls)
 
 
 @model
 class Options:
-    def __post_init__(self) -> None:
+    def __init__(self, *first: Any, **given: Any) -> None:
+        given |= zip(self.names(), first, strict=False)
         mistakes = []
         for one in fields(self):
-            value = getattr(self, one.name)
+            value = given.pop(one.name, None)
             try:
                 left_out = value is None or value is one.default
-                object.__setattr__(self, one.name, one.default if left_out else one.metadata["read"](value, one.name))
+                vars(self)[one.name] = one.default if left_out else one.metadata["read"](value, one.name)
             except InputError as error:
                 mistakes.append(error.message)
+        assert not given, given
         if mistakes:
             raise InputError("\n".join(mistakes))
         self.check()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise FrozenInstanceError(name)
 
     def check(self) -> None:
         """Refuse values that do not go together."""

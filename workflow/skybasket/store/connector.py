@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import re
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -27,9 +28,19 @@ class Connector:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._hub: duckdb.DuckDBPyConnection | None = None
+        self._starting = threading.Lock()
+
+    def start(self) -> duckdb.DuckDBPyConnection:
+        """Any thread may start DuckDB ahead of its use."""
+        # Nothing is downloaded unasked. The threshold lets the pair TWUs of up to 255 items skip hashing.
+        config: dict[str, Any] = {"autoinstall_known_extensions": False, "perfect_ht_threshold": 16}
+        with self._starting:
+            self._hub = self._hub or duckdb.connect(config=config)
+            return self._hub
 
     def close(self) -> None:
-        hub, self._hub = self._hub, None
+        with self._starting:
+            hub, self._hub = self._hub, None
         if hub is not None:
             hub.close()
 
@@ -62,9 +73,7 @@ class Connector:
                 self.close()
 
     def _configured(self, folder: Path | None, memory: int | None, thread_bytes: int) -> duckdb.DuckDBPyConnection:
-        # Nothing is downloaded unasked. The threshold lets the pair TWUs of up to 255 items skip hashing.
-        config: dict[str, Any] = {"autoinstall_known_extensions": False, "perfect_ht_threshold": 16}
-        hub = self._hub = self._hub or duckdb.connect(config=config)
+        hub = self.start()
         self._spill = folder / "spill" if folder else Path(f"{self.path}.tmp")
         try:
             hub.execute(f"SET temp_directory = {literal(str(self._spill))}")

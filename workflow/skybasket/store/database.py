@@ -13,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 
+from skybasket.common.background import meanwhile
 from skybasket.common.errors import InputError, SkybasketError
 from skybasket.spec.options import ConnectOptions
 from skybasket.store import blank, runs, schema
@@ -54,7 +55,7 @@ class Database:
         target, self.memory_limit, self.lock_timeout = options.db, options.memory_limit, options.lock_timeout
         self.borrowed: duckdb.DuckDBPyConnection | None = None
         self._copy: Database | None = None
-        self._lingers = False
+        self._lingers, self.was_opened = False, threading.Event()
         self._kept: tuple[ExitStack, duckdb.DuckDBPyConnection] | None = None
         if isinstance(target, str) and target == ":memory:":
             target = duckdb.connect(config={"autoinstall_known_extensions": False})
@@ -93,6 +94,8 @@ class Database:
         This is for one thread, and for calls that follow each other at once.
         """
         self._lingers = self.borrowed is None
+        if self._lingers:
+            meanwhile(self.connector.start)
         try:
             yield
         finally:
@@ -130,6 +133,7 @@ class Database:
                 connection = stack.enter_context(
                     self.connector.connect(spill, timeout, self.memory_limit, thread_bytes)
                 )
+            self.was_opened.set()
             # The caller's decimal context may round.
             with decimal.localcontext(decimal.Context(prec=60)), closing(Session(connection)) as session:
                 try:

@@ -31,6 +31,6 @@ def load(
 
     Columns with the usual names, such as Order ID, SKU, Quantity and Unit Price, need no option.
     """
-    with opened(db) as warehouse:
+    with opened(db) as warehouse, warehouse.lingering():
         summary = warehouse.load(files, name, replace=replace, append=append, upsert=upsert, **place, **reading)
     terminal.print_json(summary) if as_json else terminal.say(str(summary))

@@ -36,8 +36,10 @@ def open_file(given: str, reading: Reading) -> Source:
     if reading.shape in (None, "baskets") and _is_fimi(content, reading):
         return spmf.Fimi(file, reading)
     alike = sum(bool(spmf.TRANSACTION.match(line)) for line in content)
-    if (3 * alike > len(content) or b"@ITEM=" in file.head) and find_header(content, reading).score[0] < 2:
-        return spmf.Spmf(file, reading)
+    if 3 * alike > len(content) or b"@ITEM=" in file.head:
+        has_words = any(re.search(r"[^-\d .:\r\n]", line) for line in content)
+        if not has_words or find_header(content, reading).score[0] < 2:
+            return spmf.Spmf(file, reading)
     header = find_header(lines, reading)
     fits = len(header.names) > 1 and all(len(row) in (0, len(header.names)) for row in header.rows)
     may_be_baskets = reading.shape == "baskets" or (reading.shape is None and header.score[0] + fits < 2)

@@ -24,9 +24,6 @@ class Executor(Protocol):
     def keep(self, session: Session, tid_lists: str, ranked: str) -> None:
         """Copy one of two queries of the tid lists to files, so that the database can be let go."""
 
-    def prepare(self) -> None:
-        """Compile or load the kernels."""
-
     def run(self, plan: Plan, report: Report) -> Counter[str]:
         """Solve the plan's problems, reporting the share done. Returns the search counters."""
 

@@ -31,12 +31,6 @@ def _worker_kind(options: MineOptions) -> type[Worker]:
     return JoiningWorker
 
 
-def load_search(options: MineOptions) -> None:
-    """Compile or load the kernels that this machine needs."""
-    if options.scheduler is None:
-        _worker_kind(options).load_kernels(bool(options.closure), options.is_mixed)
-
-
 class Threads:
     def __init__(self, options: MineOptions, folder: Path) -> None:
         self.options, self.folder = options, folder
@@ -55,9 +49,6 @@ class Threads:
 
     def _lines(self, plan: Plan, group: Group) -> Lines:
         return self.files.read(plan.line_starts[group.first], group.line_count, group.first)
-
-    def prepare(self) -> None:
-        load_search(self.options)
 
     def run(self, plan: Plan, report: Report) -> Counter[str]:
         from skybasket.engine.pool import Pool

@@ -59,9 +59,6 @@ class Coordinator:
             f"COPY (SELECT position, rank, tid, amount {ranked}) TO {literal(str(self.snapshot))} (FORMAT parquet)"
         )
 
-    def prepare(self) -> None:
-        """Workers compile when their first task arrives."""
-
     def description(self) -> dict[str, Any]:
         cluster = {
             "workers": sorted(self.workers),
