@@ -35,11 +35,12 @@ FIRST_ATTEMPT, PROBE_SLICES = 32, 8  # In time slices: when, and how many it get
 class MergingWorker(StackWorker):
     def plant(self, problem: Problem, threads: int = 1) -> tasks.Task:
         lines = problem.read()
-        if (task := roots.sparse(problem, lines, threads)) is None:
+        if (rows := roots.sparse(problem, lines, threads)) is None:
             return roots.whole(lines, problem.constraints, problem.required)
+        del lines  # The utility-lists take as much memory again.
         problem.offer_singles()
         problem.goal.catch_up()
-        return task
+        return roots.below_singles(problem, rows)
 
     def advance(self) -> bool:
         """A search that goes on and on among rare patterns gets an attempt to rule those out."""

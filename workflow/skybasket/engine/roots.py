@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
@@ -121,11 +122,19 @@ def _merging_pays(lengths: Array, hashes: Array) -> bool:
     return bool(repetitive or lengths @ lengths > LONGEST_ROWS * lengths.sum())
 
 
-def sparse(problem: Problem, lines: Lines, threads: int) -> Task | None:
-    """The task of searching below every single item, or None if `whole` suits these lines better.
+class SparseRows(NamedTuple):
+    """A root whose rows are written, a band by each thread, but not yet its utility-lists."""
+
+    root: Nodes
+    bands: Array
+    sizes: Array  # By band and column: its number of entries.
+
+
+def sparse(problem: Problem, lines: Lines, threads: int) -> SparseRows | None:
+    """The rows for searching below every single item, or None if `whole` suits these lines better.
 
     That merges equal rows, on one thread. For many short, distinct transactions it would be two fifths of the search
-    and save nothing. So here rows stay as they are, items keep SQL's TWU order, and each thread builds a band of rows.
+    and save nothing. So here rows stay as they are, and items keep SQL's TWU order.
     """
     size, order = len(lines.tids), problem.order
     if len(problem.required) or problem.forest is not None or size < FEWEST_LINES:
@@ -141,18 +150,23 @@ def sparse(problem: Problem, lines: Lines, threads: int) -> Task | None:
         lengths = shapes["cells"].astype(np.int64)
         if _merging_pays(lengths, shapes["hash"]):
             return None
-
         root = Nodes.empty(1, len(order), 0, size)._replace(rows=np.zeros(count, ROW))
-        fewest, most = _further_items(problem.constraints, 1)
+        fewest, _ = _further_items(problem.constraints, 1)
         column_of, sizes = np.argsort(order), np.zeros((len(bands), len(order)), np.int64)
         bands["cells"][1:] = np.cumsum(np.add.reduceat(lengths, edges[:-1]))[:-1]
         list(pool.map(lambda band, own: fill_band(lines, column_of, shapes, root, band, own, fewest), bands, sizes))
+    return SparseRows(root, bands, sizes)
 
-        # A column's list is its bands' parts, one after another.
-        parts = np.zeros(sizes.shape, COLUMN)
-        parts["start"] = np.cumsum(sizes.T).reshape(sizes.T.shape).T - sizes
-        shares = (root._replace(nodes=bands[index : index + 1], columns=part) for index, part in enumerate(parts))
-        list(pool.map(lambda share: _write_lists(share, range(len(order)), fewest, most), shares))
+
+def below_singles(problem: Problem, written: SparseRows) -> Task:
+    """The task for those rows. A column's list is its bands' parts, one after another."""
+    (root, bands, sizes), order = written, problem.order
+    further = _further_items(problem.constraints, 1)
+    parts = np.zeros(sizes.shape, COLUMN)
+    parts["start"] = np.cumsum(sizes.T).reshape(sizes.T.shape).T - sizes
+    shares = (root._replace(nodes=bands[index : index + 1], columns=part) for index, part in enumerate(parts))
+    with ThreadPoolExecutor(len(bands)) as pool:
+        list(pool.map(lambda share: _write_lists(share, range(len(order)), *further), shares))
 
     columns, node, bounds = root.columns, root.nodes[0], parts["bound"]
     columns["item"], columns["start"], columns["stop"] = order, parts["start"][0], parts["stop"][-1]
@@ -160,5 +174,5 @@ def sparse(problem: Problem, lines: Lines, threads: int) -> Task | None:
     columns["bound"] = np.maximum(bounds, 0).sum(axis=0) + np.minimum(bounds.max(axis=0), 0)
     root.todo[::-1] = np.arange(len(order))
     node["width"] = node["stop"] = len(order)
-    node["need"], node["rows_end"], node["cells_end"] = 1, count, size
+    node["need"], node["rows_end"], node["cells_end"] = 1, len(root.rows), len(root.cells)
     return Task(root, np.empty(0, np.int32))

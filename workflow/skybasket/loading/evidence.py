@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -48,6 +49,8 @@ def columns_for_checks(raw: Raw) -> list[str]:
 class Evidence:
     """`lines` is a query of the staged lines, of which there are about `count`, with the columns for checks."""
 
+    lines_of: Callable[[str], str] | None = None  # The same query for some raw rows, if it still reads those.
+
     def __init__(self, session: Session, raw: Raw, lines: str, options: ReadOptions, count: int = 0) -> None:
         self.session, self.raw, self.lines, self.options = session, raw, lines, options
         self.source, self.layout = raw.sources[0], raw.layouts[0]
@@ -81,11 +84,17 @@ class Evidence:
         column = self.role("transaction")
         return [column.name] if column else [part.sql for part in self.layout.key]
 
+    def _where(self, condition: str) -> str:
+        """The lines of some transactions. DuckDB would cast every line's numbers before it tested any."""
+        if self.lines_of:
+            return self.lines_of(f"(FROM {self.raw.table} WHERE {condition})")
+        return f"FROM ({self.lines}) WHERE {condition}"
+
     @cached_property
     def sample(self) -> str:
         """The same transactions in whatever order the rows come. There may be only a few, very long ones."""
         while self.thinning > 1:
-            table = self.session.temporary(f"FROM ({self.lines}) WHERE hash(transaction) % {self.thinning} = 0")
+            table = self.session.temporary(self._where(f"hash(transaction) % {self.thinning}::UBIGINT = 0"))
             if self.session.value(f"SELECT count(*) FROM {table}") >= SAMPLE_LINES / 10:
                 return f"FROM {table}"
             self.thinning //= 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from skybasket.common.sqltext import literal
@@ -122,14 +123,15 @@ class Stager:
         )
 
     def _parsed(self) -> tuple[str, list[Fault]]:
-        """All rows with their numbers, and what may be wrong with one. Also settles `amount` and `places`."""
+        """All rows with their numbers, and what may be wrong with one. Also settles how to compute `amount`."""
         session, raw, profits = self.session, self.raw, self.profits
         factors, faults = self.numbers[: len(self.roles)], common_faults(raw, self.numbers)
         if profits:
             [profit] = NumberReader(session, profits, ["utility"], self.options.decimal).read()
             factors.append(replace(profit, role="profit"))
         places, self.amount, self.places = product([] if self.calculator.utility else factors)
-        rows = parsed(session, raw.table, self.numbers, places[: len(self.roles)])
+        self.with_numbers = partial(parsed, session, numbers=self.numbers, places=places[: len(self.roles)])
+        rows = self.with_numbers(raw.table)
         if profits:
             table = self._stage_profits(profits, profit, places[-1])
             rows = f"SELECT * FROM ({rows}) LEFT JOIN {table} ON profit_key = {self._profit_key}"
@@ -170,19 +172,22 @@ class Stager:
         removed = session.value(f"SELECT count(*) FROM {raw.table}") - figures.lines if self.layout.where else 0
         if drops_repeats:
             self._drop_repeats(lines.name, "time" in extra)
-        if not any_bad and lines.is_subquery:
-            lines.name = f"({chosen}, true AS is_line, false AS bad FROM ({rows}))"
 
+        def sound(table: str) -> str:
+            return f"{chosen}, true AS is_line, false AS bad FROM ({self._valued(self.with_numbers(table))})"
+
+        if not any_bad and lines.is_subquery:
+            lines.name = f"({sound(raw.table)})"
         table, named = lines.writable() if any_bad else lines.name, ", ".join(["item", *labels])
         counting = f"SELECT {named}, count(*) AS uses FROM {{}} WHERE is_line GROUP BY {named}"
         uses = session.temporary(counting.format(table))
         evidence = Evidence(session, raw, f"FROM {table} WHERE is_line", self.options, figures.lines)
         if totals := checks.rows_of_totals(evidence, uses, lambda: self._valued(everything), self.places):
             faults.append(totals)
-            table = lines.writable()
+            table, any_bad = lines.writable(), True
             evidence.lines = f"FROM {table} WHERE is_line"
             session.execute(f"UPDATE {table} SET bad = true, is_line = false WHERE {totals.condition}")
-            any_bad = True
+        evidence.lines_of = sound if lines.is_subquery else None
         notes = checks.ask_about_lines(evidence, may_ask)
         if refused := checks.label_varies(evidence, self.continued.refused_label if self.continued else None):
             labels.remove("label")
@@ -194,16 +199,7 @@ class Stager:
             faults.append(times.fault)
             table = lines.writable()
             session.execute(f"UPDATE {table} SET bad = true WHERE {times.fault.condition}")
-        spoiled = None
-        if any_bad or times.fault:
-            spoiled = session.temporary(
-                f"SELECT DISTINCT transaction FROM {table} WHERE bad AND transaction IS NOT NULL"
-            )
-            self.rejects.append(list_rejects(session, raw, rows, faults))
-            judge(session, self.rejects[-1], self.options.skip_bad_rows)
-            session.execute(
-                f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)"
-            )
+        if spoiled := self._drop_bad(table, rows, faults) if any_bad or times.fault else None:
             uses = session.temporary(counting.format(table))
         if spoiled or drops_repeats:
             figures = figures_of(session, table)
@@ -218,6 +214,15 @@ class Stager:
             table, self.places, evidence.is_count, label, refused, list(self.layout.groups), removed, self.rejects,
             notes, times, customers, levels, spoiled, uses, figures,
         )  # fmt: skip
+
+    def _drop_bad(self, table: str, rows: str, faults: list[Fault]) -> str:
+        """Stop at bad rows, or else delete them. Returns a table of the transactions that have lost one."""
+        session = self.session
+        spoiled = session.temporary(f"SELECT DISTINCT transaction FROM {table} WHERE bad AND transaction IS NOT NULL")
+        self.rejects.append(list_rejects(session, self.raw, rows, faults))
+        judge(session, self.rejects[-1], self.options.skip_bad_rows)
+        session.execute(f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)")
+        return spoiled
 
     def _is_cheap(self) -> bool:
         """Whether computing the lines again for each query costs less than a copy of them."""

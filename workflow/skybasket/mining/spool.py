@@ -20,6 +20,7 @@ from skybasket.engine.patterns import Patterns
 from skybasket.engine.records import Array
 
 BATCH_ITEMS = 2_000_000
+HELD_ITEMS = 200_000  # So many stay in memory, which spares the answers of many small groups the file.
 COLUMNS = [
     ("pattern_id", pa.int64()), ("group_id", pa.int32()), ("amount", pa.int64()), ("support", pa.int32()),
     ("length", pa.int32()), ("codes", pa.large_list(pa.int32())),
@@ -42,6 +43,7 @@ class Spool:
         self.max_items: int | None = None
         self.size = self.items = 0  # Patterns, and the items in them.
         self._file = path.open("w+b")
+        self._held: list[Entry] = []
         self._lock = threading.Lock()
 
     def fill(self, search: Search, uncounted_items: int | None, progress: Progress, noun: str) -> Counter[str]:
@@ -56,6 +58,7 @@ class Spool:
 
             self._file.seek(0)
             self._file.truncate()
+            self._held.clear()
             self.size, self.items, self.max_items = 0, 0, max_items
             report(0, 0)
             return search(count_only, report)
@@ -82,12 +85,17 @@ class Spool:
         if not patterns.size:
             return
         self.count(patterns.size, len(patterns.items))
+        with self._lock:  # Once one is in the file, so are all after it.
+            if self.items <= HELD_ITEMS:
+                self._held.append((group_id, first, patterns, extras))
+                return
         # Writing is most of the cost of a large answer, and items and lengths mostly fit in a byte.
         items, lengths = (a.astype(np.min_scalar_type(a.max())) for a in (patterns.items, patterns.lengths))
         with self._lock:
             pickle.dump((group_id, first, patterns._replace(items=items, lengths=lengths), extras), self._file, 5)
 
     def _entries(self) -> Iterator[Entry]:
+        yield from self._held
         self._file.seek(0)
         while self._file.peek(1):
             yield pickle.load(self._file)
