@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import importlib
 import json
 import os
@@ -43,14 +42,9 @@ def object_file(unit: Unit, portable: bool) -> bytes:
 
 
 def main() -> None:
-    gc.disable()
     for line in sys.stdin:
         module, name, given, portable = json.loads(line)
         unit = Unit.of(getattr(importlib.import_module(module), name), given)
         pickle.dump(object_file(unit, portable), sys.stdout.buffer)
         sys.stdout.buffer.flush()
     os._exit(0)  # Tearing numba down takes long.
-
-
-if __name__ == "__main__":
-    main()

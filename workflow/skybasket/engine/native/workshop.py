@@ -86,6 +86,6 @@ def _started(errors: IO[bytes]) -> subprocess.Popen[bytes]:
     settings = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     settings |= {COMPILER: "1", "NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     settings["NUMBA_BOUNDSCHECK"] = os.environ.get("NUMBA_BOUNDSCHECK", "0")
-    command = [sys.executable, "-P", "-m", f"{__package__}.compiler"]
+    command = [sys.executable, "-P", "-c", f"import gc; gc.disable(); from {__package__}.compiler import main; main()"]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, env=settings)
