@@ -9,7 +9,8 @@ unmarked AS (
     SELECT
         *,
         regexp_full_match(text, '-?\d+(\.\d+)?') AS plain,
-        CASE WHEN NOT plain THEN nullif(regexp_extract(text, {currency}), '') END AS currency,
+        CASE WHEN NOT plain THEN nullif(replace(replace(regexp_extract(text, {currency}), 'EUR', '€'), 'GBP', '£'), '')
+        END AS currency,
         CASE WHEN NOT plain THEN
             trim(regexp_replace(regexp_replace(translate(text, '−–’', '--'''), {currency}, ''), '\p{Zs}+', ' ', 'g'))
         END AS signed

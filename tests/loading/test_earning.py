@@ -147,6 +147,12 @@ def test_currencies_are_not_added_up(warehouse):
     assert [warehouse.load("d.csv", replace=True, **offer).total_utility for offer, _ in found] == [1500, 10, 1510]
 
 
+def test_a_currency_may_be_written_as_its_sign_and_as_its_code(warehouse):
+    assert warehouse.load(write_text("tid;item;profit / 1;a;12,50 € / 2;a;EUR 12,50")).total_utility == 25
+    with pytest.raises(InputError, match="mixes the currencies"):
+        warehouse.load(write_text("tid;item;profit / 1;a;$5 / 2;a;CAD 5"), replace=True)
+
+
 @pytest.mark.parametrize("header", ["order id,sku,sales", "order id,product name,profit"])
 def test_files_of_different_kinds_are_not_added_up(warehouse, header):
     files = [write_text("order id,sku,profit / 1,tea,2", "a.csv"), write_text(f"{header} / 2,tea,20", "b.csv")]

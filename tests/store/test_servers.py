@@ -198,6 +198,23 @@ def test_publishing(on_disk, url):
     assert (json.loads(items) if isinstance(items, str) else items, utility) == (list("abde"), 37)
 
 
+@pytest.mark.parametrize("server", [None, "sqlite", "psycopg"])
+def test_a_table_that_serves_rules_is_not_replaced_by_another_kind_of_run(request, on_disk, server):
+    url = server and new_database(request, server)
+    on_disk.rules("paper", min_support=1).publish("served", url)
+    patterns = on_disk.mine("paper")
+
+    def runs(column):
+        query = f"SELECT DISTINCT run_id FROM served WHERE {column} IS NOT NULL"
+        return [row[0] for row in execute(url, query)] if url else [row["run_id"] for row in on_disk.sql(query)]
+
+    done = cli("publish", "--table", "served", *(["--url", url] if url else []), code=2)
+    assert "holds rules, and this run has patterns" in done.stderr
+    assert runs("consequent") == [1]
+    patterns.publish("served", url, overwrite=True)
+    assert runs("length") == [2]
+
+
 def test_bundles_are_published(warehouse, url):
     warehouse.load(write_csv("d.csv", shop_lines({"abc": 30, "ab": 25, "xy": 400})))
     for holdout, holds in ((None, None), ("30%", True)):

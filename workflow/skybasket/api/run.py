@@ -174,7 +174,7 @@ class Run(Answer):
             from skybasket.output.publishing.here import publish_here
 
             with self._session(write=True) as session:
-                publish_here(session, self._query(session), options)
+                publish_here(session, self._query(session), self.kind.columns, options)
             return
         from skybasket.output.publishing.elsewhere import publish_elsewhere
         from skybasket.store.servers import Server

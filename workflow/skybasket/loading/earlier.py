@@ -40,8 +40,8 @@ def check_source(old: Dataset, source: str, is_in_memory: bool = False) -> None:
         )
     if sorted(old.source.split(", ")) != sorted(source.split(", ")):
         raise InputError(
-            f"The dataset {old.dataset!r} was loaded from {old.source}, not from {source}. Mine it as it is with "
-            f"`skybasket mine {quoted(old.dataset)}`, or give these lines another --name."
+            f"The dataset {old.dataset!r} was loaded from {old.source}, not from {source}. To use it as it is, name "
+            f"{quoted(old.dataset)} in place of the file. Or give these lines another --name."
         )
 
 
@@ -55,7 +55,7 @@ def options_to_follow(old: Dataset, options: ReadOptions) -> ReadOptions:
     name = quoted(old.dataset)
     raise InputError(
         f"The dataset {old.dataset!r} was loaded from this file {how}, and loading it otherwise would replace it. "
-        f"Mine it as it is with `skybasket mine {name}`, keep both by adding --name NAME, or change it with "
+        f"To use it as it is, name {name} in place of the file. Or keep both by adding --name NAME, or change it with "
         "`skybasket load --replace`."
     )
 

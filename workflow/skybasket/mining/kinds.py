@@ -5,12 +5,41 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
+from skybasket.common.progress import Progress
 from skybasket.spec.options import BundleOptions, RuleOptions, RunOptions
+from skybasket.store.datasets import Dataset
+from skybasket.store.runs import RunRow
+from skybasket.store.session import Session
 
 if TYPE_CHECKING:
-    from skybasket.mining.runner import Work
+    from skybasket.engine.memory import Budget
+
+
+class Work(Protocol):
+    """What one kind of run does in each phase."""
+
+    @property
+    def options(self) -> RunOptions: ...
+
+    @property
+    def algorithm(self) -> str: ...
+
+    def accepts(self, earlier: RunRow) -> bool:
+        """Whether a run of the same data and parameters may stand for this one."""
+
+    def check(self, session: Session, dataset: Dataset) -> None:
+        """Find what the options name, and refuse mistakes before there is a run."""
+
+    def plan(self, session: Session, budget: Budget) -> None:
+        """Take all that is needed from the database."""
+
+    def search(self, progress: Progress) -> tuple[int, int]:
+        """Returns the number of patterns, and of the items in them."""
+
+    def store(self, session: Session, run_id: int) -> dict[str, Any]:
+        """Write the answer. Returns columns of `mining.runs`."""
 
 
 def work_for(options: RunOptions) -> Callable[[Any, Path], AbstractContextManager[Work]]:

@@ -8,7 +8,6 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
 
 from skybasket.common.arrays import ROW_GROUP
 from skybasket.common.background import meanwhile
@@ -17,7 +16,7 @@ from skybasket.common.machine import available_memory, peak_memory
 from skybasket.common.progress import Progress
 from skybasket.common.version import __version__
 from skybasket.engine.memory import Budget
-from skybasket.mining.kinds import load_kernels, work_for
+from skybasket.mining.kinds import Work, load_kernels, work_for
 from skybasket.mining.watch import Watch
 from skybasket.spec.options import MineOptions, RunOptions
 from skybasket.store import datasets, runs
@@ -32,31 +31,6 @@ log = logging.getLogger(__name__)
 BRIEF_SECONDS = 0.25  # A file that lingers is kept through a search of this length.
 WRITE_BACK_PATIENCE = 10  # A finished search waits this many lock timeouts for the file.
 WRITE_BACK_THREAD_BYTES = 160_000_000
-
-
-class Work(Protocol):
-    """What one kind of run does in each phase."""
-
-    @property
-    def options(self) -> RunOptions: ...
-
-    @property
-    def algorithm(self) -> str: ...
-
-    def accepts(self, earlier: RunRow) -> bool:
-        """Whether a run of the same data and parameters may stand for this one."""
-
-    def check(self, session: Session, dataset: Dataset) -> None:
-        """Find what the options name, and refuse mistakes before there is a run."""
-
-    def plan(self, session: Session, budget: Budget) -> None:
-        """Take all that is needed from the database."""
-
-    def search(self, progress: Progress) -> tuple[int, int]:
-        """Returns the number of patterns, and of the items in them."""
-
-    def store(self, session: Session, run_id: int) -> dict[str, Any]:
-        """Write the answer. Returns columns of `mining.runs`."""
 
 
 def budget_for(options: RunOptions) -> Budget:

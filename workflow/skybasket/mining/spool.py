@@ -1,4 +1,4 @@
-"""Holds a run's patterns in a temporary file until they can all be committed."""
+"""Holds a run's patterns until they can all be committed: the first in memory, the rest in a temporary file."""
 
 from __future__ import annotations
 

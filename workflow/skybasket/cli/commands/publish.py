@@ -12,7 +12,7 @@ def publish(
     run: WhichRun = None,
     url: Annotated[str | None, option("The SQLAlchemy URL of its database. By default, it is in --db.", "URL")] = None,
     overwrite: Annotated[
-        bool, option("Also replace a table that skybasket did not create.", None, None, "--overwrite")
+        bool, option("Also replace a table of your own, or of another kind of run.", None, None, "--overwrite")
     ] = False,
     *,
     db: Db,

@@ -19,7 +19,7 @@ import sqlalchemy as sa
 from skybasket.common.errors import InputError, SkybasketError
 from skybasket.common.sqltext import literal, name_parts
 from skybasket.output.publishing.dialects import DIALECTS, UNKNOWN, Dialect
-from skybasket.output.publishing.here import MARK, not_ours
+from skybasket.output.publishing.here import MARK, check_replaceable
 from skybasket.spec.columns import Column, Storage
 from skybasket.spec.options import PublishOptions
 from skybasket.store.servers import Server
@@ -59,7 +59,7 @@ class _Publication:
         self, server: Server, connection: sa.Connection, rows: Path, columns: Sequence[Column], schema: str | None,
         name: str,
     ) -> None:  # fmt: skip
-        self.server, self.connection, self.rows = server, connection, rows
+        self.server, self.connection, self.rows, self.columns = server, connection, rows, columns
         self.lists = [column.name for column in columns if column.type == "list"]
         self.doubles = [column.name for column in columns if column.type == "double"]
         self.dialect = DIALECTS.get(connection.dialect.name, UNKNOWN)
@@ -87,9 +87,9 @@ class _Publication:
         if exists and table.name in inspector.get_view_names(table.schema):
             raise InputError(f"{name} is a view. Choose another name.")
         ours = exists and self._is_ours(inspector)
-        if exists and not ours and not overwrite:
-            raise not_ours(name)
         found = {c["name"]: c["type"] for c in inspector.get_columns(table.name, table.schema)} if ours else {}
+        if exists and not overwrite:
+            check_replaceable(name, ours, found, self.columns)
         fits = list(found) == table.columns.keys()
 
         if fits and self._undoes_rows(inspector):
