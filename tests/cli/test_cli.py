@@ -162,3 +162,9 @@ def test_months_are_printed_in_order_each_with_its_best(name):
     file = write_csv("d.csv", lines, ("tid", "item", "utility", "month"))
     printed = cli("mine", file, "--group", "month", "--per-group").stdout
     assert re.findall(r"(?m)^(\S+) +a \+ b \+ c ", printed) == [name(month) for month in range(1, 13)]
+
+
+@pytest.mark.parametrize(("mistake", "named"), [("--top-k x", "--top-k"), ("--bogus", "--bogus")])
+def test_a_mistake_in_the_arguments_is_json_too(mistake, named):
+    failure = cli_json("mine", "paper", *mistake.split(), code=2)
+    assert (failure["status"], named in failure["error"]) == ("failed", True)

@@ -247,6 +247,18 @@ def test_a_read_only_file_can_be_read_but_not_written(on_disk):
     assert (done.returncode, "read-only" in done.stderr) == (1, True)
 
 
+def test_a_database_in_a_read_only_folder_can_be_published_from(on_disk):
+    on_disk.mine("paper", top_k=2)
+    Path("sealed").mkdir()
+    shutil.copy(DB, "sealed")
+    Path("sealed").chmod(0o555)
+    command, db = [*WITHOUT_PRIVILEGE, *COMMAND], ["--db", f"sealed/{DB}"]
+    subprocess.run([*command, "publish", "--table", "best", "--url", "sqlite:///shop.db", *db], check=True)
+    assert sqlite3.connect("shop.db").execute("SELECT count(*) FROM best").fetchall() == [(2,)]
+    done = subprocess.run([*command, "mine", "paper", *db], capture_output=True, text=True)
+    assert (done.returncode, "sealed is read-only" in done.stderr) == (1, True)
+
+
 @pytest.mark.parametrize("name", ["paper.csv", "empty.duckdb", "sqlite.db"])
 def test_a_file_that_is_not_duckdb_is_left_alone(name):
     write_csv("paper.csv", PAPER_LINES)

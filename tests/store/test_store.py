@@ -101,11 +101,21 @@ def first_release():
     return Path("old.duckdb")
 
 
+def test_a_query_upgrades_a_first_release_store_once_its_way_is_cleared(first_release):
+    warehouse = skybasket.connect(first_release)
+    warehouse.sql("CREATE TABLE mining.rules AS SELECT 1 AS own")
+    with pytest.raises(InputError, match="Rename it"):
+        warehouse.sql("FROM mining.bundles")
+    warehouse.sql("ALTER TABLE mining.rules RENAME TO my_rules")
+    assert warehouse.sql("FROM mining.bundles") == []
+    assert warehouse.sql("FROM mining.my_rules") == [{"own": 1}]
+
+
 def test_a_first_release_dataset_keeps_its_file_and_its_options(first_release):
     warehouse = skybasket.connect(first_release)
     with pytest.raises(InputError, match="would be lost"):
         warehouse.run(1).export("shop.csv")
-    with pytest.raises(InputError, match=r'mine\("shop"\)'):
+    with pytest.raises(InputError, match="name shop in place of the file"):
         warehouse.mine("shop.csv")
     assert warehouse.datasets()[0]["utility_meaning"] is None
     assert [warehouse.mine("shop.csv", **given).pattern_count for given in ({"where": "item = 'a'"}, {})] == [1, 1]
@@ -223,7 +233,7 @@ def test_mining_a_file_follows_it(warehouse):
     with pytest.raises(InputError, match=re.escape("was loaded from")):
         warehouse.mine(write_csv("elsewhere/d.csv", PAPER_LINES))
     warehouse.load(write_csv("more.csv", [("T9", "a", 1)]), "d", append=True)
-    with pytest.raises(InputError, match="and appends"):
+    with pytest.raises(InputError, match="has appended lines"):
         warehouse.mine("d.csv")
 
 

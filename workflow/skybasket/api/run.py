@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
@@ -180,9 +182,9 @@ class Run(Answer):
         from skybasket.store.servers import Server
 
         server = Server(options.url, must_exist=False)
-        with reported(), self._database.workspace() as folder:
-            self.export(folder / "rows.parquet")
-            publish_elsewhere(server, folder / "rows.parquet", self.kind.columns, options)
+        with reported(), tempfile.TemporaryDirectory(prefix="skybasket-") as folder:
+            self.export(rows := Path(folder, "rows.parquet"))
+            publish_elsewhere(server, rows, self.kind.columns, options)
 
     def report(self, path: str | os.PathLike[str], limit: int | None = None) -> None:
         """Write one HTML file that works offline. It holds about `limit` rows, with 0 all, and by default many."""

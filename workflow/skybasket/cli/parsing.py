@@ -47,8 +47,17 @@ class Command(TyperCommand):
         return _quickened(self, super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuse a repeated option, of which the parser would keep the last in silence."""
+        as_json = "--json" in args
+        try:
+            self._refuse_repeats(ctx, args)
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            if as_json and hasattr(error, "format_message"):  # Typer would print this one itself, and no JSON.
+                raise InputError(error.format_message()) from None
+            raise
+
+    def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
+        """The parser would keep the last in silence."""
         for parameter, uses in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
             if uses > 1 and not parameter.multiple and not getattr(parameter, "is_flag", False):
                 raise InputError(f"{parameter.opts[0]} is given {uses} times, and takes one value. Give it once.")
-        return super().parse_args(ctx, args)

@@ -38,6 +38,11 @@ def check_source(old: Dataset, source: str, is_in_memory: bool = False) -> None:
             f"The dataset {old.dataset!r} exists. Give these lines another --name, or change it with "
             "`skybasket load --replace`."
         )
+    if old.source.endswith(" and appends"):
+        raise InputError(
+            f"The dataset {old.dataset!r} has appended lines, which loading {source} would replace. To use it as it "
+            f"is, name {quoted(old.dataset)} in place of the file. Or give these lines another --name."
+        )
     if sorted(old.source.split(", ")) != sorted(source.split(", ")):
         raise InputError(
             f"The dataset {old.dataset!r} was loaded from {old.source}, not from {source}. To use it as it is, name "

@@ -85,6 +85,11 @@ class Database:
             self.connector.close()
 
     def workspace(self) -> AbstractContextManager[Path]:
+        if not os.access(self.path.parent, os.W_OK):
+            raise SkybasketError(
+                f"The folder {self.path.parent} is read-only, and writing needs temporary files beside the database. "
+                "Make it writable, or use another file with --db."
+            )
         return workspace(self.path)
 
     @contextmanager
@@ -157,13 +162,13 @@ class Database:
             yield session
 
     @contextmanager
-    def read(self) -> Iterator[Session]:
-        """A session that creates nothing: a missing store reads as an empty one."""
+    def read(self, or_empty: bool = True) -> Iterator[Session]:
+        """A session that creates nothing. `or_empty` has a missing store read as an empty one."""
         revision = None
         if self.exists():
             with self.open(False) as session:
                 revision = schema.revision_of(session)
-                if revision == schema.revisions()[-1]:
+                if revision == schema.revisions()[-1] or not (revision or or_empty):
                     yield session
                     return
         if revision is None:
