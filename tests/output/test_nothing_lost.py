@@ -140,5 +140,5 @@ def test_a_dataset_that_mine_made_follows_its_options(warehouse):
 
 def test_mine_does_not_lose_a_profit_frame(warehouse):
     warehouse.load(write_text("tid,item,qty,price / 1,a,1,9"), profits=pa.table({"item": ["a"], "profit": [2]}))
-    with pytest.raises(InputError, match=r'mine\("d"\)'):
+    with pytest.raises(InputError, match="name d in place of the file"):
         warehouse.mine("d.csv")
