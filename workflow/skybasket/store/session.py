@@ -21,7 +21,7 @@ class _Stream:
     inside DuckDB it would be garbled, and would abort a caller's transaction."""
 
     def __init__(self, schema: Any, batches: Iterable[Any]) -> None:
-        self.schema, self.batches = schema, batches
+        self.schema, self.batches = schema, iter(batches)  # That lets go of a list once it is read.
         self.error: BaseException | None = None
 
     def _watched(self) -> Iterator[Any]:
