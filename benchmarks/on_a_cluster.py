@@ -10,7 +10,7 @@ from skybasket.mining.executors.cluster.coordinator import TASK_SECONDS
 
 
 def cluster() -> str:
-    warehouse, file = connect(LOADED), generate.dense(3000, 28)
+    warehouse, file = connect(LOADED), generate.dense(3000, 31)
     runs = {"one thread, no cluster": warehouse.mine(file, top_k=100, threads=1)}
     floors = []
     for workers in (1, 2):
