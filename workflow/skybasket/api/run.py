@@ -176,7 +176,7 @@ class Run(Answer):
             from skybasket.output.publishing.here import publish_here
 
             with self._session(write=True) as session:
-                publish_here(session, self._query(session), self.kind.columns, options)
+                publish_here(session, self._query(session), self.kind, options)
             return
         from skybasket.output.publishing.elsewhere import publish_elsewhere
         from skybasket.store.servers import Server
@@ -184,7 +184,7 @@ class Run(Answer):
         server = Server(options.url, must_exist=False)
         with reported(), tempfile.TemporaryDirectory(prefix="skybasket-") as folder:
             self.export(rows := Path(folder, "rows.parquet"))
-            publish_elsewhere(server, rows, self.kind.columns, options)
+            publish_elsewhere(server, rows, self.kind, options)
 
     def report(self, path: str | os.PathLike[str], limit: int | None = None) -> None:
         """Write one HTML file that works offline. It holds about `limit` rows, with 0 all, and by default many."""

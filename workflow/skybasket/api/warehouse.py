@@ -292,7 +292,8 @@ class Warehouse:
                 )
             # Other statements see an old store as it is, so that they can clear the way for its upgrade.
             with self._database.read(or_empty=False) if reads else self._database.open(write=True) as session:
-                schema.revision_of(session)
+                if not reads:
+                    schema.revision_of(session)
                 rows = session.records(query)
                 if not reads and self._database.borrowed is None and session.has_open_transaction():
                     session.execute("ROLLBACK")

@@ -17,6 +17,8 @@ from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
+APPENDED = " and appends"  # It ends the `source` of a dataset that has had batches.
+
 
 def recorded(options: ReadOptions) -> str | None:
     """Options as JSON, or None if they hold a data frame and so cannot be given again."""
@@ -38,16 +40,16 @@ def check_source(old: Dataset, source: str, is_in_memory: bool = False) -> None:
             f"The dataset {old.dataset!r} exists. Give these lines another --name, or change it with "
             "`skybasket load --replace`."
         )
-    if old.source.endswith(" and appends"):
-        raise InputError(
-            f"The dataset {old.dataset!r} has appended lines, which loading {source} would replace. To use it as it "
-            f"is, name {quoted(old.dataset)} in place of the file. Or give these lines another --name."
-        )
-    if sorted(old.source.split(", ")) != sorted(source.split(", ")):
-        raise InputError(
-            f"The dataset {old.dataset!r} was loaded from {old.source}, not from {source}. To use it as it is, name "
-            f"{quoted(old.dataset)} in place of the file. Or give these lines another --name."
-        )
+    if old.source.endswith(APPENDED):
+        cause = f"has appended lines, which loading {source} would replace"
+    elif sorted(old.source.split(", ")) != sorted(source.split(", ")):
+        cause = f"was loaded from {old.source}, not from {source}"
+    else:
+        return
+    raise InputError(
+        f"The dataset {old.dataset!r} {cause}. To use it as it is, name {quoted(old.dataset)} in place of the file. "
+        "Or give these lines another --name."
+    )
 
 
 def options_to_follow(old: Dataset, options: ReadOptions) -> ReadOptions:

@@ -240,7 +240,7 @@ class _Load:
         if meanings and plain(self.meaning) not in map(plain, meanings):
             meanings.append(self.meaning)
         return {name: value or getattr(continued, name) for name, value in kept.items()} | {
-            "source": f"{continued.source.removesuffix(' and appends')} and appends", "fingerprint": None,
+            "source": continued.source.removesuffix(earlier.APPENDED) + earlier.APPENDED, "fingerprint": None,
             "batches": [*continued.batches, *batches], "utility_meaning": datasets.AND_ALSO.join(meanings) or None,
             "options": continued.options, "command": "load", "refused_label": continued.refused_label,
             "time_note": continued.time_note,

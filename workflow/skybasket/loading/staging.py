@@ -199,7 +199,9 @@ class Stager:
             faults.append(times.fault)
             table = lines.writable()
             session.execute(f"UPDATE {table} SET bad = true WHERE {times.fault.condition}")
-        if spoiled := self._drop_bad(table, rows, faults) if any_bad or times.fault else None:
+        spoiled = None
+        if any_bad or times.fault:
+            spoiled = self._drop_bad(table, rows, faults)
             uses = session.temporary(counting.format(table))
         if spoiled or drops_repeats:
             figures = figures_of(session, table)

@@ -20,7 +20,7 @@ from skybasket.common.errors import InputError, SkybasketError
 from skybasket.common.sqltext import literal, name_parts
 from skybasket.output.publishing.dialects import DIALECTS, UNKNOWN, Dialect
 from skybasket.output.publishing.here import MARK, check_replaceable
-from skybasket.spec.columns import Column, Storage
+from skybasket.spec.columns import Column, ResultKind, Storage
 from skybasket.spec.options import PublishOptions
 from skybasket.store.servers import Server
 
@@ -44,22 +44,23 @@ def emptied(table: sa.Table) -> sa.Delete:
     return table.delete().with_hint("WITH (TABLOCKX)", dialect_name="mssql")  # Its readers would see a mix.
 
 
-def publish_elsewhere(server: Server, rows: Path, columns: Sequence[Column], options: PublishOptions) -> None:
-    """`rows` is a Parquet file of the columns."""
+def publish_elsewhere(server: Server, rows: Path, kind: ResultKind, options: PublishOptions) -> None:
+    """`rows` is a Parquet file of the kind's columns."""
     *schemas, name = name_parts(options.table)
     if len(schemas) > 1:
         raise InputError(f"Cannot publish to {options.table}. Name a table or schema.table.")
     with server.connect(f"publish to {options.table} at {server.name}") as connection:
-        publication = _Publication(server, connection, rows, columns, schemas[0] if schemas else None, name)
+        publication = _Publication(server, connection, rows, kind, schemas[0] if schemas else None, name)
         publication.run(options.table, options.overwrite)
 
 
 class _Publication:
     def __init__(
-        self, server: Server, connection: sa.Connection, rows: Path, columns: Sequence[Column], schema: str | None,
+        self, server: Server, connection: sa.Connection, rows: Path, kind: ResultKind, schema: str | None,
         name: str,
     ) -> None:  # fmt: skip
-        self.server, self.connection, self.rows, self.columns = server, connection, rows, columns
+        self.server, self.connection, self.rows, self.kind = server, connection, rows, kind
+        columns = kind.columns
         self.lists = [column.name for column in columns if column.type == "list"]
         self.doubles = [column.name for column in columns if column.type == "double"]
         self.dialect = DIALECTS.get(connection.dialect.name, UNKNOWN)
@@ -89,7 +90,7 @@ class _Publication:
         ours = exists and self._is_ours(inspector)
         found = {c["name"]: c["type"] for c in inspector.get_columns(table.name, table.schema)} if ours else {}
         if exists and not overwrite:
-            check_replaceable(name, ours, found, self.columns)
+            check_replaceable(name, ours, found, self.kind)
         fits = list(found) == table.columns.keys()
 
         if fits and self._undoes_rows(inspector):

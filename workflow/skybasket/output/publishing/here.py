@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import duckdb
 
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import identifier, literal, name_parts
-from skybasket.spec.columns import KINDS, Column, ResultKind
+from skybasket.spec.columns import KINDS, ResultKind
 from skybasket.spec.options import PublishOptions
 from skybasket.store.session import Session
 
 MARK = "Published by skybasket, which replaces these rows."  # The comment by which it knows its own tables.
 
 
-def check_replaceable(table: str, is_ours: bool, names: Collection[str], columns: Sequence[Column]) -> None:
+def check_replaceable(table: str, is_ours: bool, names: Collection[str], coming: ResultKind) -> None:
     """Refuse a table with these column names, unless skybasket made it for this kind of result."""
-
-    def kind_of(names: Collection[str]) -> ResultKind:  # Releases and users add columns.
-        return min(KINDS.values(), key=lambda kind: len({one.name for one in kind.columns} ^ set(names)))
-
-    held, coming = kind_of(names), kind_of([column.name for column in columns])
     if not is_ours:
         raise InputError(
             f"The table {table} exists, and skybasket did not create it. Choose another name, or add --overwrite."
         )
+    # The nearest kind, since releases and users add columns.
+    held = min(KINDS.values(), key=lambda kind: len({one.name for one in kind.columns} ^ set(names)))
     if held is not coming:
         raise InputError(
             f"The table {table} holds {held.noun}s, and this run has {coming.noun}s, with other columns. "
@@ -33,7 +30,7 @@ def check_replaceable(table: str, is_ours: bool, names: Collection[str], columns
         )
 
 
-def publish_here(session: Session, query: str, columns: Sequence[Column], options: PublishOptions) -> None:
+def publish_here(session: Session, query: str, kind: ResultKind, options: PublishOptions) -> None:
     table = options.table
     *schemas, name = name_parts(table)
     if len(schemas) == 2 and schemas[0].lower() == session.catalog.lower():
@@ -53,7 +50,7 @@ def publish_here(session: Session, query: str, columns: Sequence[Column], option
         if existing and existing[0] == "VIEW":
             raise InputError(f"{table} is a view. Choose another name.")
         if existing and not options.overwrite:
-            check_replaceable(table, existing[1] == MARK, session.types(f"FROM {target}"), columns)
+            check_replaceable(table, existing[1] == MARK, session.types(f"FROM {target}"), kind)
         try:
             if schema.lower() != "main":
                 session.execute(f"CREATE SCHEMA IF NOT EXISTS {identifier(session.catalog, schema)}")
