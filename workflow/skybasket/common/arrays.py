@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -54,3 +55,16 @@ def optional(values: list[Any], kind: type) -> Any:
 def batch(**columns: Any) -> Any:
     arrays = [to_arrow(column) if isinstance(column, np.ndarray) else column for column in columns.values()]
     return pa.RecordBatch.from_arrays(arrays, list(columns))
+
+
+def in_row_groups(batches: Iterable[Any]) -> Iterator[Any]:
+    """The same rows in batches of ROW_GROUP, each as soon as it is full. DuckDB stores one while the next is made."""
+    waiting: list[Any] = []
+    rows = 0
+    for own in batches:
+        while rows + len(own) >= ROW_GROUP:
+            yield pa.concat_batches([*waiting, own.slice(0, ROW_GROUP - rows)])
+            own, waiting, rows = own.slice(ROW_GROUP - rows), [], 0
+        waiting, rows = [*waiting, own], rows + len(own)
+    if rows:
+        yield pa.concat_batches(waiting)

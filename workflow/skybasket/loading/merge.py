@@ -5,16 +5,19 @@ DuckDB would take longer, since it must hash every line to merge them and then s
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from skybasket.common import arrays
-from skybasket.common.arrays import ROW_GROUP
 
-BLOCK_BITS = 14  # Lists compress well, and a block of this many transactions fits the processor's cache.
+# Lists are sorted within blocks of transactions, which fit the processor's cache. Smaller ones compress less well.
+BLOCK_TRANSACTIONS, BLOCK_LINES = 1 << 14, 1 << 17
+ITEM, TID = 0, 1
+Columns = Sequence[np.ndarray]
 
 
 def _order(keys: np.ndarray) -> np.ndarray:
@@ -26,30 +29,38 @@ def _order(keys: np.ndarray) -> np.ndarray:
     return order
 
 
-def _block(lines: Sequence[np.ndarray], combine: np.ufunc) -> list[np.ndarray]:
-    items, tids, amounts = lines
-    if (tids[1:] < tids[:-1]).any():
-        order = _order(tids - tids.min())
-        order = order[_order(items[order])]
-    else:
-        order = _order(items)
-    items, tids, amounts = items[order], tids[order], amounts[order]
+def _blocks(lines: Any) -> Iterator[Columns]:
+    """Each block's lines, by tid. A batch is mostly in that order already, and is then only cut up."""
+    batches = [_by_tid(list(map(arrays.to_numpy, batch.columns))) for batch in lines.to_batches() if len(batch)]
+    span = int(max(columns[TID][-1] for columns in batches) - min(columns[TID][0] for columns in batches)) + 1
+    size, pieces = min(BLOCK_TRANSACTIONS, BLOCK_LINES * span // len(lines) + 1), defaultdict(list)
+    for columns in batches:
+        numbers = columns[TID] // size
+        for start, stop in pairwise([0, *np.flatnonzero(numbers[1:] != numbers[:-1]) + 1, len(numbers)]):
+            pieces[numbers[start]].append([column[start:stop] for column in columns])
+    for number in sorted(pieces):
+        own = sorted(pieces[number], key=lambda columns: columns[TID][0])
+        yield _by_tid(own[0] if len(own) == 1 else list(map(np.concatenate, zip(*own, strict=True))))
+
+
+def _by_tid(lines: Columns) -> Columns:
+    tids = lines[TID]
+    if (tids[1:] >= tids[:-1]).all():
+        return lines
+    order = _order(tids - tids.min())
+    return [column.take(order) for column in lines]
+
+
+def _merged(block: Columns, combine: np.ufunc) -> Any:
+    order = _order(block[ITEM])
+    items, tids, amounts = (column.take(order) for column in block)
     is_first = np.append(True, (tids[1:] != tids[:-1]) | (items[1:] != items[:-1]))
-    if is_first.all():
-        return [items, tids, amounts]
-    firsts = np.flatnonzero(is_first)
-    return [items[firsts], tids[firsts], combine.reduceat(amounts, firsts)]
+    if not is_first.all():
+        firsts = np.flatnonzero(is_first)
+        items, tids, amounts = items[firsts], tids[firsts], combine.reduceat(amounts, firsts)
+    return arrays.batch(item_id=items, tid=tids, amount=amounts)
 
 
-def merged(lines: Any, is_count: bool) -> Any:
-    """Both are Arrow tables of `item_id`, `tid` and `amount`. Amounts are summed, or counted once."""
-    columns = [arrays.to_numpy(column) for column in lines.columns]
-    numbers = columns[1] >> BLOCK_BITS
-    order = np.argsort(numbers, kind="stable")  # They come in a few sorted runs, which this only merges.
-    blocks = [
-        _block([column[places] for column in columns], np.maximum if is_count else np.add)
-        for places in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
-    ]
-    items, tids, amounts = map(np.concatenate, zip(*blocks, strict=True))
-    batch = arrays.batch(item_id=items, tid=tids, amount=amounts)
-    return pa.Table.from_batches([batch.slice(start, ROW_GROUP) for start in range(0, len(tids), ROW_GROUP)])
+def merged(lines: Any, is_count: bool) -> Iterator[Any]:
+    """From an Arrow table of `item_id`, `tid` and `amount` to batches. Amounts are summed, or counted once."""
+    return arrays.in_row_groups(_merged(block, np.maximum if is_count else np.add) for block in _blocks(lines))

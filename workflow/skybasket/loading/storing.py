@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -145,16 +144,6 @@ class Batch:
                 near += f" AND line.line >= {first_line} AND line.line <= {last_line}"
             yield f"t.written AND t.tid BETWEEN {low} AND {high} AND {near}"
 
-    def _merged(self) -> Iterator[Any]:
-        """Each slice's tid lists. One is sorted while DuckDB stores the one before."""
-        with ThreadPoolExecutor(1) as helper:
-            pending = []
-            for part in self._slices():
-                pending.append(helper.submit(merged, self.session.arrow(self._lines(part)), self.staged.is_count))
-                if pending[1:]:
-                    yield pending.pop(0).result()
-            yield from (one.result() for one in pending)
-
     def _labels(self, wanted: str) -> str:
         if not self.staged.label:
             return "SELECT 0 AS item_id, '' AS label, 0 AS uses WHERE false"
@@ -214,7 +203,8 @@ class Batch:
         if self.replaced:
             writer.remove_transactions(f"SELECT tid FROM {self.transactions} WHERE written AND NOT new")
         writer.add_transactions(self.transactions)
-        lines = sum(map(writer.add_lines, self._merged()))
+        slices = (self.session.arrow(self._lines(part)) for part in self._slices())
+        lines = sum(writer.add_lines(part.schema, merged(part, self.staged.is_count)) for part in slices)
         writer.add_items(self.items, tidy=bool(self.replaced or (self.known and self.staged.spoiled)))
         if self.staged.label:
             writer.add_rows("labels", self._labels(self.is_written))

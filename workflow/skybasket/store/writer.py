@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -50,10 +50,9 @@ class DatasetWriter:
             f"customer FROM {transactions} JOIN {groups} USING (group_values) WHERE written AND {self.own}"
         )
 
-    def add_lines(self, lines: Any) -> int:
-        """An Arrow table of tid lists."""
-        self.add_rows("lines", f"FROM {self.session.stream(lines.schema, lines.to_batches())}")
-        return len(lines)
+    def add_lines(self, schema: Any, batches: Iterable[Any]) -> int:
+        """Arrow batches of tid lists. Returns their number of lines."""
+        return self.add_rows("lines", f"FROM {self.session.stream(schema, batches)}")
 
     def add_items(self, items: str, tidy: bool) -> None:
         """If not all staged lines were stored, or some were replaced, rows may be left unused: `tidy` removes them."""
@@ -64,8 +63,8 @@ class DatasetWriter:
                 f"(SELECT {column} FROM {self.mining}.stored_{users} WHERE {self.own})"
             )
 
-    def add_rows(self, table: str, rows: str) -> None:
-        self.session.execute(f"INSERT INTO {self.mining}.stored_{table} SELECT {self.key}, * FROM ({rows})")
+    def add_rows(self, table: str, rows: str) -> int:
+        return self.session.value(f"INSERT INTO {self.mining}.stored_{table} SELECT {self.key}, * FROM ({rows})")
 
     def add_listed(self, listed: str) -> None:
         """What earlier catalogs said of other items, or of other levels, stays."""
