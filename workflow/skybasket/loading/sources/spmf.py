@@ -18,6 +18,7 @@ from skybasket.store.session import Session
 
 COMMENT = re.compile(r"\s*([#%@]|$)")
 TRANSACTION = re.compile(r"[^:,;|]+:[^:]*:\s*[-+.\d]")
+PARSED = {"line": np.int32, "transaction": np.int32, "item": np.int64, "utility": np.int64}
 
 
 class Spmf(Source):
@@ -34,7 +35,8 @@ class Spmf(Source):
             mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):
             self.has_tabs = content.find(b"\t") >= 0
-            if content.find(b"@ITEM") >= 0:
+            mark = content.find(b"@")  # One byte is found ten times as fast as several.
+            if mark >= 0 and content.find(b"@ITEM", mark) >= 0:
                 self.columns.append("label")
 
     def fetch(self, wants: Sequence[Want]) -> None:
@@ -46,10 +48,11 @@ class Spmf(Source):
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         columns = ", ".join(f"{self.columns[want.position]} AS c{index}" for index, want in enumerate(wants))
         if "label" not in self.columns and all(want.use != "other" for want in wants):
-            schema = pa.schema([(name, pa.int64()) for name in ("line", "transaction", "item", "utility")])
-            table = session.temporary(f"FROM {session.stream(schema, self._whole_numbers())}")
+            schema = pa.schema({name: pa.from_numpy_dtype(kind) for name, kind in PARSED.items()})
+            table = session.temporary(f"FROM {session.stream(schema, arrays.in_row_groups(self._whole_numbers()))}")
             if self.is_columnar:
-                return f"SELECT line, {SOUND}, {columns} FROM (SELECT *, NULL::VARCHAR AS timestamp FROM {table})"
+                rows = f"SELECT *, NULL::VARCHAR AS timestamp FROM {table}"
+                return f"SELECT line::BIGINT AS line, {SOUND}, {columns} FROM ({rows})"
             session.drop(table)
         schema = pa.schema([("line", pa.int64()), ("text", pa.string())])
         text_lines = session.temporary(f"FROM {session.stream(schema, self._batches())}")
@@ -62,21 +65,18 @@ class Spmf(Source):
         """The rows, for as long as the file has the usual form. If that is to its end, it `is_columnar`."""
         from skybasket.engine.kernels.whole_numbers import UNUSUAL, Parsed, parse_numbers
 
-        line, transaction, size = 1, 1, self.file.path.stat().st_size
+        following, size = np.ones(2, np.int64), self.file.path.stat().st_size
         with self.file.path.open("rb") as stream:
             while text := stream.read(1 << 19):
                 text += stream.readline(LONGEST_LINE) + b"\n" * (not stream.peek(1))
-                parsed = Parsed(*np.empty((4, len(text) // 2 + 1), np.int64))
+                columns = {name: np.empty(len(text) // 2 + 1, kind) for name, kind in PARSED.items()}
+                parsed = Parsed._make([*columns.values(), following])
                 is_whole = text.endswith(b"\n")
                 rows = parse_numbers(np.frombuffer(text, np.uint8), parsed, self.colons) if is_whole else UNUSUAL
                 if rows == UNUSUAL:
                     return
                 self.reading.progress(f"Reading {self.name}", stream.tell() / size)
-                lines, transactions, items, utilities = (column[:rows] for column in parsed)
-                yield arrays.batch(
-                    line=lines + line, transaction=transactions + transaction, item=items, utility=utilities
-                )
-                line, transaction = line + text.count(b"\n"), transaction + int(transactions.max(initial=-1)) + 1
+                yield arrays.batch(**columns).slice(0, rows)
         self.is_columnar = True
 
     def _batches(self) -> Iterator[Any]:
