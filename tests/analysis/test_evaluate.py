@@ -3,7 +3,6 @@
 import json
 import random
 from collections import defaultdict
-from contextlib import closing
 from decimal import Decimal as D
 
 import pytest
@@ -68,7 +67,7 @@ def test_scores_match_a_large_search_of_real_data(warehouse, connection):
         SHARED / "data/journey_lines.parquet", top_k=100_000, min_length=2, min_support=2, max_length=4
     )
     patterns = run.patterns()
-    with closing(Session(connection)) as session:
+    with Session(connection) as session:
         scores = evaluate(session, Scope.seen_by(session, run.metadata), [Itemset(one.items) for one in patterns])
     assert [score[:2] for score in scores] == [(one.support, one.utility) for one in patterns]
     assert len(scores) == 100_000

@@ -106,3 +106,14 @@ def test_a_lingering_file_is_let_go_while_kernels_compile(on_disk, monkeypatch):
     with on_disk.lingering():
         on_disk.mine("paper")
     assert listed[0] == "running"
+
+
+def test_calls_that_linger_see_each_other_and_leave_nothing(on_disk):
+    with on_disk.lingering():
+        first = on_disk.mine("paper", top_k=3)
+        assert on_disk.sql("SELECT count(*) AS left FROM duckdb_tables() WHERE temporary") == [{"left": 0}]
+        on_disk.sql("CREATE TABLE mine AS SELECT 1 AS one")
+        assert [one.items for one in on_disk.mine("paper", top_k=3).patterns()] == [
+            one.items for one in first.patterns()
+        ]
+    assert cli_json("sql", "FROM mine") == [{"one": 1}]

@@ -35,7 +35,10 @@ class Connector:
         # Nothing is downloaded unasked. The threshold lets the pair TWUs of up to 255 items skip hashing.
         config: dict[str, Any] = {"autoinstall_known_extensions": False, "perfect_ht_threshold": 16}
         with self._starting:
-            self._hub = self._hub or duckdb.connect(config=config)
+            if self._hub is None:
+                hub = duckdb.connect(config=config)
+                [(self._threads,)] = hub.execute("SELECT current_setting('threads')").fetchall()
+                self._hub = hub
             return self._hub
 
     def close(self) -> None:
@@ -86,7 +89,7 @@ class Connector:
     def limit(self, memory: int | None, thread_bytes: int) -> None:
         assert self._hub
         if thread_bytes and not memory:
-            memory = thread_bytes * max(self._hub.execute("SELECT current_setting('threads')").fetchall()[0][0], 2)
+            memory = thread_bytes * max(self._threads, 2)
         self._hub.execute(f"SET memory_limit = '{memory}B'" if memory else "RESET memory_limit")
 
     def is_light(self) -> bool:

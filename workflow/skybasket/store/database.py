@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import duckdb
@@ -56,7 +56,7 @@ class Database:
         self.borrowed: duckdb.DuckDBPyConnection | None = None
         self._copy: Database | None = None
         self._lingers, self.was_opened = False, threading.Event()
-        self._kept: tuple[ExitStack, duckdb.DuckDBPyConnection] | None = None
+        self._kept: tuple[ExitStack, Session] | None = None
         if isinstance(target, str) and target == ":memory:":
             target = duckdb.connect(config={"autoinstall_known_extensions": False})
         if isinstance(target, str | os.PathLike):
@@ -81,6 +81,7 @@ class Database:
         self.file_name = self.path.name if on_disk else None
 
     def close(self) -> None:
+        self.let_go()
         if self.borrowed is None:
             self.connector.close()
 
@@ -123,24 +124,17 @@ class Database:
         `thread_bytes` a thread; by itself it would take 80% of the machine first.
         """
         with reported(), ExitStack() as stack:
-            connection, kept, self._kept = self.borrowed, self._kept, None
+            kept, self._kept = self._kept, None
             if kept:
                 stack.push(kept[0])
-                connection, write = kept[1], True
+                session, write = kept[1], True
                 self.connector.limit(self.memory_limit, thread_bytes)
             else:
                 stack.enter_context(_turns.setdefault(self.path, threading.RLock()))
-            if connection is None:
-                spill = stack.enter_context(self.workspace() if write else nullcontext(None))
-                if spill and not self.path.exists():
-                    blank.create(self.path, spill, as_store)
-                timeout = self.lock_timeout * patience
-                connection = stack.enter_context(
-                    self.connector.connect(spill, timeout, self.memory_limit, thread_bytes)
-                )
+                session = Session(self.borrowed or self._connect(stack, write, patience, thread_bytes, as_store))
             self.was_opened.set()
             # The caller's decimal context may round.
-            with decimal.localcontext(decimal.Context(prec=60)), closing(Session(connection)) as session:
+            with decimal.localcontext(decimal.Context(prec=60)), session:
                 try:
                     yield session
                 except SkybasketError as error:
@@ -150,15 +144,26 @@ class Database:
                         ) from None
                     raise
             if self._lingers and write and self.connector.is_light():
-                self._kept = stack.pop_all(), connection
+                self._kept = stack.pop_all(), session
+
+    def _connect(
+        self, stack: ExitStack, write: bool, patience: float, thread_bytes: int, as_store: bool
+    ) -> duckdb.DuckDBPyConnection:
+        spill = stack.enter_context(self.workspace() if write else nullcontext(None))
+        if spill and not self.path.exists():
+            blank.create(self.path, spill, as_store)
+        timeout = self.lock_timeout * patience
+        return stack.enter_context(self.connector.connect(spill, timeout, self.memory_limit, thread_bytes))
 
     @contextmanager
     def write(self, patience: float = 1, thread_bytes: int = 0, create: bool = True) -> Iterator[Session]:
         """A session on an up-to-date store, after clearing up behind killed processes."""
         database = self if create or self.exists() else Database(ConnectOptions(":memory:"))
         with database.open(True, patience, thread_bytes, as_store=True) as session:
-            schema.bring_up_to_date(session)
-            runs.mark_dead(session, sweep(self.path))
+            if not session.is_ready:
+                schema.bring_up_to_date(session)
+                runs.mark_dead(session, sweep(self.path))
+                session.is_ready = True
             yield session
 
     @contextmanager
@@ -167,7 +172,7 @@ class Database:
         revision = None
         if self.exists():
             with self.open(False) as session:
-                revision = schema.revision_of(session)
+                revision = schema.revisions()[-1] if session.is_ready else schema.revision_of(session)
                 if revision == schema.revisions()[-1] or not (revision or or_empty):
                     yield session
                     return

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 
@@ -44,30 +44,36 @@ class Session:
         self.connection = connection
         self.temporaries: list[str] = []
         self._streams: dict[str, _Stream] = {}
+        self.is_ready = False  # Its store is known to be up to date, with no runs of dead processes.
         settings = ", ".join(f"current_setting('{name}')::VARCHAR" for name in PINNED)
         self.catalog, *values = self.row(f"SELECT current_database(), {settings}")
         self.in_transaction = self.is_callers_transaction = self.has_open_transaction()
         self.mining = identifier(self.catalog, "mining")  # In a file named mining.duckdb, `mining` is ambiguous.
         self._changed: dict[str, str] = {}
-        for name, value in zip(PINNED, values, strict=True):
-            if value != PINNED[name]:
-                self.pin(name, PINNED[name])
+        self._unlike = [name for name, value in zip(PINNED, values, strict=True) if value != PINNED[name]]
+
+    def __enter__(self) -> Self:
+        """It may be entered again while the connection has had no other user."""
+        for name in self._unlike:
+            self.pin(name, PINNED[name])
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(duckdb.Error):  # An aborted transaction refuses everything; its rollback drops these.
+            self.drop(*self.temporaries)
+            while self._streams:
+                self.connection.unregister(self._streams.popitem()[0])
+        while self._changed:
+            name, value = self._changed.popitem()
+            # The settings are the database's, so a second connection can restore them if this one is aborted.
+            (self.connection.cursor() if self.is_aborted() else self.connection).execute(
+                f"SET {name} = {literal(value)}"
+            )
 
     def pin(self, name: str, value: str) -> None:
         """Change a setting until the session ends."""
         self._changed.setdefault(name, self.value(f"SELECT current_setting('{name}')::VARCHAR"))
         self.execute(f"SET {name} = {literal(value)}")
-
-    def close(self) -> None:
-        with suppress(duckdb.Error):  # An aborted transaction refuses everything; its rollback drops these.
-            self.drop(*self.temporaries)
-            for name in self._streams:
-                self.connection.unregister(name)
-        for name, value in self._changed.items():
-            # The settings are the database's, so a second connection can restore them if this one is aborted.
-            (self.connection.cursor() if self.is_aborted() else self.connection).execute(
-                f"SET {name} = {literal(value)}"
-            )
 
     def has_open_transaction(self) -> bool:
         """Two statements share a transaction id only inside one."""
