@@ -35,8 +35,10 @@ def start(session: Session, run_id: int, **values: Any) -> None:
 def add_patterns(session: Session, run_id: int, patterns: str, rank: bool) -> None:
     """They keep their ids, unless those are to be their `rank` by utility."""
     pattern_id = "pattern_id"
-    if rank:
-        pattern_id = "row_number() OVER (ORDER BY group_id, layer, amount DESC, support DESC, length, list_sort(codes))"
+    if rank:  # Lists are slow to sort and to compare, so only those of ties are.
+        ties = "count(*) OVER (PARTITION BY group_id, layer, amount, support, length) AS ties"
+        order = "group_id, layer, amount DESC, support DESC, length, if(ties > 1, list_sort(codes), NULL)"
+        pattern_id, patterns = f"row_number() OVER (ORDER BY {order})", f"(SELECT *, {ties} FROM {patterns})"
     session.execute(
         f"INSERT INTO {session.mining}.stored_patterns SELECT {run_id}, {pattern_id}, group_id, nullif(layer, 0), "
         f"amount, support, length, codes FROM {patterns}"
@@ -83,11 +85,10 @@ def mark_dead(session: Session, alive: Sequence[str]) -> None:
 
 def select(session: Session, condition: str = "true", limit: int | None = None, /, **parameters: Any) -> list[RunRow]:
     """Runs, newest first."""
-    records = session.records(
-        f"SELECT * EXCLUDE (workspace) FROM {session.mining}.runs WHERE {condition} ORDER BY run_id DESC "
-        f"LIMIT {'NULL' if limit is None else int(limit)}",
-        **parameters,
-    )
+    query = f"SELECT * EXCLUDE (workspace) FROM {session.mining}.runs WHERE {condition}"
+    # Ordering so many columns takes DuckDB longer than finding a run, which is asked far more often.
+    newest = "" if limit is None else f" ORDER BY run_id DESC LIMIT {int(limit)}"
+    records = sorted(session.records(query + newest, **parameters), key=lambda record: -record["run_id"])
     for record in records:
         for name in ("parameters", "cluster", "details"):
             record[name] = record[name] and json.loads(record[name])
@@ -96,7 +97,7 @@ def select(session: Session, condition: str = "true", limit: int | None = None, 
 
 def require(session: Session, which: int | str | None, but_rules: bool = False) -> RunRow:
     """A run by its id, or the newest succeeded run of a dataset or of all, which may be asked not to be of rules."""
-    found = [] if which is None else select(session, "run_id::VARCHAR = $which", 1, which=str(which))
+    found = [] if which is None else select(session, "run_id::VARCHAR = $which", which=str(which))
     if not found and (which is None or isinstance(which, str)):
         own = "status = 'succeeded' AND ($which IS NULL OR dataset = $which)"
         found = select(session, f"{own} AND mode <> 'rules'", 1, which=which) if but_rules else []
