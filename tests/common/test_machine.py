@@ -66,7 +66,7 @@ def test_line_ends_do_not_change_a_digest():
     Path("lf.py").write_bytes(b"a = 1\nb = 2\n")
     Path("crlf.py").write_bytes(b"a = 1\r\nb = 2\r\n")
     Path("other.py").write_bytes(b"a = 1\nb = 3\n")
-    assert cache.digest([Path("lf.py")]) == cache.digest([Path("crlf.py")]) != cache.digest([Path("other.py")])
+    assert cache.digest(Path(), "lf.py") == cache.digest(Path(), "crlf.py") != cache.digest(Path(), "other.py")
 
 
 CGROUPS = {

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
     from skybasket.api.run import Run
     from skybasket.api.warehouse import Warehouse
-    from skybasket.spec.columns import Bundle, Pattern, Rule, Suggestion
+    from skybasket.spec.columns import Bundle, Pattern, Rule
+    from skybasket.spec.figures import Suggestion
 
 __all__ = [
     "Bundle",
@@ -29,8 +30,8 @@ __all__ = [
     "__version__",
     "connect",
 ]
-_HOMES = dict.fromkeys(("Bundle", "Pattern", "Rule", "Suggestion"), "spec.columns")
-_HOMES |= {"Run": "api.run", "Warehouse": "api.warehouse"}
+_HOMES = dict.fromkeys(("Bundle", "Pattern", "Rule"), "spec.columns")
+_HOMES |= {"Suggestion": "spec.figures", "Run": "api.run", "Warehouse": "api.warehouse"}
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 

@@ -14,7 +14,8 @@ from skybasket.analysis.tabular import SHOWN, Answer, Preview
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.wording import plain
-from skybasket.spec.columns import Change, Column, columns_of
+from skybasket.spec.columns import Column, columns_of
+from skybasket.spec.figures import Change
 from skybasket.store.results import names_apart
 from skybasket.store.runs import RunRow, require_patterns, require_succeeded
 from skybasket.store.scope import Scope, lines_asked

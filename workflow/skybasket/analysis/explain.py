@@ -13,7 +13,8 @@ from skybasket.analysis.expectation import Expectation, expectations
 from skybasket.analysis.tabular import SHOWN, Answer, Preview
 from skybasket.common.errors import InputError
 from skybasket.common.wording import counted
-from skybasket.spec.columns import Column, Contribution, columns_of
+from skybasket.spec.columns import Column, columns_of
+from skybasket.spec.figures import Contribution
 from skybasket.spec.formats import estimate, money, ratio
 from skybasket.store.scope import GroupTotals, Scope
 from skybasket.store.session import Session

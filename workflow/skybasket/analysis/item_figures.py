@@ -5,7 +5,7 @@ from __future__ import annotations
 from skybasket.analysis.listings import Listing
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.wording import counted
-from skybasket.spec.columns import ItemFigures
+from skybasket.spec.figures import ItemFigures
 from skybasket.spec.options import ItemsOptions
 from skybasket.store import datasets
 from skybasket.store.scope import Scope

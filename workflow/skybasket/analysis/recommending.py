@@ -10,7 +10,7 @@ import numpy as np
 from skybasket.analysis.listings import Listing
 from skybasket.common import arrays
 from skybasket.common.wording import counted
-from skybasket.spec.columns import Suggestion
+from skybasket.spec.figures import Suggestion
 from skybasket.spec.options import RecommendOptions
 from skybasket.store import levels, runs
 from skybasket.store.session import Session

@@ -14,7 +14,8 @@ from skybasket.analysis.trend import trends
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.wording import flag, plain
-from skybasket.spec.columns import KINDS, TrackPoint
+from skybasket.spec.columns import KINDS
+from skybasket.spec.figures import TrackPoint
 from skybasket.spec.options import Selection, TrackOptions
 from skybasket.store import datasets, results, transactions
 from skybasket.store.runs import RunRow, require_patterns

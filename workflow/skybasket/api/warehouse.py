@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from skybasket.analysis.listings import Listing
     from skybasket.analysis.track import Track
     from skybasket.loading.summary import LoadSummary
-    from skybasket.spec.columns import ItemFigures, RankingScore
+    from skybasket.spec.figures import ItemFigures, RankingScore
 
 log = logging.getLogger(__name__)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import dataclasses
 import functools
 import inspect
@@ -104,4 +105,5 @@ def opened(connection: Given) -> Iterator[Warehouse]:
 
         warehouse = Warehouse(ConnectOptions.of(connection))
         warehouse.progress = progress
+        atexit.register(warehouse.close)  # The command exits sooner, and so spares itself shutting DuckDB down.
         yield warehouse

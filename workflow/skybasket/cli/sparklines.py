@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from skybasket.cli import terminal
-from skybasket.spec.columns import TrackPoint
+from skybasket.spec.figures import TrackPoint
 from skybasket.spec.formats import cents, first_few
 
 if TYPE_CHECKING:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import functools
+import glob
 import hashlib
 import os
 import tempfile
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -60,7 +60,10 @@ def write(name: str, content: bytes) -> None:
     draft.replace(path)
 
 
-def digest(sources: Iterable[Path]) -> str:
-    """A name for these source files' contents, whatever their line ends. Editing any of them misses the cache."""
-    contents = b"".join(path.read_bytes() for path in sorted(sources))
-    return hashlib.sha256(contents.replace(b"\r\n", b"\n")).hexdigest()[:16]
+def digest(folder: Path, pattern: str) -> str:
+    """A name for what some source files hold, whatever their line ends. Editing any of them misses the cache."""
+    contents = hashlib.sha256()
+    for name in sorted(glob.glob(pattern, root_dir=folder, recursive=True)):
+        with open(os.path.join(folder, name), "rb", buffering=0) as file:  # pathlib would take three times as long.
+            contents.update(file.read().replace(b"\r\n", b"\n"))
+    return contents.hexdigest()[:16]

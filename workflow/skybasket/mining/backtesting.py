@@ -20,7 +20,7 @@ from skybasket.mining.kinds import load_kernels
 from skybasket.mining.ruling import Ruling
 from skybasket.mining.runner import budget_for
 from skybasket.mining.watch import Watch
-from skybasket.spec.columns import RankingScore
+from skybasket.spec.figures import RankingScore
 from skybasket.spec.options import BacktestOptions, ConnectOptions
 from skybasket.store import datasets, holdout
 from skybasket.store.database import Database, reported

@@ -16,7 +16,7 @@ from skybasket.common import cache
 from skybasket.engine.native.signatures import lay_out, members_of
 from skybasket.engine.native.units import Unit, optional
 
-SOURCES = cache.digest(Path(__file__).parents[1].rglob("*.py"))
+SOURCES = cache.digest(Path(__file__).parents[1], "**/*.py")
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 _linking = threading.Lock()
@@ -95,10 +95,10 @@ def link(units: Iterable[Unit]) -> None:
         for unit in codes.keys() - _linked:
             _engine().add_object_file(llvm.ObjectFileRef.from_data(codes[unit]))
             _linked.add(unit)
+        _engine().finalize_object()
 
 
 def _address(unit: Unit) -> int:
     link([unit])
     with _linking:
-        _engine().finalize_object()
         return _engine().get_function_address(unit.name)
