@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from skybasket.common.background import ahead
+
 ROW_GROUP = 122_880  # DuckDB's. Its threads each take a batch, and one of this size needs no rewriting later.
 
 
@@ -58,7 +60,11 @@ def batch(**columns: Any) -> Any:
 
 
 def in_row_groups(batches: Iterable[Any]) -> Iterator[Any]:
-    """The same rows in batches of ROW_GROUP, each as soon as it is full. DuckDB stores one while the next is made."""
+    """The same rows in batches of ROW_GROUP. Another thread makes the next while DuckDB stores one."""
+    return ahead(_regrouped(batches))
+
+
+def _regrouped(batches: Iterable[Any]) -> Iterator[Any]:
     waiting: list[Any] = []
     rows = 0
     for own in batches:

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import TypeVar
+
+Value = TypeVar("Value")
 
 
 def meanwhile(prepare: Callable[[], object]) -> threading.Thread:
@@ -16,3 +21,12 @@ def meanwhile(prepare: Callable[[], object]) -> threading.Thread:
 
     (thread := threading.Thread(target=quietly)).start()
     return thread
+
+
+def ahead(values: Iterator[Value]) -> Iterator[Value]:
+    """The same values, of which a few are made before they are asked for. None of them is None."""
+    with ThreadPoolExecutor(1) as helper:
+        pending = deque(helper.submit(next, values, None) for _ in range(3))
+        while (value := pending.popleft().result()) is not None:
+            pending.append(helper.submit(next, values, None))
+            yield value

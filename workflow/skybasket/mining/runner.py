@@ -89,6 +89,7 @@ class _Attempt:
             dataset_id=dataset.dataset_id, dataset_transactions=dataset.transactions, workspace=token(folder),
         )  # fmt: skip
         log.debug("Run %d of %s has started.", self.run_id, dataset.dataset)
+        self.database.done_writing()
         self.progress("Computing TWUs in SQL", None)
         with session.transaction():  # All stages see one version of the dataset, even on a shared connection.
             if datasets.require(session, dataset.dataset).version != dataset.version:

@@ -14,6 +14,7 @@ from typing import Any
 
 import duckdb
 
+from skybasket.common.background import meanwhile
 from skybasket.common.errors import InputError, SkybasketError
 from skybasket.common.sqltext import identifier, literal
 
@@ -29,6 +30,8 @@ class Connector:
         self.path = path
         self._hub: duckdb.DuckDBPyConnection | None = None
         self._starting = threading.Lock()
+        self._attached: str | None = None  # The file's name in SQL.
+        self._checkpoint: threading.Thread | None = None
 
     def start(self) -> duckdb.DuckDBPyConnection:
         """Any thread may start DuckDB ahead of its use."""
@@ -42,6 +45,7 @@ class Connector:
             return self._hub
 
     def close(self) -> None:
+        self.await_checkpoint()
         with self._starting:
             hub, self._hub = self._hub, None
         if hub is not None:
@@ -57,7 +61,7 @@ class Connector:
             hub = self._configured(folder, memory, thread_bytes)
             if folder and not os.access(self.path, os.W_OK):
                 raise SkybasketError(f"{self.path} is read-only. Make it writable, or use another file with --db.")
-            name = self._attach(hub, folder is None, timeout)
+            name = self._attached = self._attach(hub, folder is None, timeout)
             if name is None:
                 with closing(self._share()) as connection:
                     yield connection
@@ -66,6 +70,7 @@ class Connector:
             with closing(hub.cursor()) as connection:
                 connection.execute(f"USE {name}; SET enable_progress_bar = false")
                 yield connection
+            self.await_checkpoint()
             is_light = self.is_light()
             # What was committed is safe in the log, even if a full disk stops it from reaching the file now.
             with suppress(duckdb.Error):
@@ -91,6 +96,21 @@ class Connector:
         if thread_bytes and not memory:
             memory = thread_bytes * max(self._threads, 2)
         self._hub.execute(f"SET memory_limit = '{memory}B'" if memory else "RESET memory_limit")
+
+    def checkpoint_meanwhile(self) -> None:
+        """Move what is committed from the log to the file, which detaching it would otherwise wait for."""
+        hub, name = self._hub, self._attached
+
+        def checkpoint() -> None:
+            if hub and name:
+                with closing(hub.cursor()) as connection:
+                    connection.execute(f"CHECKPOINT {name}")
+
+        self._checkpoint = meanwhile(checkpoint)
+
+    def await_checkpoint(self) -> None:
+        if self._checkpoint:
+            self._checkpoint.join()
 
     def is_light(self) -> bool:
         """Whether DuckDB has used so little that it need not be shut down."""

@@ -55,7 +55,7 @@ class Database:
         target, self.memory_limit, self.lock_timeout = options.db, options.memory_limit, options.lock_timeout
         self.borrowed: duckdb.DuckDBPyConnection | None = None
         self._copy: Database | None = None
-        self._lingers, self.was_opened = False, threading.Event()
+        self._lingers, self._has_lingered, self.was_opened = False, False, threading.Event()
         self._kept: tuple[ExitStack, Session] | None = None
         if isinstance(target, str) and target == ":memory:":
             target = duckdb.connect(config={"autoinstall_known_extensions": False})
@@ -108,6 +108,11 @@ class Database:
             self._lingers = False
             self.let_go()
 
+    def done_writing(self) -> None:
+        """The open session will only read from now on, so another core can store what a load has left in the log."""
+        if self._has_lingered:
+            self.connector.checkpoint_meanwhile()
+
     def let_go(self) -> None:
         kept, self._kept = self._kept, None
         if kept:
@@ -125,9 +130,11 @@ class Database:
         """
         with reported(), ExitStack() as stack:
             kept, self._kept = self._kept, None
+            self._has_lingered = bool(kept)
             if kept:
                 stack.push(kept[0])
                 session, write = kept[1], True
+                self.connector.await_checkpoint()
                 self.connector.limit(self.memory_limit, thread_bytes)
             else:
                 stack.enter_context(_turns.setdefault(self.path, threading.RLock()))
