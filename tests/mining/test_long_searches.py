@@ -2,6 +2,7 @@
 
 import logging
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -117,3 +118,13 @@ def test_calls_that_linger_see_each_other_and_leave_nothing(on_disk):
             one.items for one in first.patterns()
         ]
     assert cli_json("sql", "FROM mine") == [{"one": 1}]
+
+
+def test_a_load_reaches_the_file_while_its_lines_are_searched():
+    warehouse, lines = skybasket.connect("warehouse.duckdb"), dense_lines(2000, 10)
+    with warehouse.lingering():
+        run = warehouse.mine(write_csv("d.csv", lines), top_k=3)
+        assert sum(log.stat().st_size for log in Path().glob("*.wal")) < len(lines)
+    stored = query("warehouse.duckdb", "SELECT count(*), sum(utility) FROM mining.lines")
+    assert stored == [(len(lines), sum(line[2] for line in lines))]
+    assert len(run.patterns()) == 3

@@ -1,9 +1,9 @@
-"""An answer that starts in memory and goes on in a file."""
+"""Answers and lines that wait in memory, or in files."""
 
 import pytest
 
 from helpers import dense_lines, write_csv
-from skybasket.mining import spool
+from skybasket.mining import spool, tidlists
 
 
 @pytest.mark.parametrize("held", [0, 300])
@@ -19,4 +19,5 @@ def test_an_answer_is_the_same_wherever_it_waited(warehouse, monkeypatch, held, 
     in_memory = answer()
     assert len(in_memory) >= 200
     monkeypatch.setattr(spool, "HELD_ITEMS", held)
+    monkeypatch.setattr(tidlists, "HELD_LINES", held)
     assert answer() == in_memory

@@ -121,7 +121,7 @@ class _Attempt:
         assert self.run_id is not None
         self.progress(f"Storing {patterns:,} patterns", None)
         # DuckDB holds a row group a thread, and long patterns make large ones.
-        thread_bytes = WRITE_BACK_THREAD_BYTES + ROW_GROUP * 8 * items // max(patterns, 1)
+        thread_bytes = WRITE_BACK_THREAD_BYTES + ROW_GROUP * 8 * items // patterns if patterns > ROW_GROUP else 0
         with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
             if not runs.select(session, f"run_id = {self.run_id}"):
                 raise SkybasketError(f"Run {self.run_id} is no longer in the database. Was the file replaced?")

@@ -12,29 +12,42 @@ from skybasket.engine.records import Array, Lines
 from skybasket.store.session import Session
 
 LINE_TYPES = {"position": np.int32, "tid": np.int32, "amount": np.int64}
+HELD_LINES = 2_000_000  # So many are read once and kept, which spares many small groups the files.
 
 
 class LineFiles:
     """A file for each column of a query, so that the lists and DuckDB's buffers are never in memory together."""
 
     def __init__(self, session: Session, query: str, stem: Path) -> None:
+        self._held: Lines | None = None
+        self.count = 0
         self.paths = {name: stem.with_suffix(f".{name}") for name in LINE_TYPES}
         with ExitStack() as stack:
             files = {name: stack.enter_context(path.open("wb")) for name, path in self.paths.items()}
             for batch in session.connection.sql(query).to_arrow_reader(1 << 18):
+                self.count += len(batch)
                 for name, file in files.items():
                     file.write(arrays.to_numpy(batch[name]).data)
 
+    def _all(self) -> Lines:
+        if self._held is not None:
+            return self._held
+        is_small = self.count <= HELD_LINES
+        read = np.fromfile if is_small else _mapped
+        lines = Lines(*(read(self.paths[name], kind) for name, kind in LINE_TYPES.items()))
+        self._held = lines if is_small else None
+        return lines
+
     def starts(self, positions: Array) -> Array:
         """How many lines come before each of these items. All lines of earlier ones must."""
-        return np.searchsorted(np.fromfile(self.paths["position"], np.int32), positions.astype(np.int32))
+        return np.searchsorted(self._all().items, positions.astype(np.int32))
 
     def read(self, start: int, count: int, first: int) -> Lines:
-        """A group's lines, whose items are counted from the position `first`."""
-        lines = Lines(*(np.empty(count, kind) for kind in LINE_TYPES.values()))
-        for path, column in zip(self.paths.values(), lines, strict=True):
-            with open(path, "rb") as file:
-                file.seek(start * column.itemsize)
-                file.readinto(column)
-        lines.items[:] -= first
-        return lines
+        """A group's lines, whose items are counted from the position `first`. Others may share them."""
+        items, tids, amounts = (column[start : start + count] for column in self._all())
+        return Lines(items - np.int32(first) if first else items, tids, amounts)
+
+
+def _mapped(path: Path, kind: type) -> Array:
+    """This spares a copy. The memory and the file are let go with the last view of it."""
+    return np.asarray(np.memmap(path, kind, "c"))

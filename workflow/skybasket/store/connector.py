@@ -30,6 +30,7 @@ class Connector:
         self.path = path
         self._hub: duckdb.DuckDBPyConnection | None = None
         self._starting = threading.Lock()
+        self._memory: int | None = None  # Its limit.
         self._attached: str | None = None  # The file's name in SQL.
         self._checkpoint: threading.Thread | None = None
 
@@ -41,7 +42,7 @@ class Connector:
             if self._hub is None:
                 hub = duckdb.connect(config=config)
                 [(self._threads,)] = hub.execute("SELECT current_setting('threads')").fetchall()
-                self._hub = hub
+                self._hub, self._memory = hub, None
             return self._hub
 
     def close(self) -> None:
@@ -95,7 +96,9 @@ class Connector:
         assert self._hub
         if thread_bytes and not memory:
             memory = thread_bytes * max(self._threads, 2)
-        self._hub.execute(f"SET memory_limit = '{memory}B'" if memory else "RESET memory_limit")
+        if memory != self._memory:  # Each change has DuckDB give back what it has freed, and take it again later.
+            self._hub.execute(f"SET memory_limit = '{memory}B'" if memory else "RESET memory_limit")
+            self._memory = memory
 
     def checkpoint_meanwhile(self) -> None:
         """Move what is committed from the log to the file, which detaching it would otherwise wait for."""
