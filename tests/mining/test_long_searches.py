@@ -1,7 +1,10 @@
 """What a user sees of a search that would never end, and how it is ended."""
 
 import logging
+import signal
 import subprocess
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -9,7 +12,9 @@ import pytest
 import skybasket
 from helpers import COMMAND, cli, cli_json, dense_lines, query, start, wait_until, write_csv
 from skybasket import SkybasketError
+from skybasket.common.background import meanwhile
 from skybasket.mining import runner, watch
+from skybasket.store import connector
 
 
 @pytest.fixture
@@ -128,3 +133,23 @@ def test_a_load_reaches_the_file_while_its_lines_are_searched():
     stored = query("warehouse.duckdb", "SELECT count(*), sum(utility) FROM mining.lines")
     assert stored == [(len(lines), sum(line[2] for line in lines))]
     assert len(run.patterns()) == 3
+
+
+def test_ctrl_c_does_not_close_duckdb_under_a_checkpoint(on_disk, monkeypatch):
+    resumed = threading.Event()
+
+    def interrupted(checkpoint):
+        def slowly():
+            time.sleep(0.5)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.5)
+            resumed.set()
+            checkpoint()
+
+        return meanwhile(slowly)
+
+    monkeypatch.setattr(connector, "meanwhile", interrupted)
+    with pytest.raises(KeyboardInterrupt), on_disk.lingering():
+        on_disk.mine(write_csv("d.csv", dense_lines(20, 5)))
+    assert resumed.is_set()
+    assert on_disk.runs()[0].status == "interrupted"

@@ -32,7 +32,7 @@ class Connector:
         self._starting = threading.Lock()
         self._memory: int | None = None  # Its limit.
         self._attached: str | None = None  # The file's name in SQL.
-        self._checkpoint: threading.Thread | None = None
+        self._checkpointed: threading.Event | None = None
 
     def start(self) -> duckdb.DuckDBPyConnection:
         """Any thread may start DuckDB ahead of its use."""
@@ -102,18 +102,23 @@ class Connector:
 
     def checkpoint_meanwhile(self) -> None:
         """Move what is committed from the log to the file, which detaching it would otherwise wait for."""
-        hub, name = self._hub, self._attached
+        hub, name, ended = self._hub, self._attached, threading.Event()
 
         def checkpoint() -> None:
-            if hub and name:
-                with closing(hub.cursor()) as connection:
-                    connection.execute(f"CHECKPOINT {name}")
+            try:
+                if hub and name:
+                    with closing(hub.cursor()) as connection:
+                        connection.execute(f"CHECKPOINT {name}")
+            finally:
+                ended.set()
 
-        self._checkpoint = meanwhile(checkpoint)
+        meanwhile(checkpoint)
+        self._checkpointed = ended
 
     def await_checkpoint(self) -> None:
-        if self._checkpoint:
-            self._checkpoint.join()
+        """Not by joining its thread, which would count as ended once Ctrl-C had interrupted that."""
+        if self._checkpointed:
+            self._checkpointed.wait()
 
     def is_light(self) -> bool:
         """Whether DuckDB has used so little that it need not be shut down."""
