@@ -29,26 +29,27 @@ def _order(keys: np.ndarray) -> np.ndarray:
     return order
 
 
+def _sorted(lines: Columns, keys: np.ndarray) -> Columns:
+    if (keys[1:] >= keys[:-1]).all():
+        return lines
+    order = _order(keys - keys.min())
+    return [column.take(order) for column in lines]
+
+
 def _blocks(lines: Any) -> Iterator[Columns]:
     """Each block's lines, by tid. A batch is mostly in that order already, and is then only cut up."""
-    batches = [_by_tid(list(map(arrays.to_numpy, batch.columns))) for batch in lines.to_batches() if len(batch)]
-    span = int(max(columns[TID][-1] for columns in batches) - min(columns[TID][0] for columns in batches)) + 1
+    batches = [list(map(arrays.to_numpy, batch.columns)) for batch in lines.to_batches() if len(batch)]
+    span = int(max(columns[TID].max() for columns in batches) - min(columns[TID].min() for columns in batches)) + 1
     size, pieces = min(BLOCK_TRANSACTIONS, BLOCK_LINES * span // len(lines) + 1), defaultdict(list)
-    for columns in batches:
-        numbers = columns[TID] // size
+    for batch in batches:
+        numbers = batch[TID] // size
+        *columns, numbers = _sorted([*batch, numbers], numbers)
         for start, stop in pairwise([0, *np.flatnonzero(numbers[1:] != numbers[:-1]) + 1, len(numbers)]):
             pieces[numbers[start]].append([column[start:stop] for column in columns])
     for number in sorted(pieces):
-        own = sorted(pieces[number], key=lambda columns: columns[TID][0])
-        yield _by_tid(own[0] if len(own) == 1 else list(map(np.concatenate, zip(*own, strict=True))))
-
-
-def _by_tid(lines: Columns) -> Columns:
-    tids = lines[TID]
-    if (tids[1:] >= tids[:-1]).all():
-        return lines
-    order = _order(tids - tids.min())
-    return [column.take(order) for column in lines]
+        own = sorted(pieces.pop(number), key=lambda columns: columns[TID][0])
+        block = own[0] if len(own) == 1 else list(map(np.concatenate, zip(*own, strict=True)))
+        yield _sorted(block, block[TID])
 
 
 def _merged(block: Columns, combine: np.ufunc) -> Any:
