@@ -71,6 +71,7 @@ def _regrouped(batches: Iterable[Any]) -> Iterator[Any]:
         while rows + len(own) >= ROW_GROUP:
             yield pa.concat_batches([*waiting, own.slice(0, ROW_GROUP - rows)])
             own, waiting, rows = own.slice(ROW_GROUP - rows), [], 0
-        waiting, rows = [*waiting, own], rows + len(own)
+        waiting.append(own)
+        rows += len(own)
     if rows:
         yield pa.concat_batches(waiting)
