@@ -120,7 +120,7 @@ class _Attempt:
     def commit(self, patterns: int, items: int) -> RunRow:
         assert self.run_id is not None
         self.progress(f"Storing {patterns:,} patterns", None)
-        # DuckDB holds a row group a thread, and long patterns make large ones.
+        # DuckDB holds a row group a thread, and long patterns make large ones. A single one needs no limit.
         thread_bytes = WRITE_BACK_THREAD_BYTES + ROW_GROUP * 8 * items // patterns if patterns > ROW_GROUP else 0
         with self.database.write(WRITE_BACK_PATIENCE, thread_bytes) as session, session.transaction():
             if not runs.select(session, f"run_id = {self.run_id}"):

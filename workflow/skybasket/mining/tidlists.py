@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,24 +21,24 @@ class LineFiles:
     """A file for each column of a query, so that the lists and DuckDB's buffers are never in memory together."""
 
     def __init__(self, session: Session, query: str, stem: Path) -> None:
-        self._held: Lines | None = None
-        self.count = 0
+        self._count = 0
         self.paths = {name: stem.with_suffix(f".{name}") for name in LINE_TYPES}
         with ExitStack() as stack:
             files = {name: stack.enter_context(path.open("wb")) for name, path in self.paths.items()}
             for batch in session.connection.sql(query).to_arrow_reader(1 << 18):
-                self.count += len(batch)
+                self._count += len(batch)
                 for name, file in files.items():
                     file.write(arrays.to_numpy(batch[name]).data)
 
     def _all(self) -> Lines:
-        if self._held is not None:
-            return self._held
-        is_small = self.count <= HELD_LINES
-        read = np.fromfile if is_small else _mapped
-        lines = Lines(*(read(self.paths[name], kind) for name, kind in LINE_TYPES.items()))
-        self._held = lines if is_small else None
-        return lines
+        return self._held if self._count <= HELD_LINES else self._columns(_mapped)
+
+    @cached_property
+    def _held(self) -> Lines:
+        return self._columns(np.fromfile)
+
+    def _columns(self, read: Callable[[Path, type], Array]) -> Lines:
+        return Lines(*(read(self.paths[name], kind) for name, kind in LINE_TYPES.items()))
 
     def starts(self, positions: Array) -> Array:
         """How many lines come before each of these items. All lines of earlier ones must."""

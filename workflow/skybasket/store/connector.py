@@ -103,12 +103,13 @@ class Connector:
     def checkpoint_meanwhile(self) -> None:
         """Move what is committed from the log to the file, which detaching it would otherwise wait for."""
         hub, name, ended = self._hub, self._attached, threading.Event()
+        if not (hub and name):
+            return
 
         def checkpoint() -> None:
             try:
-                if hub and name:
-                    with closing(hub.cursor()) as connection:
-                        connection.execute(f"CHECKPOINT {name}")
+                with closing(hub.cursor()) as connection:
+                    connection.execute(f"CHECKPOINT {name}")
             finally:
                 ended.set()
 

@@ -179,8 +179,8 @@ class Database:
         revision = None
         if self.exists():
             with self.open(False) as session:
-                revision = schema.revisions()[-1] if session.is_ready else schema.revision_of(session)
-                if revision == schema.revisions()[-1] or not (revision or or_empty):
+                revision = None if session.is_ready else schema.revision_of(session)
+                if session.is_ready or revision == schema.revisions()[-1] or not (revision or or_empty):
                     yield session
                     return
         if revision is None:
