@@ -9,6 +9,7 @@ import pytest
 
 import skybasket
 from helpers import PAPER_LINES, ROOT, need, plain_duckdb, wait_until, write_csv
+from skybasket.engine.native import dispatch
 
 os.environ.setdefault("SKYBASKET_CACHE_DIR", str(ROOT / ".pytest_cache" / "skybasket"))
 os.environ |= {
@@ -24,6 +25,13 @@ for name in ("SKYBASKET_DB", "SKYBASKET_DEBUG", "SKYBASKET_LOCK_TIMEOUT", "FORCE
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def native_way_works():
+    """njit gives the same answers, so it would hide a fault in the own compile step."""
+    yield
+    assert not dispatch._native_has_failed
 
 
 @pytest.fixture

@@ -25,7 +25,8 @@ from skybasket.mining import pairs
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("SKYBASKET_SHARED", ROOT.parent / "shared"))
 SEEDS = range(int(os.environ.get("SKYBASKET_TEST_SEEDS", "3")))
-CHECKED_SEED = 2
+NJIT_SEED, CHECKED_SEED = 1, 2
+GAVE_UP = "own compile step failed"
 COMMAND = (sys.executable, "-m", "skybasket")
 # Root ignores permissions unless it gives up that capability.
 WITHOUT_PRIVILEGE = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
@@ -45,10 +46,11 @@ PAPER_LINES = [(t, item, count * PROFITS[item]) for t, row in PAPER.items() for 
 
 
 def each_kind(seeds):
-    """For a test on random utilities of each kind. One seed is left to the run in which kernels check their indices."""
-    seeds = [CHECKED_SEED] if os.environ.get("NUMBA_BOUNDSCHECK") else [one for one in seeds if one != CHECKED_SEED]
+    """For a test on random utilities of each kind. Two seeds are left to the runs with kernels built in other ways."""
+    only = os.environ.get("SKYBASKET_TEST_ONLY_SEED")
+    seeds = [int(only)] if only else [one for one in seeds if one not in (NJIT_SEED, CHECKED_SEED)]
     cases = [
-        pytest.param(kind, seed, marks=[pytest.mark.quick] * ((kind, seed) == ("mixed", 0)))
+        pytest.param(kind, seed, marks=[pytest.mark.oracle, *[pytest.mark.quick] * ((kind, seed) == ("mixed", 0))])
         for kind in oracle.UTILITIES
         for seed in seeds
     ]
@@ -144,6 +146,7 @@ def cli(*arguments, code=0, **options):
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     assert "This is a bug" not in done.stderr
+    assert GAVE_UP not in done.stderr
     return done
 
 

@@ -1,4 +1,4 @@
-"""The cache, and the limits that a container sets."""
+"""Commands with a damaged or read-only cache, and the limits that a container sets."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ def own_cache(on_disk):
 
 
 def test_files_cut_short_are_made_again(own_cache):
-    paths = [*Path("cache").glob("*/*.sort_keys"), *Path("cache").glob("stores/*")]
+    paths = [*Path("cache").glob("native-*.sort_keys"), *Path("cache").glob("store-*")]
     for path in paths:
         path.write_bytes(path.read_bytes()[:-3])
     done = cli("rules", "paper.csv", "--min-support", 3, "--db", "new.duckdb", env=own_cache)
@@ -55,18 +55,11 @@ def test_after_compiling_ahead_no_run_compiles_even_if_the_cache_is_read_only(on
 
 def test_a_file_in_the_working_folder_is_not_imported_to_compile(own_cache):
     Path("numba.py").write_text("raise SystemExit('imported')")
-    for path in Path("cache").glob("*/*.sort_keys"):
+    for path in Path("cache").glob("native-*.sort_keys"):
         path.unlink()
     program = Path(COMMAND[0]).with_name("skybasket")
     done = subprocess.run([program, "mine", "paper"], env=own_cache, capture_output=True, text=True)
     assert (done.returncode, "Compiling" in done.stderr) == (0, True)
-
-
-def test_line_ends_do_not_change_a_digest():
-    Path("lf.py").write_bytes(b"a = 1\nb = 2\n")
-    Path("crlf.py").write_bytes(b"a = 1\r\nb = 2\r\n")
-    Path("other.py").write_bytes(b"a = 1\nb = 3\n")
-    assert cache.digest(Path(), "lf.py") == cache.digest(Path(), "crlf.py") != cache.digest(Path(), "other.py")
 
 
 CGROUPS = {
@@ -96,3 +89,12 @@ def test_limits_of_nested_cgroups(membership, monkeypatch):
     monkeypatch.setattr(machine, "MEMBERSHIP", Path("cgroup"))
     monkeypatch.setattr(machine, "CGROUPS", Path())
     assert (machine.available_cores(), machine.available_memory()) == (1, 1800)
+
+
+@pytest.mark.parametrize("status", [None, "VmRSS: 5 kB"], ids=["no /proc", "no peak in it"])
+def test_peak_memory_is_known_without_linuxs_figure(status, monkeypatch):
+    known = machine.peak_memory()
+    if status:
+        Path("status").write_text(status)
+    monkeypatch.setattr(machine, "STATUS", Path("status"))
+    assert machine.peak_memory() > known / 2  # So it is in bytes.

@@ -8,8 +8,7 @@ import tempfile
 from pathlib import Path
 
 from skybasket.common import cache
-from skybasket.engine import kernels
-from skybasket.engine.native import library
+from skybasket.engine import kernels, native
 from skybasket.store import blank
 from skybasket.store.database import reported
 
@@ -19,9 +18,8 @@ def fill_cache(portable: bool) -> Path:
     modules = [
         importlib.import_module(one.name) for one in pkgutil.iter_modules(kernels.__path__, f"{kernels.__name__}.")
     ]
-    found = [one for module in modules for one in vars(module).values() if isinstance(one, library.Kernel)]
     with reported(), tempfile.TemporaryDirectory() as scratch:
         folder = cache.own_folder()
-        library.fill_cache(found, portable)
+        native.compile_all(modules, portable)
         blank.write_store(Path(scratch, "empty.duckdb"))
     return folder

@@ -20,7 +20,7 @@ from skybasket.engine.kernels.filling import fill_rows
 from skybasket.engine.kernels.judging import link, weigh
 from skybasket.engine.kernels.search import search
 from skybasket.engine.memory import Budget
-from skybasket.engine.native.jit import prepare
+from skybasket.engine.native import prepare
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import ITEM, LIMITS, LOWEST, Array, Constraints, Lines, Sample, blank

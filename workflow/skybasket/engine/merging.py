@@ -13,7 +13,7 @@ from skybasket.engine import rarity, roots, tasks
 from skybasket.engine.kernels.filling import fill_band, fill_rows, measure_band
 from skybasket.engine.kernels.search import search
 from skybasket.engine.memory import Budget
-from skybasket.engine.native.jit import prepare
+from skybasket.engine.native import prepare
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (
     DEALT,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from skybasket.engine.kernels.joins import ELEMENT, JOIN_NODE, LIST, JoinContext, Lists, fill_singles, search_by_joins
-from skybasket.engine.native.jit import prepare
+from skybasket.engine.native import prepare
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import Array, Lines, blank
 from skybasket.engine.worker import Worker

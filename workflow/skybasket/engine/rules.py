@@ -11,7 +11,7 @@ from skybasket.engine.goals import Goal, TooManyPatterns
 from skybasket.engine.kernels.antecedents import RULE_TALLY, RuleContext, Shelf, search_rules
 from skybasket.engine.kernels.filling import fill_rows
 from skybasket.engine.kernels.utility_lists import fill_lists
-from skybasket.engine.native.jit import prepare
+from skybasket.engine.native import prepare
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import (

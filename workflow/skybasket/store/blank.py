@@ -26,7 +26,7 @@ def _write(path: Path, as_store: bool) -> None:
 
 def write_store(path: Path) -> None:
     sources = cache.digest(folder("store"), "schema.py"), cache.digest(folder("sql"), "**/*.sql")
-    name = f"stores/{'-'.join(sources)}-{duckdb.__version__}"
+    name = f"store-{'-'.join(sources)}-{duckdb.__version__}"
     if content := cache.read(name):
         with path.open("wb") as file:
             file.write(content)

@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple
 from skybasket.engine.kernels.floor import has_room
 from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.kernels.stepping import has_time, place_node, take_extension
-from skybasket.engine.native.jit import kernel, step, wide
+from skybasket.engine.native import kernel, step, wide
 from skybasket.engine.records import (
     RULE,
     RULE_LIMITS,

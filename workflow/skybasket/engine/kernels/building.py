@@ -20,7 +20,7 @@ from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.kernels.stepping import look_ahead
 from skybasket.engine.kernels.subsets import emit_by_table, table_pays
 from skybasket.engine.kernels.utility_lists import fill_lists
-from skybasket.engine.native.jit import kernel, step
+from skybasket.engine.native import kernel, step
 from skybasket.engine.records import NO_ITEM, TOP_K, Branch, Closure, Context, Forest, Node, UInt32s
 
 

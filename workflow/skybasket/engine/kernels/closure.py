@@ -11,7 +11,7 @@ pattern would miss the floor too.
 from __future__ import annotations
 
 from skybasket.engine.kernels.floor import emit, level
-from skybasket.engine.native.jit import step
+from skybasket.engine.native import step
 from skybasket.engine.records import ABSORBED, ACTIVE, Branch, Closure, Columns, Context, Node, UInt32s
 
 

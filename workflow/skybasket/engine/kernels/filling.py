@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from skybasket.engine.kernels.rows import hash_of
-from skybasket.engine.native.jit import kernel
+from skybasket.engine.native import kernel
 from skybasket.engine.records import Array, Int32s, Int64s, Lines, Node, Nodes, record_type
 
 ROW_COUNTS = record_type(cells="i4", required="i4")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skybasket.engine.native.jit import exchange, kernel, step, wide
+from skybasket.engine.native import exchange, kernel, step, wide
 from skybasket.engine.records import FIXED, LOWEST, TOP_K, UMAX, Floor, Output
 
 

@@ -12,7 +12,7 @@ from typing import Annotated, NamedTuple
 from skybasket.engine.kernels.floor import emit, has_room, level
 from skybasket.engine.kernels.sorting import first_at_least
 from skybasket.engine.kernels.stepping import take_extension
-from skybasket.engine.native.jit import kernel, step
+from skybasket.engine.native import kernel, step
 from skybasket.engine.records import (
     Array,
     Constraints,

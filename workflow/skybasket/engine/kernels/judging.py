@@ -15,7 +15,7 @@ from skybasket.engine.kernels.splits import (
     fill_slot,
     first_band,
 )
-from skybasket.engine.native.jit import bit_count, fetch_and_add, kernel, log_gamma, step, wide
+from skybasket.engine.native import bit_count, fetch_and_add, kernel, log_gamma, step, wide
 from skybasket.engine.records import PLACES, Array, Floats, Int32s, Int64s, Nodes, Record, UInt32s, record_type
 
 VERDICT = record_type(support="i8", customers="i8", expected="f8", log_p="f8", passes="i8")

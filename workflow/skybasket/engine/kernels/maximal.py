@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from skybasket.engine.native.jit import kernel
+from skybasket.engine.native import kernel
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.records import Array, Flags, Int32s, Int64s
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.rows import clear_rows, order_columns
 from skybasket.engine.kernels.stepping import look_ahead
-from skybasket.engine.native.jit import bit_count, kernel, step
+from skybasket.engine.native import bit_count, kernel, step
 from skybasket.engine.records import Branch, Node, Nodes, Scratch, UInt32s
 
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.floor import emit, has_room, level
 from skybasket.engine.kernels.sorting import set_key, sort_keys
-from skybasket.engine.native.jit import kernel, step, wide
+from skybasket.engine.native import kernel, step, wide
 from skybasket.engine.records import (
     FIXED,
     TOP_K,

@@ -8,7 +8,7 @@ gain and the sum of the same for its children, which is kept up to date as cells
 from __future__ import annotations
 
 from skybasket.engine.kernels.sorting import set_key, sort_keys
-from skybasket.engine.native.jit import step, wide
+from skybasket.engine.native import step, wide
 from skybasket.engine.records import NO_ITEM, Array, Forest, Keys
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from skybasket.engine.kernels.floor import level
 from skybasket.engine.kernels.relatives import add_gain, clear_gains, shut_out
 from skybasket.engine.kernels.sorting import set_key, sort_keys
-from skybasket.engine.native.jit import add_to_fields, kernel, step, wide
+from skybasket.engine.native import add_to_fields, kernel, step, wide
 from skybasket.engine.records import (
     ABSORBED,
     ACTIVE,

@@ -19,7 +19,7 @@ from skybasket.engine.kernels.rows import set_role
 from skybasket.engine.kernels.sorting import first_at_least
 from skybasket.engine.kernels.stepping import has_time, look_ahead, place_node, take_extension
 from skybasket.engine.kernels.ties import may_win_tie
-from skybasket.engine.native.jit import add_to_fields, kernel, step, wide
+from skybasket.engine.native import add_to_fields, kernel, step, wide
 from skybasket.engine.records import (
     ABSORBED,
     ACTIVE,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skybasket.engine.native.jit import kernel, step
+from skybasket.engine.native import kernel, step
 from skybasket.engine.records import Array, Keys
 
 

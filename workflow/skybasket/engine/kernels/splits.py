@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Annotated, NamedTuple
 
-from skybasket.engine.native.jit import bit_count, step, wide
+from skybasket.engine.native import bit_count, step, wide
 from skybasket.engine.records import Array, Floats, Int32s, Int64s, Record, Sample, record_type
 
 WORD = record_type(index="i8", bits="i8")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from skybasket.engine.native.jit import fetch_and_add, prefetch, step
+from skybasket.engine.native import fetch_and_add, prefetch, step
 from skybasket.engine.records import Array, Node, Nodes, Output, Record
 
 LONG_LIST, ROWS_AHEAD = 256, 8

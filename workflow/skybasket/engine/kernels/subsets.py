@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.floor import emit, level
 from skybasket.engine.kernels.stepping import look_ahead
-from skybasket.engine.native.jit import add_to_fields, bit_count, kernel, step
+from skybasket.engine.native import add_to_fields, bit_count, kernel, step
 from skybasket.engine.records import Array, Branch, Context, Node, UInt32s
 
 CELLS_A_ROW = 8  # With more, searching the rows costs less than summing the table.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from skybasket.engine.kernels.relatives import are_related, choose_unrelated
 from skybasket.engine.kernels.sorting import set_key, sort_keys
-from skybasket.engine.native.jit import kernel, step, wide
+from skybasket.engine.native import kernel, step, wide
 from skybasket.engine.records import LOWEST, NO_ITEM, Array, Branch, Constraints, Floor, Forest, Int32s, Keys
 
 

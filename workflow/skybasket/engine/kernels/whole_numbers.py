@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from skybasket.engine.native.jit import kernel, wide
+from skybasket.engine.native import kernel, wide
 from skybasket.engine.records import Bytes, Int32s, Int64s
 
 UNUSUAL = -1

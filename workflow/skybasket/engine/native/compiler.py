@@ -1,17 +1,18 @@
-"""The process that compiles: it reads the names of units from standard input, and writes their object files."""
+"""The process that compiles: it reads the names of units from standard input, and prints their object files."""
 
 from __future__ import annotations
 
 import importlib
 import json
 import os
-import pickle
 import sys
+import traceback
 
 import llvmlite.binding as llvm
 
-from skybasket.engine.native import lowering
+from skybasket.engine.native import builds, lowering
 from skybasket.engine.native.units import Unit
+from skybasket.engine.native.workshop import REPLY
 
 
 def object_file(unit: Unit, portable: bool) -> bytes:
@@ -31,9 +32,8 @@ def object_file(unit: Unit, portable: bool) -> bytes:
             function.add_function_attribute("alwaysinline")
     for variable in (one for one in module.global_variables if not one.is_declaration):
         variable.linkage = "internal"
-    cpu, features = ("", "") if portable else (llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten())
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    machine = target.create_target_machine(cpu, features, opt=2, jit=True)
+    triple, cpu, features = builds.processor(portable)
+    machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.loop_unrolling = False  # Rows are too short to make up for either's set-up.
     builder = llvm.create_pass_builder(machine, tuning)
@@ -43,8 +43,14 @@ def object_file(unit: Unit, portable: bool) -> bytes:
 
 def main() -> None:
     for line in sys.stdin:
-        module, name, given, portable = json.loads(line)
+        software, module, name, given, portable = json.loads(line)
+        if software != builds.software():  # Its code would be kept under the wrong key, and might not fit its caller.
+            sys.exit("skybasket, numba or Python has changed since this process started.")
         unit = Unit.of(getattr(importlib.import_module(module), name), given)
-        pickle.dump(object_file(unit, portable), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        try:
+            code = object_file(unit, portable)
+        except Exception as error:
+            traceback.print_exc()
+            sys.exit(" ".join(f"{type(error).__name__}: {error}".split()))  # The last line is shown as the cause.
+        print(f"\n{REPLY}{code.hex()}", flush=True)
     os._exit(0)  # Tearing numba down takes long.

@@ -1,7 +1,8 @@
-"""How numba compiles kernels and steps, and how kernels pass their arguments as words."""
+"""How numba compiles kernels and steps for the native way, and how kernels pass their arguments as words."""
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,16 +15,21 @@ from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
 
+from skybasket.engine.native.intrinsics import OPTIONS, SCALARS, WORD, WORDS, compiled_form
 from skybasket.engine.native.signatures import Buffer, Members, members_of, size_of
-from skybasket.engine.native.spans import WORD, WORDS, Span, array_at
-from skybasket.engine.native.units import Unit
-
-SCALARS = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+from skybasket.engine.native.spans import Span, array_at
+from skybasket.engine.native.units import Unit, is_kernel, is_step, with_globals
 
 
-def jitted(function: Callable[..., Any]) -> Any:
-    return numba.njit(function, no_cfunc_wrapper=True, no_cpython_wrapper=True, **OPTIONS)
+@functools.cache
+def _jitted(function: Callable[..., Any]) -> Any:
+    return numba.njit(with_globals(function, _compiled_form), no_cfunc_wrapper=True, no_cpython_wrapper=True, **OPTIONS)
+
+
+def _compiled_form(value: Any) -> Any:
+    if is_kernel(value):
+        return _called(value)
+    return _jitted(value) if is_step(value) else compiled_form(value)
 
 
 class _Laid(types.Type):  # type: ignore[misc]
@@ -91,7 +97,8 @@ def _written(context: Any, builder: Any, members: Members, values: Sequence[Any]
     return address
 
 
-def called(function: Callable[..., Any]) -> Any:
+@functools.cache
+def _called(function: Callable[..., Any]) -> Any:
     """A kernel as other kernels see it: a symbol, which is found when both have been loaded."""
     names = list(inspect.signature(function).parameters)
 
@@ -106,14 +113,12 @@ def called(function: Callable[..., Any]) -> Any:
 
         return types.int64(types.StarArgTuple.from_types(actual)), emit
 
-    call = intrinsic(typed)
-    call.__wrapped__ = function
-    return call
+    return intrinsic(typed)
 
 
 def entry_for(unit: Unit) -> Any:
     """A C function that takes the address of its arguments' words."""
-    members, kernel = members_of(*unit), jitted(unit.function)
+    members, kernel = members_of(*unit), _jitted(unit.function)
     tupled = types.Tuple([_type_of(kind) for kind in members.kinds.values()])
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -122,8 +127,12 @@ def entry_for(unit: Unit) -> Any:
 
     unpacked = intrinsic(lambda _, words: (tupled(words), emit))
 
-    def entry(words: Any) -> int:
-        result = kernel(*unpacked(words))
-        return 0 if result is None else result
+    def with_result(words: Any) -> int:
+        return kernel(*unpacked(words))
 
+    def without_result(words: Any) -> int:
+        kernel(*unpacked(words))
+        return 0
+
+    entry = without_result if unit.function.__annotations__["return"] == "None" else with_result
     return numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)

@@ -1,56 +1,49 @@
-"""The operations of jit.py, as numba compiles them."""
+"""The few operations that kernels need and Python has no words for. `intrinsics` has their compiled forms."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+import threading
 from typing import Any
 
-import numba
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from skybasket.engine.records import Array, Record
 
-from skybasket.engine.native.spans import WORD, WORDS, data_of
-
-wide = numba.int64
-log_gamma = types.ExternalFunction("lgamma", types.float64(types.float64))  # numba's own needs its runtime.
+_lock = threading.Lock()
 
 
-def _emitted(result: Any, emit: Callable[..., Any]) -> Any:
-    """`emit` takes the builder, an array's data or a record's address, and whole numbers."""
-
-    def typed(_: Any, *actual: Any) -> Any:
-        def lowered(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            first, *rest = cgutils.unpack_tuple(builder, arguments[0])
-            first = data_of(context, builder, actual[0], first) if isinstance(actual[0], types.Array) else first
-            rest = [context.cast(builder, one, own, types.int64) for one, own in zip(rest, actual[1:], strict=True)]
-            value = emit(builder, first, *rest)
-            return context.get_dummy_value() if result == types.none else value
-
-        return result(types.StarArgTuple.from_types(actual)), lowered
-
-    return intrinsic(typed)
+def wide(field: Any) -> int:
+    """Widens a field, so that a step is compiled for one type only."""
+    return int(field)
 
 
-def _prefetch(builder: Any, data: Any, index: Any) -> None:
-    flag = ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [WORDS, flag, flag, flag])
-    address = builder.bitcast(builder.gep(data, [index]), WORDS)
-    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(fetch, [address, flag(0), flag(3), flag(1)])  # To read, into every cache, as data.
+def bit_count(bits: int) -> int:
+    return int(bits).bit_count()
 
 
-def _add_to_fields(builder: Any, record: Any, *values: Any) -> None:
-    vector = ir.VectorType(WORD, len(values))
-    address, added = builder.bitcast(record, vector.as_pointer()), vector(None)
-    # Of a tally's values the second changes most often, so the others may be put together outside a loop.
-    for lane in (*range(2, len(values)), 0, 1):
-        added = builder.insert_element(added, values[lane], WORD(lane))
-    builder.store(builder.add(builder.load(address, align=8), added), address, align=8)
+def log_gamma(value: float) -> float:
+    return math.lgamma(value)
 
 
-prefetch, add_to_fields = _emitted(types.none, _prefetch), _emitted(types.none, _add_to_fields)
-bit_count = _emitted(types.int64, lambda builder, bits: builder.ctpop(bits))
-fetch_and_add = _emitted(types.int64, lambda builder, data, value: builder.atomic_rmw("add", data, value, "seq_cst"))
-exchange = _emitted(types.int64, lambda builder, data, value: builder.atomic_rmw("xchg", data, value, "seq_cst"))
+def fetch_and_add(cell: Array, value: int) -> int:
+    """Add to the first element of an int64 array, atomically, and return what it held before."""
+    with _lock:
+        before = int(cell[0])
+        cell[0] = before + value
+    return before
+
+
+def exchange(cell: Array, value: int) -> int:
+    """The same, but the value takes its place."""
+    with _lock:
+        before, cell[0] = int(cell[0]), value
+    return before
+
+
+def prefetch(array: Array, index: int) -> None:
+    """Have the processor fetch an element that will soon be read. It need not exist."""
+
+
+def add_to_fields(record: Record, *values: int) -> None:
+    """Add to a record's first fields, which are int64, in one instruction."""
+    for name, value in zip(record.dtype.names, values, strict=False):
+        record[name] += value

@@ -46,19 +46,24 @@ def size_of(kind: Any) -> int:
     return 1 + kind.dimensions if isinstance(kind, Buffer) else int(kind is not None)
 
 
+def checked(members: Members, name: str, value: Any) -> np.ndarray:
+    """An array or a record, as an array. Machine code checks nothing, so one of another type stops here."""
+    kind, own = members.kinds[name], np.asarray(value)
+    if (
+        (own.dtype is not kind.dtype and own.dtype != kind.dtype)
+        or own.ndim != kind.dimensions
+        or not own.flags.c_contiguous
+    ):
+        raise TypeError(f"{members.owner.__name__} takes `{name}` as a contiguous {kind}, not {value!r}.")
+    return own
+
+
 def lay_out(members: Members, values: Sequence[Any], held: list[Any]) -> int:
-    """The address of the values' words, which last as long as `held`. Machine code checks nothing, so an array of
-    another type stops here."""
+    """The address of the values' words, which last as long as `held`."""
     words: list[int] = []
     for (name, kind), value in zip(members.kinds.items(), values, strict=True):
         if type(kind) is Buffer:
-            held.append(own := np.asarray(value))
-            if (
-                (own.dtype is not kind.dtype and own.dtype != kind.dtype)
-                or own.ndim != kind.dimensions
-                or not own.flags.c_contiguous
-            ):
-                raise TypeError(f"{members.owner.__name__} takes `{name}` as a contiguous {kind}, not {value!r}.")
+            held.append(own := checked(members, name, value))
             words += (own.ctypes.data, *own.shape)
         elif type(kind) is Members:
             words.append(lay_out(kind, value, held))

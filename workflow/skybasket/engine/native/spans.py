@@ -1,6 +1,7 @@
 """A kernel's flat arrays, in numba. No index counts from the end, and no slice starts outside its array.
 
-Allowing for those would slow every short loop. With NUMBA_BOUNDSCHECK=1, each is checked.
+Allowing for those would slow every short loop. With NUMBA_BOUNDSCHECK=1, each is checked. A slice with a step does not
+compile.
 """
 
 from __future__ import annotations
@@ -12,10 +13,12 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import NumbaError
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
-WORD = ir.IntType(64)
-WORDS = WORD.as_pointer()
+from skybasket.engine.native.intrinsics import WORD
+
+NO_STEP = "A kernel's arrays are contiguous, so a slice cannot have a step."
 
 
 class Span(types.Array):  # type: ignore[misc]
@@ -28,10 +31,6 @@ class Span(types.Array):  # type: ignore[misc]
 
 
 register_model(Span)(models.ArrayModel)
-
-
-def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    return context.make_array(kind)(context, builder, array).data
 
 
 def array_at(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
@@ -71,6 +70,8 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 def _slice(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    if signature.args[1].has_step:
+        raise NumbaError(NO_STEP)
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     edges = context.make_helper(builder, signature.args[1], arguments[1])
     stop = builder.select(builder.icmp_signed("<", edges.stop, array.nitems), edges.stop, array.nitems)
@@ -80,8 +81,15 @@ def _slice(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return array_at(context, builder, signature.args[0], address, [builder.sub(stop, edges.start)])
 
 
+def _cast(context: Any, builder: Any, before: Any, after: Any, array: Any) -> Any:
+    """A row of a table may stand where a span does."""
+    if before.layout != "C":
+        raise NumbaError(NO_STEP)
+    return array
+
+
 lower_builtin(operator.getitem, Span, types.Integer)(_get)
 lower_builtin(operator.setitem, Span, types.Integer, types.Any)(_set)
 lower_builtin(operator.getitem, Span, types.SliceType)(_slice)
-for _pair in ((Span, types.Array), (types.Array, Span)):  # A row of a table may stand where a span does.
-    lower_cast(*_pair)(lambda context, builder, before, after, array: array)
+lower_cast(Span, types.Array)(_cast)
+lower_cast(types.Array, Span)(_cast)

@@ -4,9 +4,40 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar
 
-COMPILER = "SKYBASKET_IS_COMPILER"  # Set in the environment of a process that compiles them.
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def step(function: Function) -> Function:
+    """A function that is compiled into the kernels that call it."""
+    function.is_step = True  # type: ignore[attr-defined]
+    return function
+
+
+def is_step(value: object) -> bool:
+    return hasattr(value, "is_step")
+
+
+def is_kernel(value: object) -> bool:
+    return hasattr(value, "is_kernel")
+
+
+def _globals_used(function: Callable[..., Any]) -> dict[str, Any]:
+    return {name: function.__globals__[name] for name in function.__code__.co_names if name in function.__globals__}
+
+
+def with_globals(function: Callable[..., Any], replace: Callable[[Any], Any]) -> Callable[..., Any]:
+    """A copy of a function, with each global that it uses replaced. So numba finds compiled forms of what it calls,
+    while its module stays plain Python."""
+    replaced = {name: replace(value) for name, value in _globals_used(function).items()}
+    return FunctionType(function.__code__, function.__globals__ | replaced, argdefs=function.__defaults__)
+
+
+def optional(function: Callable[..., Any]) -> set[str]:
+    """The parameters that may be None."""
+    return {name for name, hint in inspect.unwrap(function).__annotations__.items() if hint.endswith("| None")}
 
 
 class Unit(NamedTuple):
@@ -14,10 +45,9 @@ class Unit(NamedTuple):
     given: frozenset[str]
 
     @classmethod
-    def of(cls, function: Callable[..., Any], given: Iterable[str] = ()) -> Unit:
+    def of(cls, kernel: Callable[..., Any], given: Iterable[str] = ()) -> Unit:
         """A kernel passes such a parameter on under the same name, so its own `given` serves those that it calls."""
-        function = inspect.unwrap(function)
-        return cls(function, frozenset(given) & optional(function))
+        return cls(inspect.unwrap(kernel), frozenset(given) & optional(kernel))
 
     @property
     def name(self) -> str:
@@ -29,20 +59,15 @@ class Unit(NamedTuple):
         seen: list[Any] = [self.function]
         for function in seen:
             yield function
-            for name in () if hasattr(function, "is_kernel") else function.__code__.co_names:
-                other = function.__globals__.get(name)
-                if (hasattr(other, "is_kernel") or hasattr(other, "is_step")) and other not in seen:
+            for other in () if is_kernel(function) else _globals_used(function).values():
+                if (is_kernel(other) or is_step(other)) and other not in seen:
                     seen.append(other)
 
     def with_callees(self) -> set[Unit]:
-        called = (Unit.of(one, self.given) for one in self._reached() if hasattr(one, "is_kernel"))
+        called = (Unit.of(one, self.given) for one in self._reached() if is_kernel(one))
         return {self}.union(*(unit.with_callees() for unit in called))
 
     @property
     def size(self) -> int:
         """Its bytecode, by which it takes more or less long to compile."""
-        return sum(len(one.__code__.co_code) for one in self._reached() if not hasattr(one, "is_kernel"))
-
-
-def optional(function: Callable[..., Any]) -> set[str]:
-    return {name for name, hint in function.__annotations__.items() if hint.endswith("| None")}
+        return sum(len(one.__code__.co_code) for one in self._reached() if not is_kernel(one))

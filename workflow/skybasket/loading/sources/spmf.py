@@ -41,7 +41,7 @@ class Spmf(Source):
 
     def fetch(self, wants: Sequence[Want]) -> None:
         from skybasket.engine.kernels.whole_numbers import parse_numbers
-        from skybasket.engine.native.jit import prepare
+        from skybasket.engine.native import prepare
 
         prepare(parse_numbers)
 

@@ -21,7 +21,7 @@ from skybasket.engine import roots, tasks
 from skybasket.engine.goals import Goal
 from skybasket.engine.memory import BYTES_PER_LINE, Budget
 from skybasket.engine.merging import MergingWorker
-from skybasket.engine.native.library import SOURCES
+from skybasket.engine.native import SOURCES
 from skybasket.engine.patterns import Patterns
 from skybasket.engine.problem import Problem
 from skybasket.engine.records import TOP_K, Array, Constraints, Floor, Lines
