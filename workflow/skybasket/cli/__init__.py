@@ -48,8 +48,9 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 50)
     sys.setswitchinterval(0.0002)  # While kernels load on another thread, each query would wait 5 ms for its turn.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # No linear algebra is done, so spare its threads' start.
+    encoding = "utf-8" if sys.platform == "win32" else None  # There, a pipe or a file would get a legacy code page.
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     try:
         signals.listen()
         code = _run()

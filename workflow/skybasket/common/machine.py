@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+STATUS, MEMBERSHIP, CGROUPS = Path("/proc/self/status"), Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # Under cgroups 2 and 1: the file with the limit and the figure of its use; the files with the quota and its period.
 MEMORY_FILES = {"memory.max": "anon", "memory.limit_in_bytes": "total_rss"}
 QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])
@@ -55,8 +55,8 @@ def peak_memory() -> int:
     """The most bytes that this process has held."""
     if sys.platform == "win32":
         return psutil.Process().memory_info().peak_wset
-    if sys.platform == "linux":  # There, getrusage also counts what the parent held when it forked.
-        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+    with suppress(OSError, IndexError):  # On Linux, getrusage also counts what the parent held when it forked.
+        return int(STATUS.read_bytes().partition(b"VmHWM:")[2].split()[0]) * 1024
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

@@ -59,7 +59,11 @@ class _Outcomes(NamedTuple):
 def backtest(database: Database, name: str, options: BacktestOptions, progress: Progress) -> Listing[RankingScore]:
     """It stores nothing, and holds the database only to plan."""
     options = replace(options, max_length=min(options.max_length, SHOWN + 1))  # No longer rule could apply.
-    with reported(), tempfile.TemporaryDirectory() as folder, Ruling.started(options, Path(folder)) as work:
+    with (
+        reported(),
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,  # Windows keeps a file that is mapped.
+        Ruling.started(options, Path(folder)) as work,
+    ):
         progress("Splitting the transactions", None)
         with database.read() as session, (watch := Watch(options, progress)).over(session):
             work.check(session, datasets.require(session, name))

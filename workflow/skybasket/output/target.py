@@ -5,6 +5,7 @@ from __future__ import annotations
 import filecmp
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -71,9 +72,10 @@ def replacing(path: Path, inputs: Inputs) -> Iterator[Path]:
             yield (draft := Path(folder, "draft"))
             if target.exists():
                 shutil.copymode(target, draft)
-                for owner in ({"group": target.stat().st_gid}, {"user": target.stat().st_uid}):
-                    with suppress(PermissionError, AttributeError):  # Only root gives files away, and not on Windows.
-                        shutil.chown(draft, **owner)
+                if sys.platform != "win32":
+                    with suppress(PermissionError):  # The group comes first, since only root may give a file away.
+                        os.chown(draft, -1, target.stat().st_gid)
+                        os.chown(draft, target.stat().st_uid, -1)
             os.replace(draft, target)
     except (OSError, duckdb.IOException) as error:
         cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
