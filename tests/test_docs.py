@@ -6,6 +6,7 @@ After a change, SKYBASKET_UPDATE_DOCS=1 makes these tests rewrite the output and
 import os
 import re
 import shlex
+import tomllib
 
 import pytest
 import typer.main
@@ -68,6 +69,16 @@ def test_the_cli_reference_is_current():
         text += f"\n## {title}\n\n| | |\n|---|---|\n" + "\n".join(rows) + "\n"
     marker = "<!-- The rest is generated from --help. -->\n"
     compare(page, page.read_text().partition(marker)[0] + marker + text)
+
+
+@pytest.mark.quick
+def test_the_readme_and_pip_allow_the_pythons_that_ci_tries():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    tried = [int(one.rpartition(".")[2]) for one in project["classifiers"] if ":: Python :: 3." in one]
+    oldest, newest = tried[0], tried[-1]
+    assert tried == list(range(oldest, newest + 1))
+    assert project["requires-python"] == f">=3.{oldest},<3.{newest + 1}"
+    assert f"Python 3.{oldest} to 3.{newest}" in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
