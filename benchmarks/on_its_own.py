@@ -1,5 +1,6 @@
 """The sections that compare skybasket with itself."""
 
+import os
 import re
 import sys
 import tempfile
@@ -7,6 +8,7 @@ import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import duckdb
 
@@ -132,6 +134,38 @@ def startup() -> str:
             )
 
     return table("process | s", rows())
+
+
+NJIT_CASES = ("chess-1m", "connect-threshold", "retail-threshold", "online-top100")
+
+
+def njit() -> str:
+    def in_way(way: str, cache: str, *arguments: object) -> Timing:
+        with patch.dict(os.environ, SKYBASKET_KERNELS=way, SKYBASKET_CACHE_DIR=cache):
+            return skybasket(*arguments, "--threads", 2, "--db", LOADED)
+
+    def rows() -> Rows:
+        with tempfile.TemporaryDirectory() as cache:
+            for number, name in enumerate(NJIT_CASES):
+                case = cases()[name]
+                arguments = "mine", loaded(case["dataset"]), *case["mine"]
+                programs = [partial(in_way, way, cache, *arguments) for way in ("native", "njit")]
+                first, second = (program() for program in programs)  # Each compiles what it lacks.
+                if number == 0:
+                    yield "the first run ever", first, second, f"{second.seconds / first.seconds:.1f}x", "", "", ""
+                both = first, second = in_turns(*programs)
+                for timing in both:
+                    check(case, stored_answer(LOADED, timing.run["run_id"]))
+                searches = [timing.run["search_seconds"] for timing in both]
+                yield (
+                    name,
+                    *both,
+                    f"{second.seconds / first.seconds:.1f}x",
+                    *(f"{seconds:.3f}" for seconds in searches),
+                    f"{searches[1] / searches[0]:.1f}x",
+                )
+
+    return table("case | native, s | njit, s | ratio | native's search, s | njit's search, s | ratio", rows())
 
 
 SCOPES = ("", "--last 90d", "--only store_id=367", "--by month", "--level mixed", "--level product_category")

@@ -23,7 +23,7 @@ SECTIONS = {
         on_its_own.groups, on_a_cluster.cluster, on_loading.scale, on_loading.loading, on_loading.checks,
         on_its_own.scoring, against_peers.skylines, against_peers.fhm, against_peers.upgrowth, against_peers.pami,
         against_peers.levels, on_its_own.scopes, on_bundles.bundles, on_bundles.holding,
-        on_rules.rules, on_rules.suggestions, on_reports.reports, on_its_own.hard,
+        on_rules.rules, on_rules.suggestions, on_reports.reports, on_its_own.hard, on_its_own.njit,
     )
 }  # fmt: skip
 

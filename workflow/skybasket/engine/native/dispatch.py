@@ -93,8 +93,9 @@ def _in_either_way(action: Callable[[Way], Result]) -> Result:
 
 
 def _chosen_way() -> str:
-    """An object file that the system cannot link ends the process, so they are the default only where tested."""
-    way = os.environ.get("SKYBASKET_KERNELS") or ("native" if sys.platform == "linux" else "njit")
+    """An object file that the system cannot link ends the process, so those are the default only where tried."""
+    default = "native" if sys.platform in ("linux", "win32") else "njit"
+    way = os.environ.get("SKYBASKET_KERNELS") or default
     if way not in ("native", "njit"):
         raise InputError(f"SKYBASKET_KERNELS must be native or njit, not {way!r}.")
     return way

@@ -133,4 +133,4 @@ def _file_name(unit: Unit) -> str:
 
 @functools.cache
 def _announce() -> None:
-    log.info("Compiling the search with numba's njit. This happens once, and takes up to a minute.")
+    log.info("Compiling the search with numba's njit. This happens once, and may take a minute.")
