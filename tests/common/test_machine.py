@@ -53,15 +53,6 @@ def test_after_compiling_ahead_no_run_compiles_even_if_the_cache_is_read_only(on
     assert "SKYBASKET_CACHE_DIR" in done[-1].stderr
 
 
-def test_a_file_in_the_working_folder_is_not_imported_to_compile(own_cache):
-    Path("numba.py").write_text("raise SystemExit('imported')")
-    for path in Path("cache").glob("native-*.sort_keys"):
-        path.unlink()
-    program = Path(COMMAND[0]).with_name("skybasket")
-    done = subprocess.run([program, "mine", "paper"], env=own_cache, capture_output=True, text=True)
-    assert (done.returncode, "Compiling" in done.stderr) == (0, True)
-
-
 CGROUPS = {
     "0::/pod/job": {
         "pod/cpu.max": "50000 100000",

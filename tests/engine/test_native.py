@@ -77,7 +77,12 @@ def second(values: Int64s) -> int:
 def stepped(flat: Int64s, table: Annotated[Int64s, 2]) -> int:
     return {}
 """
-CALL_STEPPED = "import numpy, stepped; a = numpy.array([[1, 2, 3, 4]]); assert stepped.stepped(a[0], a) == 3"
+CALL_STEPPED = """
+sys.path.append(".")
+import numpy, stepped
+table = numpy.array([[1, 2, 3, 4]])
+assert stepped.stepped(table[0], table) == 3
+"""
 
 
 def test_a_slice_of_a_table_keeps_its_step():
@@ -101,6 +106,7 @@ def test_the_native_way_compiles_in_odd_surroundings():
     Path("site").mkdir()
     Path("site/sitecustomize.py").write_text("import os; print('Welcome', end=''); os.write(1, b'\\xff and more')")
     Path(".numba_config.yaml").write_text("disable_jit: 1")
+    Path("numba.py").write_text("raise SystemExit('imported')")
     odd_path = "import pathlib; sys.path.append(pathlib.Path('lib'))"
     no_numba = "assert 'numba' not in sys.modules"
     logged = python(odd_path, SORTING, no_numba, PYTHONPATH=os.path.abspath("site"))

@@ -103,7 +103,8 @@ def _started() -> subprocess.Popen[str]:
         "NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING": "1",
         "PYTHONIOENCODING": "utf-8",
     }
-    paths = [os.path.abspath(path) for path in sys.path if isinstance(path, str)]  # Python skips any other.
+    # Python skips what is not text. An empty entry would let a user's file stand in for a module that numba imports.
+    paths = [os.path.abspath(path) for path in sys.path if isinstance(path, str) and path]
     return subprocess.Popen(
         [sys.executable, "-c", PROGRAM, *paths],
         stdin=subprocess.PIPE,
