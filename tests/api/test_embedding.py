@@ -108,6 +108,7 @@ def test_a_file_that_the_caller_has_open_and_threads(on_disk):
         assert connection.sql("SELECT count(*) FROM mining.patterns").fetchall() == [(6,)]
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="dbt 1.11 supports Python up to 3.13")
 def test_the_dbt_project_builds():
     project = shutil.copytree(
         ROOT / "examples/dbt", Path("project").resolve(), ignore=shutil.ignore_patterns("*.duckdb")
