@@ -88,10 +88,11 @@ def loading() -> str:
 
 WITHOUT_CHECKS = """
 from skybasket.cli import main
-from skybasket.loading import checks, layout, staging
+from skybasket.loading import pipeline
+from skybasket.loading.columns import hints
 
-checks.CHECKS, checks.rows_of_totals, checks.label_varies = (), lambda *_: None, lambda *_: None
-layout._add_hints, staging.columns_for_checks = lambda *_: None, lambda _: []
+pipeline.check_lines = lambda _, lines: lines
+hints.hint_columns = lambda *_: {}
 main()
 """
 

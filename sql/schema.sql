@@ -2,7 +2,7 @@
 -- No table has a key or an index: they make bulk loads many times slower, and foreign keys block migrations.
 -- An `amount` is a utility as a whole number of its dataset's `unit`, such as 0.01.
 CREATE TABLE {mining}.alembic_version (version_num VARCHAR NOT NULL);
-INSERT INTO {mining}.alembic_version VALUES ('0002');
+INSERT INTO {mining}.alembic_version VALUES ('0003');
 
 CREATE SEQUENCE {mining}.dataset_ids;
 CREATE SEQUENCE {mining}.run_ids;
@@ -10,10 +10,10 @@ CREATE SEQUENCE {mining}.run_ids;
 CREATE TABLE {mining}.stored_datasets (
     dataset_id INTEGER, dataset VARCHAR, version INTEGER, source VARCHAR, loaded_at TIMESTAMP, unit DECIMAL(7, 6),
     group_columns VARCHAR[], transactions BIGINT, items BIGINT, lines BIGINT, total_utility DECIMAL(38, 6),
-    positive_utility DECIMAL(38, 6), fingerprint VARCHAR, batches VARCHAR[], utility_meaning VARCHAR, options VARCHAR,
-    command VARCHAR, refused_label VARCHAR, time_column VARCHAR, time_format VARCHAR, time_note VARCHAR,
-    customer_column VARCHAR, first_time TIMESTAMP, last_time TIMESTAMP, untimed BIGINT, customers BIGINT,
-    levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, levels_revised INTEGER, is_unchecked BOOLEAN
+    positive_utility DECIMAL(38, 6), fingerprint VARCHAR, utility_meaning VARCHAR, command VARCHAR, time_column VARCHAR,
+    time_format VARCHAR, customer_column VARCHAR, first_time TIMESTAMP, last_time TIMESTAMP, untimed BIGINT,
+    customers BIGINT, levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, levels_revised INTEGER,
+    provenance JSON
 );
 CREATE TABLE {mining}.stored_files (dataset VARCHAR, path VARCHAR);
 CREATE TABLE {mining}.stored_groups (dataset_id INTEGER, group_id INTEGER, group_values VARCHAR);
@@ -33,6 +33,8 @@ CREATE TABLE {mining}.stored_catalog (dataset_id INTEGER, item VARCHAR, level IN
 CREATE TABLE {mining}.stored_paths (dataset_id INTEGER, item_id INTEGER, path VARCHAR[], uses BIGINT);
 CREATE TABLE {mining}.stored_labels (dataset_id INTEGER, item_id INTEGER, label VARCHAR, uses BIGINT);
 CREATE TABLE {mining}.stored_lines (dataset_id INTEGER, item_id INTEGER, tid INTEGER, amount BIGINT);
+-- The lines that are returns. They are few, so the others carry no flag.
+CREATE TABLE {mining}.stored_returns (dataset_id INTEGER, item_id INTEGER, tid INTEGER);
 CREATE TABLE {mining}.rejects (
     dataset VARCHAR, dataset_version INTEGER, source VARCHAR, line BIGINT, column_name VARCHAR, value VARCHAR,
     reason VARCHAR

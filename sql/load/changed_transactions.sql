@@ -1,4 +1,4 @@
--- Staged transactions that the dataset already has, but with other lines, or another group, time or customer.
+-- Staged transactions that the dataset already has, but with other lines, or another group, time, customer or returns.
 WITH stored AS (
     SELECT item_id, tid, amount * {base_factor} AS amount
     FROM {mining}.stored_lines
@@ -9,12 +9,23 @@ different AS (
     FROM ({known_lines}) AS staged
     FULL JOIN stored USING (item_id, tid)
     WHERE staged.amount IS DISTINCT FROM stored.amount
+),
+other_returns AS (
+    SELECT tid
+    FROM (
+        SELECT item_id, tid FROM {returns}
+        UNION ALL
+        SELECT item_id, tid FROM {mining}.stored_returns WHERE dataset_id = $base
+    )
+    GROUP BY item_id, tid
+    HAVING count(*) = 1
 )
 SELECT
     tid,
     transaction,
     tid IN (SELECT tid FROM different) OR group_values <> stored_group AS other_lines,
-    time IS DISTINCT FROM stored_time OR customer IS DISTINCT FROM stored_customer AS other_context,
+    time IS DISTINCT FROM stored_time OR customer IS DISTINCT FROM stored_customer OR tid IN (FROM other_returns)
+        AS other_context,
     coalesce(time::DATE <> stored_time::DATE, false) OR group_values <> stored_group AS elsewhere
 FROM {transactions}
 WHERE NOT new AND (other_lines OR other_context)

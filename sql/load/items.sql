@@ -1,17 +1,21 @@
 -- Each spelling of an item in the staged lines, with the id it stands for and that id's number.
--- Ids that the dataset `base` already has keep their numbers.
+-- Ids that the dataset `base` already has keep their numbers, and their way to write an accent.
 WITH spellings AS (
-    SELECT item AS spelling, item::VARCHAR AS id, sum(uses) AS uses FROM {uses} GROUP BY item
+    SELECT item AS spelling, nfc_normalize(item::VARCHAR) AS id, sum(uses) AS uses FROM {uses} GROUP BY item
 ),
 known AS (SELECT item, item_id FROM {mining}.stored_items WHERE dataset_id = $base),
+decomposed AS (
+    SELECT nfc_normalize(item) AS id, min(item) AS item FROM known WHERE item <> nfc_normalize(item) GROUP BY id
+),
 merged AS (
     SELECT
         spelling,
-        CASE WHEN NOT $merge_case THEN id ELSE coalesce(
+        CASE WHEN NOT $merge_case THEN coalesce(decomposed.item, id) ELSE coalesce(
             (SELECT min(item) FROM known WHERE lower(item) = lower(id)),
             first(id) OVER (PARTITION BY lower(id) ORDER BY uses DESC, id)
         ) END AS item
     FROM spellings
+    LEFT JOIN decomposed USING (id)
 )
 SELECT
     spelling,

@@ -12,7 +12,9 @@ unmarked AS (
         CASE WHEN NOT plain THEN nullif(replace(replace(regexp_extract(text, {currency}), 'EUR', '€'), 'GBP', '£'), '')
         END AS currency,
         CASE WHEN NOT plain THEN
-            trim(regexp_replace(regexp_replace(translate(text, '−–’', '--'''), {currency}, ''), '\p{Zs}+', ' ', 'g'))
+            trim(  -- Some exports put an apostrophe before a minus, so that no spreadsheet takes it for a formula.
+                regexp_replace(regexp_replace(translate(text, '−–’', '--'''), {currency}, ''), '\p{Zs}+', ' ', 'g'), ' '''
+            )
         END AS signed
     FROM written
 ),

@@ -9,7 +9,7 @@ SELECT
     score,
     list(a.item ORDER BY a.code) FILTER (a.code IS NOT NULL) AS antecedent,
     support_there AS support,
-    support_there / antecedent_support AS confidence,
+    support_there::DOUBLE / antecedent_support AS confidence,
     CASE
         WHEN score IS NULL THEN format('best seller no. {:,}', one.seller_rank)
         ELSE format('in {:,} of the {:,} orders with ', support_there, antecedent_support)

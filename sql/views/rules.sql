@@ -32,7 +32,7 @@ SELECT
     all_labels[place] AS consequent_label,
     support,
     antecedent_support,
-    support / antecedent_support AS confidence,
+    support::DOUBLE / antecedent_support AS confidence,
     support::DOUBLE * transactions / antecedent_support / all_supports[place] AS lift,
     amount::DECIMAL(31, 0) * unit AS utility,
     (amount::DECIMAL(31, 0) * unit)::DOUBLE / antecedent_support AS expected_utility,

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 
 import skybasket
-from helpers import PAPER_LINES, ROOT, cli, plain_duckdb, query, stored_lines, write_csv
+from helpers import PAPER_LINES, ROOT, cli, plain_duckdb, query, shop_lines, stored_lines, write_csv
 from skybasket import InputError
 
 COLUMNS = dict(zip(("Order ID", "SKU", "Profit"), map(list, zip(*PAPER_LINES, strict=True)), strict=True))
@@ -146,3 +146,29 @@ def test_rows_in_a_list_are_refused_plainly(warehouse):
 def test_a_read_only_connection_says_why_it_cannot_store_a_run(on_disk):
     with plain_duckdb("warehouse.duckdb", read_only=True) as connection, pytest.raises(InputError, match="read-only"):
         skybasket.connect(connection).rules("paper")
+
+
+@pytest.mark.parametrize(
+    "settings", ["SET integer_division = true", "SET TimeZone = 'Asia/Tokyo'; SET lock_configuration = true"]
+)
+def test_a_connections_settings_change_no_answer(connection, settings):
+    orders = "SELECT *, '2025-01-01 20:00+00'::TIMESTAMPTZ AS sold_at, 1 AS utility FROM 'd.csv'"
+    write_csv("d.csv", [line[:2] for line in shop_lines({("x", "y"): 30, ("x",): 10}, noise=100)], ("tid", "item"))
+
+    def answers(opened):
+        warehouse = skybasket.connect(opened)
+        summary = warehouse.load(query=orders, name="d")
+        warehouse.rules("d")
+        return summary.last_time, opened.sql("SELECT confidence, lift FROM mining.rules ORDER BY ALL").fetchall()
+
+    connection.execute(settings)
+    with plain_duckdb() as plain:
+        expected = answers(plain)
+    assert answers(connection) == expected
+    assert 0.75 in [confidence for confidence, _ in expected[1]]
+
+
+def test_locked_settings_that_would_change_answers_are_named(connection):
+    connection.execute("SET default_collation = 'nocase'; SET lock_configuration = true")
+    with pytest.raises(InputError, match="default_collation"):
+        skybasket.connect(connection).datasets()

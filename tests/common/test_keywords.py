@@ -11,7 +11,7 @@ from helpers import ROOT, cli
 from skybasket import InputError
 from skybasket.cli.app import app_for
 from skybasket.common.keywords import SWITCHES, as_keywords
-from skybasket.loading.questions import Offer, offered, pasted
+from skybasket.common.wording import commented, pasted
 from skybasket.spec import options
 
 pytestmark = pytest.mark.quick
@@ -45,7 +45,7 @@ def test_spellings(message, spelled):
 )
 def test_an_offer_can_be_pasted_into_python(value):
     given = {"transaction": ["day", value], "count": True, "utility": value}
-    assert eval(f"dict({as_keywords(offered([Offer(given, 'why')]))}\n)") == given
+    assert eval(f"dict({as_keywords(commented({pasted(given, in_sentence=False): 'why'}))}\n)") == given
     assert eval(f"dict({as_keywords(pasted(given) + ' would do').removesuffix(' would do')})") == given
 
 

@@ -20,7 +20,7 @@ QUESTIONS = {
     "percent signs": (f"{PRICED},Disc. / 1,tea,1,10,25%", ["7.5", "9.75", "10"]),
     "negative discounts": (f"{PRICED},line_discount / 1,tea,1,200,-$150.00", ["50", "200"]),
     "decimal commas": ("order;item;qty;price;rebate / 1;tea;1;10,5;0,5", ["5.25", "10", "10.5"]),
-    "a coupon": (f"{PRICED},Coupon Amount / 1,tea,1,10,5", ["9.5", "5", "10"]),
+    "a coupon": (f"{PRICED},Coupon Amount / 1,tea,1,10,5", ["5", "9.5", "10"]),
     "dashes for none": (f"{PRICED},Rabatt / 1,tea,1,200,150 / 2,jam,1,5,-", ["55", "205"]),
     "a discount off line totals": (
         "order-id,sku,quantity,item-price,promo-discount / 1,A,1,100,0 / 2,A,3,300,-150", ["250", "1,000", "400"],
@@ -37,17 +37,27 @@ QUESTIONS = {
     "an order's total": (
         "order id,item,total price / 1,a,9 / 1,b,9 / 2,a,4 / 2,c,4 / 3,b,6 / 3,c,6", ["19", "38"],
     ),
-    "Shopify": (
-        f"{SHOPIFY} / #1,a@x,15,TEN,5,1,Tea,12,T / #1,a@x,,,,2,Jam,4, / #2,b@x,12,,0,1,Tea,12,T",
-        ["31.4", "27", "27", "32"],
-    ),
+    "savings": (f"{PRICED},savings / 1,tea,2,10,4", ["16", "12", "19.2", "20"]),
+    "a reduction": (f"{PRICED},Reduction / 1,tea,1,200,150", ["50", "200"]),
+    "per cent off": (f"{PRICED},Off % / 1,tea,1,10,25", ["7.5", "-15", "10"]),
+    "an allowance": (f"{PRICED},Allowance / 1,tea,1,200,150", ["50", "200"]),
+    "a discounted price": (f"{PRICED},Discount Price / 1,tea,2,10,8", ["16", "20"]),
+    "a refund": (f"{PRICED},Refund / 1,tea,2,10,4 / 2,tea,1,10,0", ["26", "30"]),
+    "a refund beside revenue": ("order id,item,sales,refunded amount / 1,tea,20,4", ["16", "20"]),
+    "units that came back": (f"{PRICED},qty_refunded / 1,tea,3,10,1", ["20", "30"]),
+    "a guarded minus": (f"{PRICED},Total Discounts / 1,Tea,2,200,'-150' / 2,Jam,1,6,0", ["256", "106", "406"]),
+    "a discount in words": (f"{PRICED},discount / 1,tea,2,10,5 off", ["20"]),
+    "two minus signs": (f"{PRICED} / 1,tea,3,10 / 2,tea,-2,-10", ["10", "50"]),
+    "a minus on the quantity alone": ("order id,item,qty,sales / 1,tea,3,30 / 2,tea,-2,20", ["10", "50"]),
+    "a price that may be the line's": ("order-id,sku,quantity,item-price / 1,tea,3,30 / 2,jam,2,10", ["40", "110"]),
+    "a total of two orders": ("order id,item,total / 1,a,12 / 1,b,12 / 2,a,3", ["15", "27"]),
 }  # fmt: skip
 
 
 @pytest.mark.parametrize("case", QUESTIONS)
 def test_each_offer_gives_the_total_that_it_promises(warehouse, case):
     text, totals = QUESTIONS[case]
-    found = [(offer, comment) for offer, comment in offers(warehouse, write_text(text)) if "utility" in offer]
+    found = [(offer, comment) for offer, comment in offers(warehouse, write_text(text)) if "count" not in offer]
     assert [comment.rpartition("total ")[2] for _, comment in found] == totals
     assert [warehouse.load("d.csv", replace=True, **offer).total_utility for offer, _ in found] == [
         D(total.replace(",", "")) for total in totals
@@ -63,6 +73,10 @@ def test_a_rate_gives_each_line_its_own_amount(warehouse):
 CLEAN = {
     f"{PRICED},discount / 1,tea,2,10,0 / 2,tea,1,10,": (30, "revenue: quantity x unit price"),
     f"{PRICED},discount code,discontinued / 1,tea,2,10,7,1": (20, "revenue: quantity x unit price"),
+    f"{PRICED},promo,coupon,shipping discount / 1,tea,2,10,1,10OFF,3": (20, "revenue: quantity x unit price"),
+    f"{PRICED} / 1,tea,3,10 / 1,coupon,1,-2 / 2,coupon,-1,-2": (30, "revenue: quantity x unit price"),
+    "order id,item,price / 1,tea,2.5 / 1,tea,2.5": (5, "revenue: price"),
+    "order id,item,quantity ordered,price each,sales / 1,tea,2,100,250": (250, "revenue: sales"),
     f"{PRICED},line total / 1,tea,4,10,40 / 1,jam,3,0.33,1.00": ("40.99", "revenue: quantity x unit price"),
     f"{PRICED},total / 1,tea,4,10,51 / 1,jam,1,3,51 / 2,jam,1,3,9": (46, "revenue: quantity x unit price"),
     f"{PRICED},subtotal,total / 1,tea,4,10,40,48": (40, "revenue: quantity x unit price"),
@@ -73,7 +87,10 @@ CLEAN = {
     "order id,item,Line Total / 1,tea,2": (2, "revenue: Line Total"),
     "order id,item,revenue / 1,tea,2": (2, "revenue: revenue"),
     "order id,item,qty,sales / 1,tea,4,2": (2, "revenue: sales"),
-    f"{SHOPIFY} / #1,a@x,25,,0,1,Tea,12,T / #1,a@x,,,,2,Jam,4,": (20, "revenue: Lineitem quantity x Lineitem price"),
+    f"{SHOPIFY} / #1,a@x,25,,0,1,Tea,12,T / #1,a@x,,,,2,Jam,4,": (
+        20,
+        "revenue: Lineitem quantity x Lineitem price, less discounts",
+    ),
 }
 
 
@@ -138,7 +155,7 @@ def test_a_lines_cost_is_not_offered_as_a_units(warehouse, options):
 
 
 def test_an_unusual_quantity_is_offered_with_the_price(warehouse):
-    offer = offers(warehouse, write_text("Order ID,SKU,Units Sold,Unit Price / 1,A,3,10"))[0][0]
+    offer = offers(warehouse, write_text("Order ID,SKU,Pieces,Unit Price / 1,A,3,10"))[0][0]
     assert warehouse.load("d.csv", **offer).total_utility == 30
 
 

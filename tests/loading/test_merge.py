@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from skybasket.common import arrays
-from skybasket.loading import merge
+from skybasket.loading.write import merge
 
 
 @pytest.mark.parametrize("largest", [50, 100_000, 2**31 - 1])

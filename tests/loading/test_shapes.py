@@ -33,6 +33,8 @@ def lines_of(warehouse, source, **options):
         "sep=; / # Exported on Monday / tea;whole milk;jam / jam / whole milk;tea",
         "Baskets of March,, / ,, / tea,whole milk,jam / jam,, / whole milk,tea, / ,,",
         "V1,V2,V3 / tea,whole milk,jam / jam,NA,NA / whole milk,tea,NA",
+        "Baskets of May / tea,whole milk,jam / jam / whole milk,tea",
+        '"","V1","V2","V3" / "1","tea","whole milk","jam" / "2","jam",NA,NA / "3","whole milk","tea",NA',
         "Products / tea,whole milk,jam / jam / whole milk,tea",
         '"tea,whole milk,jam" / "jam" / "whole milk,tea"',
         "Item 1,Item 2,Item 3 / tea,whole milk,jam / jam,, / whole milk,tea,",
@@ -112,8 +114,8 @@ def test_baskets_that_start_with_an_id(warehouse):
         ("tea,jam / jam,egg / egg,tea", {}, 'shape="baskets"'),
         ("tea,jam,egg / 1,0,1 / 0,1,1", {}, 'shape="matrix"'),
         ("1 0 1 / 0 1 1", {}, 'shape="matrix"'),
-        ("Bericht / Bon,Artikel,Menge / 1,Tee,2 / 2,Tee,1 / 2,Brot,1", {}, "clearly the transaction"),
-        ("order id,items / 1,tea;jam / 2,jam / 3,a;b;c / 4,a;b;c;d", {}, 'item="items", split='),
+        ("Bericht / Bon,Artikel,Menge / 1,Tee,2 / 2,Tee,1 / 2,Brot,1", {}, "clearly the utility"),
+        ("order id,items / 1,tea;jam / 2,jam / 3,a;b;c / 4,a;b;c;d", {}, 'item="items", count=True, split='),
         ("order id,item / 1,tea;jam / 2,jam", {}, 'split=";"'),
         ("order id,items,total / 1,tea;jam,4", {"split": ";"}, "needs count=True"),
         ("order id,item,gezahlt / 1,tea,2.50 / 1,jam,3", {}, 'utility="gezahlt"'),
@@ -123,7 +125,7 @@ def test_baskets_that_start_with_an_id(warehouse):
         ("tea,jam / jam", {"shape": "baskets", "utility": "x"}, "does not go with"),
         ("shop,tea / East,1", {"shape": "matrix"}, "'East' in column 'shop'.*`group`"),
         ("tea,tea / 1,1", {"shape": "matrix"}, "'tea' twice"),
-        ("Bon,tea,jam / 11,1,0 / 12,1,1 / 13,0,1 / 14,1,1", {"shape": "matrix"}, 'transaction="Bon"'),
+        ("Zettel,tea,jam / 11,1,0 / 12,1,1 / 13,0,1 / 14,1,1", {"shape": "matrix"}, 'transaction="Zettel"'),
         ("% Weka / @RELATION shop / @attribute tea {t} / @data / t", {}, "ARFF"),
         ("1 2 -1 3 -1 -2 / 2 -1 -2", {}, "sequences"),
         ("1 3:1 7:1 / 0 2:1 3:0.5", {}, "LIBSVM"),
@@ -142,6 +144,7 @@ def test_what_is_not_clear_is_named(warehouse, text, options, message):
         "tea,whole milk,jam / 1,1,1 / 0,,1 / 1,1.0,0.0",
         "Shop / tea;whole milk;jam / TRUE;yes;x / false;No;t / True;Y;?",
         ",tea,whole milk,jam / 0,True,True,True / 1,False,False,True / 2,True,True,False",
+        "order_id,total,tea,whole milk,jam / 1,3,1,1,1 / 2,1,0,0,1 / 3,2,1,1,0",
         "tea,Order ID,whole milk,jam / 1,1,1,1 / 0,2,NA,1 / 1,3,1,0",
         "Order ID;tea;whole milk;jam / 1;1,0;1,0;1,0 / 2;0,0;0,0;1,0 / 3;1,0;1,0;0,0",
         "Sum,Column Labels,,, / Row Labels,tea,whole milk,jam,Grand Total / 1,1,1,1,3 / 2,,,1,1 / 3,1,1,,2 / "
@@ -186,6 +189,7 @@ def test_a_matrix_of_thousands_of_items(warehouse):
     ("text", "mark"),
     [
         ("order id,items / 1,tea;whole milk; jam / 2,jam; / 3,whole milk;tea;tea / 4,", ";"),
+        ("order id,items / 1,2 x tea;whole milk (x2);jam / 2,1x jam / 3,whole milk;tea x 3", ";"),
         ("products,note / tea|whole milk|jam,x / jam,x / whole milk|tea,x", "pipe"),
         ("""tid;item / 1;['tea', 'whole milk', 'jam'] / 2;["jam"] / 3;{whole milk,tea} / 4;[]""", ","),
     ],
@@ -193,6 +197,25 @@ def test_a_matrix_of_thousands_of_items(warehouse):
 def test_a_list_in_one_cell(warehouse, text, mark):
     assert lines_of(warehouse, write_text(text), split=mark, count=True) == LINES
     assert lines_of(warehouse, "d.csv", split=mark) == LINES
+
+
+def test_a_mark_within_brackets_and_a_size_are_part_of_a_name(warehouse):
+    write_text("order id;items / 1;2 x Soup, Pie (ham, egg), 2 x 4 plank, Tea :(")
+    assert [item for _, item, _ in lines_of(warehouse, "d.csv", split=",")] == [
+        "2 x 4 plank",
+        "Pie (ham, egg)",
+        "Soup",
+        "Tea :(",
+    ]
+
+
+def test_rs_row_names_are_no_items_in_baskets_of_two(warehouse):
+    write_text('"","V1","V2" / "1","tea","jam" / "2","tea","ham"')
+    assert [item for _, item, _ in lines_of(warehouse, "d.csv", shape="baskets")] == ["jam", "tea", "ham", "tea"]
+
+
+def test_a_product_called_total_stays_in_a_matrix(warehouse):
+    assert warehouse.load(write_text("total,milk,jam / 1,1,0 / 0,1,1 / 1,0,0"), shape="matrix").items == 3
 
 
 def test_lists_that_have_a_type(warehouse):

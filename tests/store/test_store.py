@@ -22,8 +22,8 @@ from helpers import (
     write_csv,
 )
 from skybasket import InputError
-from skybasket.loading import storing
-from skybasket.loading.origin import Origin
+from skybasket.loading.sources.origin import Origin
+from skybasket.loading.write import batch
 
 GOOD = [(list("abde"), 37), (list("ade"), 31)]
 LATEST = "SELECT items, utility FROM mining.latest_patterns ORDER BY pattern_id"
@@ -144,15 +144,13 @@ def test_a_first_release_dataset_goes_on_without_times_until_it_is_given_them(fi
     assert summary.transactions - summary.transactions_without_time == 1
 
 
-def test_a_first_release_pipeline_is_told_but_not_asked(first_release):
+def test_a_batch_for_a_first_release_dataset_is_checked_as_any_other(first_release):
     warehouse = skybasket.connect(first_release)
     group = f"side AS {warehouse.datasets()[0]['group_columns'][0]}"
-    for night, mode in enumerate(("append", "refresh", "refresh")):
-        file = write_csv("n.csv", [(night, "a", 2, 3, 0.5, "odd")], ("tid", "item", "qty", "price", "discount", "side"))
-        summary = warehouse.load(file, "shop", group=group, **{mode: True})
-        assert (summary.changed, "'discount' is not zero" in str(summary)) == (True, True)
+    file = write_csv("n.csv", [(0, "a", 2, 3, 0.5, "odd")], ("tid", "item", "qty", "price", "discount", "side"))
     with pytest.raises(InputError, match="more than one way"):
-        warehouse.load(file, "shop", replace=True)
+        warehouse.load(file, "shop", group=group, append=True)
+    assert warehouse.load(file, "shop", group=group, append=True, price="price").total_utility == D("106.5")
 
 
 def test_a_first_release_database_can_be_read_without_writing_to_it(first_release):
@@ -195,7 +193,7 @@ def test_append_never_doubles(warehouse):
 
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_a_load_in_many_slices_keeps_every_line(warehouse, monkeypatch, shuffled):
-    monkeypatch.setattr(storing, "SLICE_LINES", 20)
+    monkeypatch.setattr(batch, "SLICE_LINES", 20)
     lines = dense_lines(40, 4)
     if shuffled:
         random.Random(1).shuffle(lines)

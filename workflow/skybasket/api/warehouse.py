@@ -86,8 +86,9 @@ class Warehouse:
         the transactions that have changed. `refresh` replaces the dataset only if the data has changed, so that its
         version stays and runs can be reused.
         """
-        from skybasket.loading.loader import Mode, load
-        from skybasket.loading.origin import Origin
+        from skybasket.loading.pipeline import load
+        from skybasket.loading.request import Mode, request_for
+        from skybasket.loading.sources.origin import Origin
 
         reading = ReadOptions.of(options, TableOptions)
         origin = Origin(source, TableOptions.of(options, ReadOptions))
@@ -95,7 +96,8 @@ class Warehouse:
         modes = [mode for mode, given in switches.items() if switch(given, mode)]
         if len(modes) > 1:
             raise InputError(f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them.")
-        return load(self._database, origin, name, cast(Mode, modes[0] if modes else "create"), reading, self.progress)
+        mode = cast(Mode, modes[0] if modes else "create")
+        return load(self._database, request_for(origin, name, reading, mode, self.progress))
 
     def mine(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
         """Mine a dataset. Files or a data frame are loaded first, as `name`, if they are new or have changed.
@@ -180,10 +182,11 @@ class Warehouse:
                 f"`{command}` cannot name standard input. Load it first with `skybasket load - --name NAME`."
             )
         if len(named) > 1 or not isinstance(first, str) or self._is_file(first, bool(for_files)):
-            from skybasket.loading.loader import load
-            from skybasket.loading.origin import Origin
+            from skybasket.loading.pipeline import load
+            from skybasket.loading.request import request_for
+            from skybasket.loading.sources.origin import Origin
 
-            summary = load(self._database, Origin(dataset), name, "follow", reading, self.progress)
+            summary = load(self._database, request_for(Origin(dataset), name, reading, "follow", self.progress))
             if summary.changed:
                 log.info("%s", summary)
             return summary.dataset
@@ -205,7 +208,10 @@ class Warehouse:
             return True
         with self._database.read() as session:
             found = datasets.find(session, name)
-        return found is None or (found.source == os.path.realpath(name) and (has_options or found.options == "{}"))
+        if found is None:
+            return True
+        is_its_file = found.source == os.path.realpath(name) and not found.provenance.has_batches
+        return is_its_file and (has_options or found.provenance.options == {})
 
     def datasets(self) -> list[dict[str, Any]]:
         with self._database.read() as session:

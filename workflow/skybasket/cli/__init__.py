@@ -8,7 +8,8 @@ import os
 import sys
 
 from skybasket.cli import signals
-from skybasket.common.errors import SkybasketError, without_passwords
+from skybasket.cli.retry import with_whole_commands
+from skybasket.common.errors import SkybasketError, UnknownColumns, without_passwords
 
 
 def _run() -> int:
@@ -38,6 +39,8 @@ def _run() -> int:
             logger.exception("Details:")
         bug = f"{type(error).__name__}: {error}\nThis is a bug. SKYBASKET_DEBUG=1 shows where."
         message = error.message if isinstance(error, SkybasketError) else bug
+        if isinstance(error, UnknownColumns) and error.readings:
+            message = with_whole_commands(error, sys.argv[1:])
         terminal.failure(without_passwords(message), as_json="--json" in sys.argv)
         return error.exit_code if isinstance(error, SkybasketError) else 1
     return 0

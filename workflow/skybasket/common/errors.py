@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 
 from skybasket.common.keywords import as_keywords
 
@@ -32,6 +33,17 @@ class InputError(SkybasketError):
     """The request or its data is wrong. The message names the cause and the fix."""
 
     exit_code = 2
+
+
+class UnknownColumns(InputError):
+    """A header that does not say what its columns are. The message ends with readings that were tried.
+
+    The command line prints each of those as a whole command, so it needs the parts.
+    """
+
+    preface = ""
+    readings: Mapping[str, str] = MappingProxyType({})  # The options to add, and what they give.
+    replaced: Sequence[str] = ()  # The given options that those stand in for.
 
 
 def near_matches(word: str, known: Iterable[str]) -> str:

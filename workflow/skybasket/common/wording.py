@@ -7,6 +7,7 @@ import shlex
 import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Any
 
 
 def counted(number: int | None, noun: str) -> str:
@@ -22,6 +23,17 @@ def quoted(text: str) -> str:
     if "'" in text and not re.search(r'[$`!\n]|\\([\\"]|$)', text):
         return '"' + text.replace('"', '\\"') + '"'
     return shlex.quote(text)
+
+
+def pasted(options: Mapping[str, Any], in_sentence: bool = True) -> str:
+    """Options as a shell takes them. In a sentence, a value that could pass for its next word is in quotes."""
+    words = []
+    for name, values in options.items():
+        for value in values if isinstance(values, list | tuple) else [values]:
+            joint = "=" if str(value).startswith("-") else " "
+            word = f"'{value}'" if in_sentence and re.fullmatch("[a-z]+", str(value)) else quoted(str(value))
+            words.append(flag(name) if value is True else f"{flag(name)}{joint}{word}")
+    return " ".join(words)
 
 
 def plain(name: str) -> str:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from skybasket.common.errors import InputError
-from skybasket.loading.layout import line_chooser
-from skybasket.loading.origin import Origin
+from skybasket.loading.columns.order_lines import line_chooser
+from skybasket.loading.sources.origin import Origin
 from skybasket.output.export import table_format
 from skybasket.spec.model import Options, model, option
 from skybasket.spec.options import (

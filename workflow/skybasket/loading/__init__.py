@@ -1,1 +1,1 @@
-"""From sources to a stored dataset: choose the columns, stage and judge the rows, then number and merge them."""
+"""From sources to a stored dataset. `pipeline.py` shows the stages."""

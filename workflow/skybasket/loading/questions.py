@@ -1,22 +1,30 @@
-"""Where a file can be read in several ways, a load stops and offers the options that choose one."""
+"""Where a source can be read in several ways, a stage stops with a question. `trials.py` makes a message of it."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from skybasket.common.errors import InputError
-from skybasket.common.wording import commented, flag, quoted
+# What a doubt may be about. Each completes "Say ...".
+EARNING = "what a line earns"
+ORDER = "what one order is"
+PRODUCT = "what an item is"
+CURRENCY = "which currency counts"
+SOLD = "which lines were sold"
+SPELLING = "how it is written"
 
 
 class Offer(NamedTuple):
+    """Options that would settle a doubt."""
+
     options: Mapping[str, Any]
-    effect: str
+    effect: str = ""
+    is_guess: bool = False  # It names columns that must still pass the checks, as if found by their names.
+    overrules: bool = False  # It goes on against what the values show, so it is never offered for a guess.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Doubt:
     """Without offers, the user has already chosen, and the cause is only a note."""
 
@@ -25,34 +33,6 @@ class Doubt:
     offers: Sequence[Offer] = ()
 
 
-def pasted(options: Mapping[str, Any], in_sentence: bool = True) -> str:
-    """Options as a shell takes them. In a sentence, a value that could pass for its next word is in quotes."""
-    words = []
-    for name, values in options.items():
-        for value in values if isinstance(values, list | tuple) else [values]:
-            joint = "=" if str(value).startswith("-") else " "
-            word = f"'{value}'" if in_sentence and re.fullmatch("[a-z]+", str(value)) else quoted(str(value))
-            words.append(flag(name) if value is True else f"{flag(name)}{joint}{word}")
-    return " ".join(words)
-
-
-def offered(offers: Sequence[Offer]) -> str:
-    """A line for each, which can be pasted whole."""
-    lines: dict[str, str] = {}
-    for offer in offers:
-        lines.setdefault(pasted(offer.options, in_sentence=False), " ".join(offer.effect.split()))
-    return commented(lines)
-
-
-def ask(source: str, doubts: Sequence[Doubt], replaced: Mapping[str, Sequence[str]]) -> InputError:
-    """One message for all doubts. `replaced` has, by subject, the given options that an answer stands in for."""
-    parts = [f"{source} can be read in more than one way, so nothing was loaded."]
-    for subject in dict.fromkeys(doubt.subject for doubt in doubts):
-        own = [doubt for doubt in doubts if doubt.subject == subject]
-        instead = " and ".join(map(flag, replaced.get(subject, ())))
-        parts.append(
-            f"{' '.join(doubt.cause for doubt in own)}\n"
-            f"Say {subject}, with one of these{f' in place of {instead}' * bool(instead)}:\n"
-            + offered([offer for doubt in own for offer in doubt.offers])
-        )
-    return InputError("\n\n".join(parts))
+class Question(Exception):
+    def __init__(self, *doubts: Doubt) -> None:
+        self.doubts = doubts

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.wording import context_text, counted
-from skybasket.store import categories, levels
-from skybasket.store.datasets import Dataset
+from skybasket.loading.columns.inputs import Inputs
+from skybasket.loading.lines.record import Lines
+from skybasket.store import categories, datasets, levels
 from skybasket.store.session import Session
 
 
@@ -42,6 +43,13 @@ class LoadSummary:
     rows_rejected: int = 0
     transactions_already_loaded: int = 0
     transactions_replaced: int = 0
+    export: str | None = None  # The export that the header was known as.
+    lines_not_sold: int = 0  # Left out, as cancelled or the like.
+    utility_not_sold: Decimal = Decimal(0)
+    not_sold: dict[str, int] = field(default_factory=dict)  # Those lines, by the reason.
+    returns: int = 0  # Lines, once merged.
+    utility_returned: Decimal = Decimal(0)
+    order_columns: list[str] = field(default_factory=list)  # Written on one line of an order, and taken for all.
 
     def __str__(self) -> str:
         text = [
@@ -60,8 +68,11 @@ class LoadSummary:
                 f"Read {counted(self.lines_read, 'line')}: {self.lines_merged:,} merged, "
                 f"{self.negative_lines:,} negative."
             )
+            if self.export:
+                text.append(f"Known by its header: {self.export}.")
             if any(role != name for role, name in self.columns.items()):
                 text.append(f"Columns: {', '.join(f'{role} = {name}' for role, name in self.columns.items())}.")
+        text += self._sales()
         notes = {
             "Every transaction has one item.": self.lines == self.transactions > 1,
             f"--where left out {counted(self.rows_filtered, 'row')}.": self.rows_filtered,
@@ -76,20 +87,71 @@ class LoadSummary:
         }
         return "\n".join([*text, *self.notes, *(note for note, applies in notes.items() if applies)])
 
+    def _sales(self) -> list[str]:
+        text = []
+        if self.order_columns and self.changed:
+            text.append(f"Written on one line of each order, and taken for all: {', '.join(self.order_columns)}.")
+        if self.lines_not_sold:
+            worth = f" worth {plain_decimal(self.utility_not_sold, ',')}" if self.utility_not_sold else ""
+            reasons = "; ".join(f"{reason} ({count:,})" for reason, count in list(self.not_sold.items())[:8])
+            text.append(f"Left out {counted(self.lines_not_sold, 'line')}{worth} as not sold: {reasons}.")
+        if self.returns:
+            text.append(f"Found {counted(self.returns, 'return')}, worth {plain_decimal(self.utility_returned, ',')}.")
+        return text
 
-def summarise(session: Session, dataset: Dataset, notes: list[str], **load: Any) -> LoadSummary:
-    """`load` has the fields that the dataset itself cannot tell."""
+
+def summarise(
+    session: Session, inputs: Inputs, changed: bool, lines: Lines | None = None, **counts: Any
+) -> LoadSummary:
+    """There are no `lines` if the rows did not have to be read."""
+    dataset, sources = datasets.require(session, inputs.request.name), inputs.lines.sources
     variants = session.value(f"SELECT count(*) - count(DISTINCT lower(item)) FROM {levels.item_rows(session, dataset)}")
-    if dataset.levels and load["changed"]:
+    columns = inputs.columns if sources else dataset.provenance.columns
+    notes = [*(sources[0].notes() if sources else ()), *(lines.notes if lines else ())]
+    if dataset.levels and changed:
         findings = (
             "Found {} without a category, such as {!r}. Each stands for itself at every level.",
             "Found {} whose lines name several categories, such as {!r}. Each is in its commonest one.",
         )
         gaps = zip(findings, categories.gaps(session, dataset), strict=True)
-        notes = notes + [text.format(counted(len(items), "item"), items[0]) for text, items in gaps if items]
+        notes += [text.format(counted(len(items), "item"), items[0]) for text, items in gaps if items]
+    if lines:
+        counts |= _counts(lines)
+        kept = {"time": lines.times.column, "customer": lines.customers.column}
+        columns |= {role: column for role, column in kept.items() if column}
+        if lines.refused_label:
+            del columns["label"]
     return LoadSummary(
-        dataset.dataset, dataset.version, dataset.transactions, dataset.items, dataset.lines, dataset.total_utility,
-        variants, notes=notes, first_time=dataset.first_time, last_time=dataset.last_time,
-        transactions_without_time=dataset.untimed, customers=dataset.customers,
-        levels=categories.sizes(session, dataset), **load,
-    )  # fmt: skip
+        dataset.dataset,
+        dataset.version,
+        dataset.transactions,
+        dataset.items,
+        dataset.lines,
+        dataset.total_utility,
+        case_variants=variants,
+        changed=changed,
+        columns=columns,
+        guessed_cp1252=not inputs.request.options.encoding and any(one.encoding == "cp1252" for one in sources),
+        utility_meaning=dataset.utility_meaning or (str(inputs.meaning) if sources else "as it was loaded"),
+        notes=notes,
+        first_time=dataset.first_time,
+        last_time=dataset.last_time,
+        transactions_without_time=dataset.untimed,
+        customers=dataset.customers,
+        levels=categories.sizes(session, dataset),
+        **counts,
+    )
+
+
+def _counts(lines: Lines) -> dict[str, Any]:
+    export = lines.raw.layout.export
+    return {
+        "lines_read": lines.figures.lines,
+        "negative_lines": lines.figures.negative,
+        "rows_filtered": lines.filtered,
+        "export": export and export.name,
+        "lines_not_sold": sum(one.lines for one in lines.left_out),
+        "utility_not_sold": sum((one.utility for one in lines.left_out if not lines.is_count), Decimal(0)),
+        "not_sold": {one.reason: one.lines for one in lines.left_out},
+        "order_columns": list(lines.rows.order_columns),
+    }

@@ -33,7 +33,7 @@ def _is_input(target: Path, source: Path) -> bool:
 
 def _holds_orders(target: Path, folder: Path) -> bool:
     """Whether a file names an order and an item in its header, and is not a dataset that skybasket exported."""
-    from skybasket.loading.layout import line_chooser
+    from skybasket.loading.columns.order_lines import line_chooser
     from skybasket.loading.sources.files import open_file
 
     chooser = line_chooser(ReadOptions())

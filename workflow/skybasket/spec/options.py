@@ -25,6 +25,7 @@ from skybasket.spec.values import (
     share_or_day,
     size,
     span,
+    statuses,
     support,
     switch,
     text,
@@ -76,6 +77,7 @@ class ReadOptions(Options):
     quantity: str | None = option(text)
     price: str | None = option(text)
     cost: str | None = option(text)
+    order_discount: str | None = option(text)
     count: bool = option(switch, False)
     profits: Any = option(anything)
     profit_item: str | None = option(text)
@@ -91,6 +93,7 @@ class ReadOptions(Options):
     shape: Literal["lines", "baskets", "matrix"] | None = option(one_of("lines, baskets or matrix", SHAPES))
     split: str | None = option(text)
     where: str | None = option(text)
+    status: tuple[str, ...] = option(statuses, ())
     delimiter: str | None = option(text)
     decimal: Literal["point", "comma"] | None = option(one_of("point or comma", DECIMAL_MARKS))
     encoding: str | None = option(text)

@@ -114,6 +114,16 @@ def assignments(value: Any, name: str) -> tuple[str, ...]:
     return found
 
 
+def statuses(value: Any, name: str) -> tuple[str, ...]:
+    """Texts such as `pending=sale`, or a mapping from a status to what it means."""
+    if isinstance(value, Mapping):
+        value = [f"{status}={meaning}" for status, meaning in value.items()]
+    found = texts(value, name)
+    if wrong := [one for one in found if not re.fullmatch(r"(?is).+=\s*(sale|return|void)", one)]:
+        raise _wrong(flag(name), "a status and sale, return or void, such as pending=sale", wrong[0])
+    return found
+
+
 def day(value: Any, name: str, last: bool = False) -> str:
     """As 2011-03-31. A month or a year stands for its first day, or its `last`."""
     written = value.isoformat() if isinstance(value, datetime.date) else text(value, name)

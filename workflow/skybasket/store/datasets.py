@@ -12,12 +12,14 @@ from typing import Any
 from skybasket.common.errors import InputError, near_matches
 from skybasket.common.sqltext import literal
 from skybasket.spec.values import text
+from skybasket.store.provenance import Provenance
 from skybasket.store.session import Session
 
-TABLES = ("lines", "labels", "catalog", "paths", "categories", "items", "transactions", "groups", "datasets")
+TABLES = (
+    "lines", "returns", "labels", "catalog", "paths", "categories", "items", "transactions", "groups", "datasets",
+)  # fmt: skip
 NO_VALUE = "(none)"
 FRAME = "frame_"  # With ten hex digits, the name of rows in memory that were given none.
-AND_ALSO = "; and "  # Between the meanings of utility in batches that differ.
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,12 @@ class Dataset:
     total_utility: Decimal
     positive_utility: Decimal
     fingerprint: str | None  # Of the files and options that it was loaded from, until it is appended to.
-    batches: list[str]  # Marks of its files whose transactions have no ids to recognise them by.
+    provenance: Provenance
     # These may be NULL for a dataset of format 0001.
-    utility_meaning: str | None
-    options: str | None  # As JSON.
+    utility_meaning: str | None  # The provenance's meanings in words, for the views.
     command: str | None  # `load`, or `mine` for a dataset that only mirrors its files.
-    refused_label: str | None  # A column found not to hold labels. A small batch could not show that.
     time_column: str | None
     time_format: str | None  # How its days were read, for a batch that is too small to show that.
-    time_note: str | None  # Why a column with a usual name gave no times.
     customer_column: str | None
     first_time: datetime | None
     last_time: datetime | None
@@ -52,7 +51,6 @@ class Dataset:
     has_taxonomy: bool
     lines_revised: int  # The last version that replaced a transaction,
     levels_revised: int  # and that moved an item to another category. Earlier runs saw what is no longer there.
-    is_unchecked: bool  # It comes from format 0001, whose loads asked no questions.
 
     @property
     def own(self) -> str:
@@ -70,16 +68,14 @@ class Dataset:
 
     @property
     def is_count(self) -> bool:
-        return (self.utility_meaning or "").startswith("count")
-
-    @property
-    def meanings(self) -> list[str]:
-        return self.utility_meaning.split(AND_ALSO) if self.utility_meaning else []
+        return any(meaning.kind == "count" for meaning in self.provenance.meanings[:1])
 
 
 def find(session: Session, name: str) -> Dataset | None:
     query = f"SELECT * EXCLUDE (loaded_at) FROM {session.mining}.stored_datasets WHERE dataset = $name"
-    return next((Dataset(**record) for record in session.records(query, name=name)), None)
+    for record in session.records(query, name=name):
+        return Dataset(**record | {"provenance": Provenance.from_json(record["provenance"])})
+    return None
 
 
 def require(session: Session, name: str) -> Dataset:

@@ -9,10 +9,16 @@ from typing import Any, Self
 
 import duckdb
 
+from skybasket.common.errors import InputError
 from skybasket.common.sqltext import identifier, literal, statement
 
 # Settings that would change what the SQL means. A caller's connection gets its own values back.
-PINNED = {"default_collation": "", "default_order": "ASCENDING", "preserve_insertion_order": "true"}
+PINNED = {
+    "default_collation": "",
+    "default_order": "ASCENDING",
+    "integer_division": "false",
+    "preserve_insertion_order": "true",
+}
 _numbers = itertools.count()
 
 
@@ -54,6 +60,9 @@ class Session:
 
     def __enter__(self) -> Self:
         """It may be entered again while the connection has had no other user."""
+        if self._unlike and self.is_locked():
+            wanted = ", ".join(f"{name} = {literal(PINNED[name])}" for name in self._unlike)
+            raise InputError(f"This connection's settings are locked, and would change answers. First set {wanted}.")
         for name in self._unlike:
             self.pin(name, PINNED[name])
         return self
@@ -65,7 +74,7 @@ class Session:
                 self.connection.unregister(self._streams.popitem()[0])
         while self._changed:
             name, value = self._changed.popitem()
-            # The settings are the database's, so a second connection can restore them if this one is aborted.
+            # Most settings are the database's, so a second connection can restore them if this one is aborted.
             (self.connection.cursor() if self.is_aborted() else self.connection).execute(
                 f"SET {name} = {literal(value)}"
             )
@@ -74,6 +83,10 @@ class Session:
         """Change a setting until the session ends."""
         self._changed.setdefault(name, self.value(f"SELECT current_setting('{name}')::VARCHAR"))
         self.execute(f"SET {name} = {literal(value)}")
+
+    def is_locked(self) -> bool:
+        """Whether the connection's owner has forbidden changes to its settings."""
+        return self.value("SELECT current_setting('lock_configuration')")
 
     def has_open_transaction(self) -> bool:
         """Two statements share a transaction id only inside one."""

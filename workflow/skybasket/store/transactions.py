@@ -110,7 +110,7 @@ def _rows(session: Session, dataset: Dataset, chosen: Chosen | None) -> str:
 
 def require_time(dataset: Dataset, option: str) -> None:
     if dataset.last_time is None:
-        how = dataset.time_note or f"{dataset.again_with} --time COLUMN, which names their day or time."
+        how = dataset.provenance.time_problem or f"{dataset.again_with} --time COLUMN, which names their day or time."
         raise InputError(f"{option} needs times, and {dataset.dataset!r} has none. {how}")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -35,7 +34,7 @@ class DatasetWriter:
     def remove_transactions(self, tids: str) -> None:
         """Others must take their numbers."""
         self.revised.add("lines")
-        for table in ("lines", "transactions"):
+        for table in ("lines", "returns", "transactions"):
             self.session.execute(f"DELETE FROM {self.mining}.stored_{table} WHERE {self.own} AND tid IN ({tids})")
 
     def add_transactions(self, transactions: str) -> None:
@@ -77,7 +76,7 @@ class DatasetWriter:
     def name_items(self, levels: Sequence[str], merge_case: bool) -> None:
         """Give them their labels and categories."""
         session, mining, key = self.session, self.mining, "item"
-        if merge_case or (self.base and json.loads(self.base.options or "{}").get("merge_case")):
+        if merge_case or (self.base and (self.base.provenance.options or {}).get("merge_case")):
             # A catalog that was read with --merge-case lists its items in lower case.
             key = f"if(lower(item) IN (SELECT item FROM {mining}.stored_catalog WHERE {self.own}), lower(item), item)"
         best = session.sql("load/commonest_labels", labels=f"FROM {mining}.stored_labels WHERE {self.own}")

@@ -6,10 +6,9 @@ import glob
 import itertools
 import json
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 from types import MappingProxyType
@@ -23,12 +22,12 @@ from skybasket.common.progress import Progress
 from skybasket.store.session import Session
 
 SOUND = "NULL::VARCHAR AS problem, NULL::VARCHAR AS excerpt"
-DATE = re.compile(r"\s*((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\4(19|20)?\d\d)($|[ T])")
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq", "")  # Of the files that count in a folder.
 LINE_COLUMNS = ("transaction", "item", "label", "utility")  # How an exported dataset's header starts.
 SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 LIST_FIX = "Give each item of a transaction a row of its own, or read a list of items with --split , --count."
 ROWS_PER_BATCH = 50_000
+HEAD_ROWS = 500
 LONGEST_ID = 10**80  # A larger whole number keeps its exponent.
 
 
@@ -65,6 +64,7 @@ class Reading:
     shape: str | None = "lines"  # None if the content is to show it.
     has_ids: bool = False  # Each basket starts with its transaction.
     expects_baskets: bool = False  # They continue a dataset of baskets, and may be too few to show it.
+    unpacked: dict[str, File] = field(default_factory=dict)  # The files that were read already, by their given names.
 
     def new_path(self) -> Path:
         return self.folder / f"source-{os.urandom(6).hex()}"
@@ -101,6 +101,7 @@ class Source(ABC):
     columns: Sequence[str]
     files: Sequence[str] = ()  # The real paths of those that it reads.
     dates: Sequence[int] = ()  # The columns whose type or first values are dates.
+    head: Sequence[Sequence[Any]] = ()  # Its first rows, if finding its header meant reading them.
     digest: str | None = None  # Of a file's bytes,
     size: int | None = None  # and their number.
     encoding: str | None = None
@@ -131,6 +132,15 @@ class Source(ABC):
     def rows(self) -> Iterator[Row] | None:
         """Every row with all its cells, if Python reads them anyway."""
         return None
+
+    def sample(self, session: Session) -> Sequence[Sequence[Any]]:
+        """Its first rows, even if they must be read for this."""
+        if self.head:
+            return self.head
+        wants = [Want(at, "any", optional=True) for at in range(len(self.columns))]
+        self.fetch(wants)
+        cells = ", ".join(f"c{at}::VARCHAR" for at in range(len(wants)))
+        return session.rows(f"SELECT {cells} FROM ({self.select(session, wants)}) LIMIT {HEAD_ROWS}")
 
     def notes(self) -> list[str]:
         """For the load's summary."""
@@ -201,20 +211,6 @@ def _batch(rows: Sequence[Row], wants: Sequence[Want], typed: bool) -> Any:
 def streamed(session: Session, rows: Iterable[Row], wants: Sequence[Want]) -> str:
     """What `Source.select` gives, for rows that Python reads."""
     return f"FROM {session.stream(row_schema(wants), row_batches(rows, wants))}"
-
-
-def dated(rows: Sequence[Sequence[Any]], width: int) -> list[int]:
-    """The columns in which most of some rows have a date."""
-    return [
-        at
-        for at in range(width)
-        if 2 * sum(bool(DATE.match(str(row[at]))) for row in rows if len(row) > at) > len(rows)
-    ]
-
-
-def dated_types(types: Iterable[Any]) -> list[int]:
-    """The columns whose type is a date, as DuckDB, Arrow, pandas or Polars name it."""
-    return [at for at, kind in enumerate(types) if str(kind).lower().startswith(("date", "timestamp"))]
 
 
 def is_blank(cells: Iterable[Any]) -> bool:

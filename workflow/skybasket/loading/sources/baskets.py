@@ -14,7 +14,9 @@ from skybasket.loading.sources.base import SEVERAL, Row, Source, Want, cell_text
 from skybasket.loading.sources.grids import FilledCells
 from skybasket.store.session import Session
 
-PLACE_NAME = re.compile(r"(?i)\s*(item|product|article|v|x)?[\W_]*(\d+)\s*")
+PLACE_NAME = re.compile(
+    r"(?i)\s*(item|product|article|artikel|produ[ikc]?to?|sku|col|column|field|var|v|x)?[\W_]*(\d+)\s*"
+)
 ITEM_TITLES = plain_names(LIST_NAMES)
 ID_TITLES = plain_names(", ".join([*NAMES["transaction"], "id"]))
 

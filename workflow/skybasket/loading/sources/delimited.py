@@ -9,7 +9,8 @@ import numpy as np
 
 from skybasket.common import arrays
 from skybasket.common.sqltext import literal, trimmed
-from skybasket.loading.sources.base import SOUND, File, Reading, Row, Source, Want, dated, row_batches, row_schema
+from skybasket.loading.dates import dated
+from skybasket.loading.sources.base import SOUND, File, Reading, Row, Source, Want, row_batches, row_schema
 from skybasket.loading.sources.header import Header
 from skybasket.loading.sources.line_ends import with_one_line_end
 from skybasket.loading.sources.odd_rows import LONGEST_ROW, Judge, OddRow, Spans, Walk, every_row, stray_quotes
@@ -26,6 +27,7 @@ class Delimited(Source):
         self.come_from(file)
         self.implies_point = header.delimiter == ","
         self.columns = header.columns
+        self.head = [row for row in (*header.rows, header.last_row) if row and len(row) >= len(self.columns)]
         self.dates = dated(header.rows[:20], len(self.columns))
         self.is_escaped = self.is_exported
 
@@ -39,7 +41,7 @@ class Delimited(Source):
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         self.reading.progress(f"Reading {self.name}", None)
-        if self.header.width > WIDEST:
+        if self.header.width > WIDEST or self.text.has_split_quotes:
             return f"FROM {self._judged(session, wants, every_row(self.name, self.text.path, self.header))}"
         rejects = session.reserved_name()
         try:

@@ -36,14 +36,19 @@ def open_file(given: str, reading: Reading) -> Source:
     if reading.shape in (None, "baskets") and _is_fimi(content, reading):
         return spmf.Fimi(file, reading)
     alike = sum(bool(spmf.TRANSACTION.match(line)) for line in content)
-    if 3 * alike > len(content) or b"@ITEM=" in file.head:
+    if (3 * alike > len(content) and not _has_plain_header(content, reading)) or b"@ITEM=" in file.head:
         has_words = any(re.search(r"[^-\d .:\r\n]", line) for line in content)
         if not has_words or find_header(content, reading).score[0] < 2:
             return spmf.Spmf(file, reading)
     header = find_header(lines, reading)
-    fits = len(header.names) > 1 and all(len(row) in (0, len(header.names)) for row in header.rows)
-    may_be_baskets = reading.shape == "baskets" or (reading.shape is None and header.score[0] + fits < 2)
+    may_be_baskets = reading.shape == "baskets" or (reading.shape is None and header.score[0] + header.fits < 2)
     return (may_be_baskets and _open_baskets(file, lines, reading)) or Delimited(file, header, reading)
+
+
+def _has_plain_header(lines: Sequence[str], reading: Reading) -> bool:
+    """Then a line such as `2024-01-05 10:22:01,1,tea,4` starts with a time, and is no transaction of SPMF's."""
+    header = find_header(lines, reading)
+    return header.fits and ":" not in "".join(header.names)
 
 
 def _is_fimi(lines: Sequence[str], reading: Reading) -> bool:
@@ -81,7 +86,9 @@ def _open_folder(folder: Path, reading: Reading) -> Source:
         for path in sorted(folder.rglob("*"))
         if path.is_file() and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
     ]
-    files = [unpack(str(path), reading) for path in paths if path.suffix.lower() in PARQUET_SUFFIXES]
+    names = [str(path) for path in paths if path.suffix.lower() in PARQUET_SUFFIXES]
+    unsupported.refuse_parts_of_tables(names)
+    files = [unpack(name, reading) for name in names]
     if not files:
         raise InputError(
             f"The folder {folder} has no Parquet files. Name other files one by one, as in {folder}/*.csv."

@@ -21,7 +21,8 @@ class Header:
     names: list[str]
     lines: int  # Lines up to its end,
     records: int  # and rows, since a quoted title may have several lines.
-    rows: list[list[str]]  # Some rows after it.
+    rows: list[list[str]]  # Some rows after it,
+    last_row: list[str]  # and one more, which may be cut off.
 
     @cached_property
     def columns(self) -> list[str]:
@@ -30,6 +31,11 @@ class Header:
         while columns and not columns[-1]:
             columns.pop()
         return columns
+
+    @property
+    def fits(self) -> bool:
+        """Whether it has several columns, and the rows after it have as many."""
+        return len(self.names) > 1 and all(len(row) in (0, len(self.names)) for row in self.rows)
 
     @cached_property
     def usual_width(self) -> int:
@@ -72,7 +78,8 @@ def find_header(lines: Sequence[str], reading: Reading) -> Header:
         rows = [row for row, _ in records]
         score, index = best_header(rows[:100], reading)
         after = rows[index + 1 : -1] or rows[index + 1 :]
-        headers.append(Header(score, delimiter, rows[index], records[index][1], index + 1, after))
+        last_row = rows[-1] if len(rows) > index + 2 else []
+        headers.append(Header(score, delimiter, rows[index], records[index][1], index + 1, after, last_row))
     if reading.shape == "matrix":  # Any row could be its header, so the likeliest is the first that the rest fit.
         return max(headers, key=lambda one: (one.score[0], one.width == one.usual_width, -one.lines, one.score[1]))
     return max(headers, key=lambda header: header.score)

@@ -10,14 +10,15 @@ from decimal import Decimal
 from typing import Any, TextIO
 
 from skybasket.common.errors import InputError
+from skybasket.loading.dates import dated
 from skybasket.loading.sources.base import (
+    HEAD_ROWS,
     File,
     Flaw,
     Reading,
     Row,
     Source,
     Want,
-    dated,
     is_blank,
     streamed,
 )
@@ -46,7 +47,8 @@ class JsonLines(Source):
         first = [record for _, record in itertools.islice(self._records(), 10_000) if isinstance(record, dict)]
         self.keys = list({key: None for record in first for key in record})
         self.columns = [key.strip() for key in self.keys]
-        self.dates = dated([list(map(record.get, self.keys)) for record in first[:20]], len(self.keys))
+        self.head = [list(map(record.get, self.keys)) for record in first[:HEAD_ROWS]]
+        self.dates = dated(self.head[:20], len(self.keys))
 
     def _records(self) -> Iterator[tuple[int, Any]]:
         """Each line's value, or its text if it is not JSON."""

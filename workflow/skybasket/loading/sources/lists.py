@@ -8,6 +8,9 @@ from skybasket.common.sqltext import literal, trimmed, unescaped
 from skybasket.loading.sources.base import Source, Want
 from skybasket.store.session import Session
 
+# As in `2 x Soup`, `2x Soup` and `Soup (x2)`. A size, such as `2 x 4 plank` or `plank 2 x 4`, is part of the name.
+TIMES = r"^\s*\d+ ?(?:[xX*] |×)\s*(\pL)|(\pL|\)) +(?:[x×] ?\d+|\([x×] ?\d+\))\s*$"
+
 
 class Split(Source):
     """Gives each item a row of its own. If it `is_numbered`, each of the inner rows is a transaction."""
@@ -34,8 +37,10 @@ class Split(Source):
         cell = next(f"c{index}" for index, want in enumerate(wants) if want.position == self.item)
         items = f"{cell}::VARCHAR[]"
         if not session.types(rows)[cell].endswith("]"):
-            items = session.sql("load/list_items", text=trimmed(f"{cell}::VARCHAR"), mark=literal(self.mark))
-        made = {self.item: "member", len(self.inner.columns): "number"}
+            text = trimmed(f"{cell}::VARCHAR")
+            items = session.sql("load/list_items", text=text, mark=literal(self.mark))
+        name = rf"regexp_replace(member, {literal(TIMES)}, '\1\2')"
+        made = {self.item: name, len(self.inner.columns): "number"}
         replaced = (f"{made[want.position]} AS c{index}" for index, want in enumerate(wants) if want.position in made)
         members = f"unnest(CASE WHEN problem IS NULL THEN {items} ELSE [NULL] END)"
         return (

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from skybasket.common.errors import InputError
-from skybasket.loading.names import FOOTER
+from skybasket.loading.names import FOOTER, fits
 from skybasket.loading.sources.base import Flaw, Row, Source, Want, streamed
 from skybasket.loading.sources.grids import Filled, FilledCells
 from skybasket.store.session import Session
@@ -19,6 +20,11 @@ FALSE = {"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "", "?", "-
 NUMBER = re.compile(r"(?i)[^\w]*([a-z]{1,3}\W*)?(?P<digits>[.,]?\d[\d.,'’\s]*)(e[-+]?\d+)?\W*(\w{2,3}\.?)?\W*")
 TOTALS = re.compile(f"{FOOTER}|all")
 ROW_NUMBERS = re.compile(r"(?i)|unnamed: 0|index|__index_level_0__|rownames")
+SUMS = (
+    r"(order|basket|row|grand|line|net)?(totals?|sum|subtotal|amount|value|revenue|sales|size|count|summe|gesamt)"
+    r"(items|amount|value|price|qty|quantity|spent)?|(n|num|no|number)(of)?items|itemcount"
+)
+LOOKED_AT = 1000  # Rows.
 WORD = object()
 
 
@@ -44,7 +50,7 @@ def _earned(cell: Any) -> Any:
 class Matrix(Source):
     """Its own columns are followed by `item`, `utility` and, if it `is_numbered`, `transaction`.
 
-    A column that is read for anything else is no item. Nor are row numbers, or a pivot table's totals.
+    A column that is read for anything else is no item. Nor are row numbers, or the rows' totals.
     """
 
     shape = "matrix"
@@ -71,7 +77,21 @@ class Matrix(Source):
         return [f"Each column is an item, except {', '.join(names)}."] * bool(names)
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        return streamed(session, self._lines(self.grid.filled(session, self.others)), wants)
+        rows = self.grid.filled(session, self.others)
+        first = list(itertools.islice(rows, LOOKED_AT))
+        self.others |= self._totals([cells for _, _, cells in first])
+        return streamed(session, self._lines(itertools.chain(first, rows)), wants)
+
+    def _totals(self, rows: Sequence[dict[int, Any]]) -> set[int]:
+        """The columns that are named like a total and filled beside any item. A product may be called Total too."""
+        named = {at for at, name in enumerate(self.names) if fits(SUMS, name)}
+        baskets = [{at for at, cell in row.items() if at not in self.others and _earned(cell)} for row in rows]
+        return {
+            at
+            for at in named
+            if all(at in basket for basket in baskets if basket - named)
+            and any(_earned(row.get(at, 0)) not in (None, 1, "1", "1.0") for row in rows)
+        }
 
     def _lines(self, rows: Iterable[Filled]) -> Iterator[Row]:
         item, utility, transaction = range(len(self.names), len(self.names) + 3)
@@ -88,7 +108,7 @@ class Matrix(Source):
             if flaw:
                 yield line, flaw, own
                 continue
-            firsts += [cells.get(0, 0)] * (number < 1000)
+            firsts += [cells.get(0, 0)] * (number < LOOKED_AT)
             for at, cell in cells.items():
                 if (earned := _earned(cell)) is WORD:
                     fix = f"in column {self.names[at]!r} is not true, false or a number; if that is no item, name it "

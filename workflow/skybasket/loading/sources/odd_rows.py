@@ -96,6 +96,7 @@ class Judge:
     def __init__(self, name: str, header: Header, wants: Sequence[Want]) -> None:
         self.name, self.header, self.named = name, header, len(header.columns)
         self.wanted = [want.position for want in wants]
+        self.needed = [want.position for want in wants if not want.optional] or range(self.named)
         self.numbers = [want.position for want in wants if want.use == "number" and not want.optional]
         self.ragged, self.first_ragged = 0, ""
 
@@ -110,6 +111,9 @@ class Judge:
         delimiter = self.header.delimiter
         for line, texts in odd_rows:
             cells = next(split_rows(texts, delimiter), (texts, 0))[0]
+            if len(texts) == 1 and (cell := self._with_split_quotes(texts[0])):
+                yield line, Flaw("has quotes that close before its end", cell[:200]), [None] * self.named
+                continue
             if not re.search("[\r\n]", "".join(cells)) or not self._joined_by_accident(texts):
                 yield from self._judged(line, cells)
                 continue
@@ -120,6 +124,15 @@ class Judge:
                     yield from self._judged(number, plain)
                 else:
                     yield number, Flaw("has a quote that is never closed", text.strip()[:200]), [None] * self.named
+
+    def _with_split_quotes(self, text: str) -> str | None:
+        """A needed cell such as `"a" "b"`, as it is written. It may be one value or two."""
+        if '" ' not in text or (mark := re.escape(self.header.delimiter)) == r"\ ":
+            return None
+        quoted = '"(?:[^"]|"")*+"'
+        cells = re.findall(rf"(?:^|{mark}) *((?:{quoted} *)*[^{mark}]*)", text)
+        split = (cells[at] for at in self.needed if at < len(cells) and re.match(f'{quoted} +"', cells[at]))
+        return next(split, "").strip() or None
 
     def _with_plain_quote(self, text: str) -> list[str] | None:
         """A line's cells, if its open quote comes after a space, in a column that is not wanted."""
@@ -140,7 +153,7 @@ class Judge:
 
     def _judged(self, line: int, row: Sequence[str]) -> Iterator[Row]:
         header, named = self.header, self.named
-        if is_blank(row):
+        if is_blank(row) or row[named:] == ["Grand total"]:  # Google Analytics marks that row in a cell too many.
             return
         if named <= len(row) <= max(header.width, len(header.names)) and is_blank(row[named:]):
             yield line, None, row

@@ -10,12 +10,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from skybasket.common.errors import InputError
-from skybasket.loading.sources.base import DATE, File, Flaw, Row
+from skybasket.loading.dates import DATE
+from skybasket.loading.sources.base import File, Flaw, Row
 from skybasket.loading.sources.baskets import without_header
 from skybasket.loading.sources.header import DELIMITERS, delimiter_named
 from skybasket.loading.sources.text import first_lines
 
 AMOUNT = re.compile(r"\W*\d+[.,]\d+\W*")
+TITLE = re.compile(
+    r"(?i)(?=.*\s).*\b(baskets|orders|transactions|receipts|sales|purchases|report|export(ed)?|data(set)?"
+    r"|warenkörbe|bestellungen|paniers|commandes|ventes|pedidos|ventas|vendas|ordini|vendite)\b"
+)
 PADDING = {"", "NA", "NaN", "nan", "NULL", "None"}
 
 
@@ -34,14 +39,17 @@ class RaggedText:
         self.is_padded = len(widths) == 1 and min(widths) > 2
 
     def _count_titles(self, lines: Sequence[str]) -> int:
-        """Excel's `sep=;`, comments, and lone cells above the only empty rows."""
+        """Excel's `sep=;`, comments, lone cells above the only empty rows, and a first cell worded as a title."""
         count = sum(1 for _ in itertools.takewhile(re.compile(r"sep=.\s*$|# ").match, lines))
         rows = [[*filter(None, map(str.strip, line.split(self.delimiter)))] for line in lines[count:]]
         top = sum(1 for _ in itertools.takewhile(lambda row: len(row) < 2, rows))
         gap = max((at + 1 for at, row in enumerate(rows[:top]) if not row), default=0)
         rest = list(itertools.dropwhile(operator.not_, reversed(rows[gap:])))
         recurs = not set(itertools.chain(*rest)).isdisjoint(itertools.chain(*rows[:gap]))
-        return count + gap * bool(rest and all(rest) and not recurs)
+        if gap and rest and all(rest) and not recurs:
+            return count + gap
+        is_title = top and rows[0] and TITLE.match(rows[0][0]) and rows[0][0] not in itertools.chain(*rows[1:])
+        return count + 1 if is_title and len(rows) > 1 else count
 
     def rows(self) -> Iterator[Row]:
         with self.file.path.open(encoding="utf-8") as lines:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal
+from skybasket.loading.dates import dated_types
 from skybasket.loading.sources import server_types
 from skybasket.loading.sources.base import (
     ROWS_PER_BATCH,
@@ -18,7 +19,6 @@ from skybasket.loading.sources.base import (
     Reading,
     Source,
     Want,
-    dated_types,
     row_batches,
     row_schema,
 )

@@ -24,7 +24,7 @@ class Grid(NamedTuple):
     columns: Sequence[int] = range(1 << 32)
 
 
-def _column(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
@@ -34,7 +34,7 @@ def _letters(column: int) -> bytes:
 
 def _is_sparse(sheet: bytes) -> bool:
     last = re.match(rb'(?s).* r=["\'][A-Z]*(\d+)', sheet)
-    width = max(map(_column, set(re.findall(rb' r="([A-Z]{2,3})\d', sheet))), default=25) + 1
+    width = max(map(column_number, set(re.findall(rb' r="([A-Z]{2,3})\d', sheet))), default=25) + 1
     return int(last[1] if last else 0) * width > max(SMALL_GRID, EMPTIEST * sheet.count(b"c>"))
 
 
@@ -49,7 +49,7 @@ def compacted(file: File, reading: Reading) -> Grid:
         return Grid(file.path)  # An xls file, or damage that the reader will name.
     places = [(letters, row) for name in sheets for _, letters, row in PLACE.findall(parts[name])]
     rows = {row: b"%d" % number for number, row in enumerate(sorted({row for _, row in places}, key=int), 1)}
-    used = sorted({letters for letters, _ in places} - {b""}, key=_column)
+    used = sorted({letters for letters, _ in places} - {b""}, key=column_number)
     columns = {b"": b""} | {letters: _letters(number) for number, letters in enumerate(used)}
     with zipfile.ZipFile(path := reading.new_path(), "w") as copy:
         for name, part in parts.items():
@@ -61,4 +61,4 @@ def compacted(file: File, reading: Reading) -> Grid:
                         "limit. Save the order lines as a workbook of their own, or as CSV."
                     )
             copy.writestr(name, part)
-    return Grid(path, [int(row) - 1 for row in rows], list(map(_column, used)))
+    return Grid(path, [int(row) - 1 for row in rows], list(map(column_number, used)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
@@ -14,7 +15,8 @@ import pyarrow as pa
 
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import identifier, literal, name_parts
-from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, cell_text, dated_types, was_number
+from skybasket.loading.dates import dated_types
+from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, cell_text, was_number
 from skybasket.store.session import Session
 
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -44,8 +46,9 @@ def _on_the_wall(cell: str, kind: Any, want: Want) -> str:
     """SQL for a moment as clocks showed it in its column's own zone, which DuckDB would forget."""
     if want.use != "any" or not (zone := getattr(kind, "tz", None)):
         return cell
-    if zone.startswith(("+", "-")):
-        return f"{cell}::TIMESTAMP {zone[0]} {literal(zone[1:] + ':00')}::INTERVAL"
+    if offset := re.fullmatch(r"([-+])(\d\d):?(\d\d)?", zone):
+        sign, hours, minutes = offset.groups("0")
+        return f"timezone('UTC', {cell}) {sign} INTERVAL {60 * int(hours) + int(minutes)} MINUTE"
     return f"timezone({literal(zone)}, {cell})"
 
 
@@ -107,13 +110,20 @@ class Parquet(Typed):
                 self.paths[index] = copy
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        paths = ", ".join(literal(self.reading.as_pattern(Path(path))) for path in self.paths)
-        scan = f"read_parquet([{paths}], hive_partitioning = false, union_by_name = true)"
-        extra = [f"{self.first_lines}[file_index::BIGINT + 1] + file_row_number AS skybasket_line"]
+        paths = [literal(self.reading.as_pattern(Path(path))) for path in self.paths]
+        scan = "read_parquet([{}], hive_partitioning = false, union_by_name = true)".format
+        places = "file_index::BIGINT + 1 AS skybasket_file, file_row_number AS skybasket_row"
+        rows = f"SELECT *, {places} FROM {scan(', '.join(paths))}"
+        if {"file_index", "file_row_number"} & set(map(str.lower, self.columns)):  # These hide DuckDB's own.
+            rows = " UNION ALL BY NAME ".join(
+                f"SELECT *, {number} AS skybasket_file, row_number() OVER () - 1 AS skybasket_row FROM {scan(path)}"
+                for number, path in enumerate(paths, 1)
+            )
+        extra = [f"{self.first_lines}[skybasket_file] + skybasket_row AS skybasket_line"]
         for key in self.keys:
             values = ", ".join(literal(unquote(parts.get(key, ""))) for parts in self.parts)
-            extra.append(f"nullif(nullif([{values}][file_index::BIGINT + 1], ''), '{NO_VALUE}') AS {identifier(key)}")
-        return self._pick(f"(SELECT *, {', '.join(extra)} FROM {scan})", wants, "skybasket_line")
+            extra.append(f"nullif(nullif([{values}][skybasket_file], ''), '{NO_VALUE}') AS {identifier(key)}")
+        return self._pick(f"(SELECT *, {', '.join(extra)} FROM ({rows}))", wants, "skybasket_line")
 
 
 class Query(Typed):
@@ -147,7 +157,7 @@ class Frame(Typed):
             if all(frame.index.names):
                 self.index_columns = frame.index.nlevels
                 frame = frame.copy().reset_index(allow_duplicates=True)
-        self.frame, self.path = frame, reading.new_path()
+        self.frame, self.path, self.reading = frame, reading.new_path(), reading
         is_arrow = isinstance(getattr(frame, "schema", None), pa.Schema)
         self.columns = [str(name) for name in (frame.schema.names if is_arrow else frame.columns)]
         self.dates = dated_types(frame.schema.types if is_arrow else getattr(frame, "dtypes", ()))
@@ -157,6 +167,8 @@ class Frame(Typed):
         frame, positions = self.frame, [want.position for want in wants]
         names = [f"c{index}" for index in range(len(wants))]
         try:
+            if isinstance(frame, pa.RecordBatchReader):
+                frame = _kept_on_disk(frame, self.reading)
             if hasattr(frame, "iloc"):  # In pandas, one column may mix numbers and text.
                 columns: dict[str, Any] = {}
                 for name, want in zip(names, wants, strict=True):
@@ -181,6 +193,16 @@ class Frame(Typed):
             for one in reader.schema
         )
         return f"SELECT row_number() OVER () AS line, {SOUND}, {cells} FROM {session.stream(reader.schema, reader)}"
+
+
+def _kept_on_disk(stream: Any, reading: Reading) -> Any:
+    """A stream can be read only once, and a load that has a question reads again for each answer that it tries."""
+    path = reading.folder / f"stream-{id(stream)}"
+    if not path.exists():
+        with pa.ipc.new_stream(str(path), stream.schema) as writer:
+            for batch in stream:
+                writer.write_batch(batch)
+    return pa.ipc.open_stream(pa.OSFile(str(path)))
 
 
 def _from_pandas(column: Any, name: str, want: Want) -> dict[str, Any]:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import codecs
-import gzip
 import hashlib
 import io
 import os
 import re
 import shutil
 import sys
-import zlib
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
@@ -18,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from skybasket.common.errors import InputError
+from skybasket.loading.sources.archives import decompressed
 from skybasket.loading.sources.base import File, Reading
 
 LONGEST_LINE = 4 << 20
@@ -26,7 +25,6 @@ FILLER = b' \t\r\n,;|"\0'
 JSON_ARRAY = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*\[[\0\s]*\{")  # It may be one line, in any encoding.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CONTINUATIONS = {bytes([byte]) for byte in range(0x80, 0xC0)}  # Of a character in UTF-8.
-GZIP = b"\x1f\x8b"
 BINARY = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Parquet, xlsx and xls.
 
 
@@ -38,16 +36,22 @@ def too_long(name: str) -> InputError:
 
 
 def unpack(given: str, reading: Reading) -> File:
-    """Read a file once, to gunzip it, take its digest, and refuse an endless line at once."""
+    """Read a file once, to decompress it, take its digest, and refuse an endless line at once."""
+    if given not in reading.unpacked:
+        reading.unpacked[given] = _unpacked(given, reading)
+    return reading.unpacked[given]
+
+
+def _unpacked(given: str, reading: Reading) -> File:
     name, path = ("standard input", None) if given == "-" else (given, Path(given))
     digest, head, unusual, size, unbroken, blank_lines = hashlib.sha256(), b"", b"", 0, 0, 0
     try:
         with ExitStack() as stack:
-            stream: Any = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
+            file: Any = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
             origin, copy = str(path.resolve()) if path else name, None
-            zipped = stream.peek(2).startswith(GZIP)
-            if zipped or not path or not path.is_file():
-                stream, path = gzip.GzipFile(fileobj=stream) if zipped else stream, reading.new_path()
+            stream = stack.enter_context(decompressed(file, name))
+            if stream is not file or not path or not path.is_file():
+                path = reading.new_path()
                 copy = stack.enter_context(path.open("wb"))
             while chunk := stream.read(1 << 18):
                 head = head or chunk
@@ -72,8 +76,6 @@ def unpack(given: str, reading: Reading) -> File:
         raise InputError(f"There is no file {name}. Check its path.") from None
     except PermissionError:
         raise InputError(f"You may not read {name}. Check its permissions.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file ({error}). Export it again.") from None
     if not head.strip():
         raise InputError(f"{name} is empty.")
     return File(name, origin, path, digest.hexdigest(), size, head, unusual)
@@ -82,8 +84,7 @@ def unpack(given: str, reading: Reading) -> File:
 def digest_of_start(path: str, size: int) -> str:
     """The digest that `unpack` gave when the file had only this many bytes."""
     digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
+    with open(path, "rb") as file, decompressed(file, path) as stream:
         while chunk := stream.read(min(size, 1 << 20)):
             digest.update(chunk)
             size -= len(chunk)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
 from skybasket.common.errors import InputError
 from skybasket.loading.sources.base import File
 
 SAVE = "Save it as CSV or Parquet."
-UNPACK = "Unpack it first; only gzip is read as it is."
+UNPACK = "Unpack it first; only gzip and zip are read as they are."
 BINARY_FORMATS = {
     rb"SQLite format 3\0": ("a SQLite database", "Read a table of it with --url sqlite:///FILE --table NAME."),
     rb"(?s).{8}DUCK[\0-\xff]\0\0": (
@@ -45,3 +47,21 @@ def refuse(file: File, formats: dict[bytes, tuple[str, str]]) -> None:
     for start, (kind, fix) in formats.items():
         if re.match(start, file.head):
             raise InputError(f"{file.name} is {kind}, which is not supported. {fix}")
+
+
+def _table_format(folder: Path) -> str | None:
+    if (folder / "_delta_log").is_dir():
+        return "a Delta table"
+    if (folder / ".hoodie").is_dir():
+        return "a Hudi table"
+    return "an Iceberg table" if any(folder.glob("metadata/*.metadata.json*")) else None
+
+
+def refuse_parts_of_tables(files: Sequence[str]) -> None:
+    """Such a table keeps the files of rows that it has replaced or deleted, and only its log says which those are."""
+    for folder in dict.fromkeys(folder for file in files for folder in Path(file).absolute().parents):
+        if kind := _table_format(folder):
+            raise InputError(
+                f"{folder} is {kind}, which is not supported: its Parquet files also hold rows that were updated or "
+                "deleted. Export its current rows, or read it with its own library and give load() the Arrow table."
+            )

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from skybasket.common.errors import InputError, near_matches
+from skybasket.loading.dates import dated
 from skybasket.loading.sources.base import (
     File,
     Flaw,
@@ -16,12 +17,22 @@ from skybasket.loading.sources.base import (
     Want,
     best_header,
     cell_text,
-    dated,
     is_blank,
     streamed,
 )
+from skybasket.loading.sources.formulas import uncalculated_cells
 from skybasket.loading.sources.sparse_sheets import compacted
 from skybasket.store.session import Session
+
+SHORT_OF = 1e15  # A spreadsheet keeps 15 digits of a number.
+
+
+def _show_rounding(rows: Sequence[list[Any]], at: int) -> None:
+    """Write ids that have lost digits as a spreadsheet shows them, 1.2E+18, which the checks know."""
+    long = [row for row in rows if type(row[at]) in (float, int) and row[at] >= SHORT_OF]
+    if any(row[at] > 2**53 for row in long) or all(row[at] % 10 == 0 for row in long):
+        for row in long:
+            row[at] = f"{row[at]:.15E}"
 
 
 class Workbook(Source):
@@ -63,7 +74,8 @@ class Workbook(Source):
             )
         self.sheet, self.header = sheets[likely[0]], headers[likely[0]][1]
         self.columns = [name.strip() for name in tops[likely[0]][self.header]]
-        self.dates = dated(tops[likely[0]][self.header + 1 :][:20], len(self.columns))
+        self.head = tops[likely[0]][self.header + 1 :]
+        self.dates = dated(self.head[:20], len(self.columns))
         if reading.shape == "baskets":
             self.header = -1
 
@@ -79,6 +91,9 @@ class Workbook(Source):
         rows: list[list[Any]] = self.sheet.to_python(False, preserve_errors=True)
         filled = [index for index in range(self.header + 1, len(rows)) if not is_blank(rows[index])]
         self._fill_merged(rows, {want.position for want in wants} - {want.position for want in wants if want.additive})
+        self._check_formulas(rows, wants)
+        for at in {want.position for want in wants if want.use != "number"}:
+            _show_rounding([rows[index] for index in filled], at)
         for index in filled:
             row, problem = rows[index], None
             if CellError in map(type, row):
@@ -86,6 +101,17 @@ class Workbook(Source):
                 problem = Flaw("is a formula's error", errors[0]) if errors else None
                 row = [None if type(cell) is CellError else cell for cell in row]
             yield self.grid.rows[index] + 1, problem, row
+
+    def _check_formulas(self, rows: list[list[Any]], wants: Sequence[Want]) -> None:
+        """A program that writes a formula may leave 0, or nothing, for its result."""
+        wanted = {want.position for want in wants if want.use == "number" or not want.optional}
+        for places in uncalculated_cells(self.grid.path):
+            own = [(row, at) for row, at in places if self.header < row < len(rows) and at in wanted]
+            if own and not any(rows[row][at] for row, at in own):
+                raise InputError(
+                    f"Column {self.columns[own[0][1]]!r} of {self.name} has formulas that were never calculated. "
+                    "Open the file in a spreadsheet and save it, or export the values."
+                )
 
     def _fill_merged(self, rows: list[list[Any]], columns: set[int]) -> None:
         """A cell that is merged over several rows is shown in them all, but stored in the first."""

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from skybasket.common.wording import one_line
 from skybasket.spec.columns import BUNDLES, KINDS, PATTERNS, RULES, Format
-from skybasket.store.datasets import AND_ALSO, FRAME
+from skybasket.store.datasets import FRAME
+from skybasket.store.provenance import AND_ALSO
 from skybasket.store.runs import RunRow
 
 

@@ -1,0 +1,1 @@
+"""What a product table or a taxonomy says of the items."""

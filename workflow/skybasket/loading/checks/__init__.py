@@ -1,0 +1,1 @@
+"""Looks for signs that a source means something else than its header suggests, and asks."""

@@ -1,0 +1,1 @@
+"""From a source's header to the role of each column."""

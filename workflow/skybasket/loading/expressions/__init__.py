@@ -1,0 +1,1 @@
+"""The SQL expressions that options take: parsed, inspected and made exact."""

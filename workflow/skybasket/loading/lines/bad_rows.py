@@ -1,0 +1,37 @@
+"""Stops a load at its bad rows, or sets them aside."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from skybasket.loading.lines.record import Lines, figures_of
+from skybasket.loading.rows.faults import Fault, judge, list_rejects
+from skybasket.loading.values.number_faults import check_currency
+from skybasket.store.session import Session
+
+
+def with_fault(session: Session, lines: Lines, fault: Fault) -> Lines:
+    """Mark the rows that have one more kind of fault."""
+    table = lines.table.writable()
+    session.execute(f"UPDATE {table} SET bad = true, is_line = false WHERE {fault.condition}")
+    return replace(lines, faults=[*lines.faults, fault], figures=figures_of(session, table))
+
+
+def drop_bad_rows(session: Session, lines: Lines) -> Lines:
+    table, raw = lines.table.name, lines.raw
+
+    def as_written(condition: str) -> str:
+        """The lines' rows, with what their faults look at."""
+        own = f"SELECT (source, line) FROM {table} WHERE {condition}"
+        return f"FROM ({lines.valuation.kept}) WHERE (source, line) IN ({own})"
+
+    if lines.figures.bad:
+        spoiled = session.temporary(f"SELECT DISTINCT transaction FROM {table} WHERE bad AND transaction IS NOT NULL")
+        rejects = list_rejects(session, raw, as_written("bad"), lines.faults)
+        judge(session, rejects, lines.request.options.skip_bad_rows)
+        session.execute(f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)")
+        lines = replace(lines.recounted(session), spoiled=spoiled, rejects=[*lines.rejects, rejects])
+    check_currency(session, raw, lines.valuation.money, as_written("true"))
+    if not lines.table.is_subquery:
+        session.drop(*raw.parts)
+    return lines

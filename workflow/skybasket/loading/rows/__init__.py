@@ -1,0 +1,1 @@
+"""The wanted cells of all sources in one table, as they were written."""

@@ -1,0 +1,1 @@
+"""Turns a question into one message, all of whose offers were tried."""

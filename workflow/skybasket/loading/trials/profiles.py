@@ -1,0 +1,94 @@
+"""What the first values of each column look like."""
+
+from __future__ import annotations
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from skybasket.loading import dates
+from skybasket.loading.names import NO_IDS, usual
+
+# Rough, since the trial then reads the column properly. The last mark is a decimal one unless three digits follow it.
+NUMBER = re.compile(
+    r"(?:[A-Z]{0,3}[^\w\s.,-]+ ?|[A-Z]{3} )?"  # A currency.
+    r"(-?)[$€£]?(\d[\d\s.,']*?|(?=\.))(?:[.,](\d{1,2}|\d{4,}))?"
+    r"(?: ?[^\w%]*(?:[A-Z]{3}|zł|kr)?)"
+)
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    cells: Sequence[str]  # One for each row, and empty if it has no value.
+
+    @cached_property
+    def values(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(set(self.values))
+
+    @cached_property
+    def numbers(self) -> list[float | None]:
+        return [_number(cell) for cell in self.cells]
+
+    @property
+    def is_number(self) -> bool:
+        return sum(number is not None for number in self.numbers) > 0.8 * len(self.values) and not self.is_date
+
+    @property
+    def has_fractions(self) -> bool:
+        return self.is_number and any(number and number % 1 for number in self.numbers)
+
+    @property
+    def is_flag(self) -> bool:
+        return set(self.numbers) - {None} == {0, 1} or set(self.numbers) - {None} == {0}
+
+    @property
+    def median(self) -> float:
+        return statistics.median([abs(number) for number in self.numbers if number is not None] or [0])
+
+    @cached_property
+    def is_date(self) -> bool:
+        return bool(dates.dated([[value] for value in self.values[:20]], 1))
+
+    @property
+    def is_clock(self) -> bool:
+        return all(re.fullmatch(dates.TIME_OF_DAY, value) for value in self.values[:20])
+
+    @property
+    def has_clock(self) -> bool:
+        return self.is_date and any(dates.has_clock(value) for value in self.values)
+
+    @property
+    def is_in_runs(self) -> bool:
+        """Whether some values recur, and only in rows that follow each other, as an order's id does."""
+        runs = sum(1 for _ in groupby(self.values))
+        return self.distinct < len(self.values) and runs <= 1.05 * self.distinct
+
+    def is_named(self, pattern: str) -> bool:
+        return bool(re.search(pattern, usual(self.name)))
+
+
+def profiles(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[Profile]:
+    """Of the columns that have a name and some value."""
+    found = [Profile(name, [_text(row[at]) for row in rows]) for at, name in enumerate(names)]
+    return [column for column in found if column.name and column.values]
+
+
+def _text(cell: Any) -> str:
+    text = "" if cell is None else str(cell).strip()
+    return "" if text in NO_IDS else text
+
+
+def _number(text: str) -> float | None:
+    if not (match := NUMBER.fullmatch(text)):
+        return None
+    sign, whole, fraction = match.groups("0")
+    return float(f"{sign}0{re.sub('[^0-9]', '', whole)}.{fraction}")

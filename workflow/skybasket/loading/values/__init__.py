@@ -1,0 +1,1 @@
+"""What cells say: numbers, times, customers and statuses."""

@@ -1,0 +1,89 @@
+"""Reads the customer column."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skybasket.common.errors import InputError
+from skybasket.common.sqltext import literal
+from skybasket.loading.names import GUESTS, NO_IDS
+from skybasket.loading.request import Request
+from skybasket.loading.rows.ids import ROUNDED, as_whole
+from skybasket.loading.rows.raw import Raw
+from skybasket.store.session import Session
+
+NO_CUSTOMERS = {
+    r"bool_and(regexp_full_match(id, '(?i)true|false|yes|no|y|n'))": "holds yes and no",
+    f"bool_or(regexp_full_match(id, '{ROUNDED}'))": "was rounded by a spreadsheet, which merges ids",
+}
+STAND_INS = r"[A-Za-z]{0,4}-?(0+|0*1|9{3,})"  # Ids that a till may give to everyone whom it does not know.
+WHOLE_STAND_INS = (0, 1, -1, *(10**digits - 1 for digits in range(3, 13)))
+MANY_CUSTOMERS = 10
+
+
+class Customers(NamedTuple):
+    column: str | None = None
+    id: str = "NULL::VARCHAR"  # SQL, over the staged lines.
+    guest_ids: Sequence[str] = ()  # Those that look like a customer's, but stand for nobody.
+    note: str | None = None
+
+
+def read_customers(session: Session, raw: Raw, lines: str, request: Request) -> Customers:
+    """A column with gaps has often been through floats, so 17850.0 is always 17850."""
+    if "customer" not in raw.types:
+        return Customers()
+    column, cleaned, missing = raw.title("customer"), "customer", []
+    if raw.types["customer"] == "VARCHAR":
+        cleaned = f"nfc_normalize({as_whole('customer')})"
+        is_missing = f"id IN ({', '.join(map(literal, NO_IDS))}) OR regexp_full_match(id, {literal(GUESTS)})"
+        signs = [f"{sign} FILTER (NOT is_missing)" for sign in NO_CUSTOMERS]
+        missing, suspects, *shows = session.row(
+            f"SELECT list(id) FILTER (is_missing), list(id) FILTER (regexp_full_match(id, '{STAND_INS}')), "
+            f"{', '.join(signs)} FROM (SELECT {cleaned} AS id, {is_missing} AS is_missing "
+            f"FROM (SELECT DISTINCT customer FROM {lines}))"
+        )
+        for trouble in (trouble for trouble, is_shown in zip(NO_CUSTOMERS.values(), shows, strict=True) if is_shown):
+            if request.options.customer:
+                raise InputError(f"--customer {column!r} {trouble}. Name a column of ids, exported as text.")
+            return Customers(note=f"No customers are kept: {column!r} {trouble}. Name another with --customer.")
+    else:
+        suspects = session.value(
+            f"SELECT list(DISTINCT customer::VARCHAR) FROM {lines} WHERE customer IN {WHOLE_STAND_INS}"
+        )
+
+    # A batch may be too small to show it, or to show that a regular is a real one.
+    is_batch = request.continued is not None
+    guests = request.remembered.guest_ids if is_batch else _guests(session, lines, cleaned, suspects or [])
+    if nobodies := ", ".join(map(literal, [*(missing or ()), *guests])):
+        cleaned = f"CASE WHEN {cleaned}::VARCHAR NOT IN ({nobodies}) THEN {cleaned} END"
+    note = (
+        f"Customer {guests[0]!r} has so many orders that it is taken for no one." if guests and not is_batch else None
+    )
+    return Customers(column, cleaned, guests, note)
+
+
+def _guests(session: Session, lines: str, customer: str, suspects: Sequence[str]) -> list[str]:
+    """The suspects with far more orders than a person would have. The id 1 is as often a real one, so it needs more."""
+    if not suspects:
+        return []
+    own = f"{customer}::VARCHAR"
+    listed = ", ".join(map(literal, suspects))
+    found = session.rows(
+        f"SELECT {own}, count(DISTINCT transaction), count(*) FROM {lines} WHERE {own} IN ({listed}) GROUP BY ALL"
+    )
+    everything = session.value(f"SELECT count(*) FROM {lines}")
+    if not (
+        found := [(name, orders) for name, orders, own_lines in found if orders > 1 and 50 * own_lines > everything]
+    ):
+        return []
+    total, customers = session.row(f"SELECT count(DISTINCT transaction), count(DISTINCT {customer}) FROM {lines}")
+
+    def is_guest(name: str, orders: int) -> bool:
+        if re.fullmatch(r"\D*0*1", name) and name != "-1":
+            return 2 * orders >= total and customers > MANY_CUSTOMERS
+        usual_orders = (total - orders) / max(customers - 1, 1)
+        return (3 * orders > total and orders > 1.5 * usual_orders) or orders > 20 * usual_orders
+
+    return sorted(name for name, orders in found if is_guest(name, orders))

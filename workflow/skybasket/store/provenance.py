@@ -1,0 +1,84 @@
+"""What a dataset remembers of how it was read, so that a later load can read the same way or say that it would not."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from skybasket.common.wording import pasted, plain
+
+AND_ALSO = "; and "  # Between the meanings of utility in batches that differ.
+MoneyKind = Literal["revenue", "profit", "count", "as given"]
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What utility is."""
+
+    kind: MoneyKind
+    formula: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.formula}"
+
+    def is_among(self, others: Sequence[Meaning]) -> bool:
+        return any(other.kind == self.kind and plain(other.formula) == plain(self.formula) for other in others)
+
+
+@dataclass(frozen=True)
+class FileMark:
+    """A file whose rows have no ids to recognise them by. Its size and path show when it has only grown."""
+
+    digest: str
+    size: int | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class TimeProblem:
+    """Why a column with a usual name gave no times, and the sets of options of which one would mend that."""
+
+    cause: str
+    fixes: list[dict[str, Any]]
+
+    @property
+    def options(self) -> str:
+        return " or ".join(map(pasted, self.fixes))
+
+    def __str__(self) -> str:
+        return f"{self.cause} Load again with --replace and {self.options}." if self.fixes else self.cause
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """A dataset of an earlier format lacks some of these."""
+
+    options: dict[str, Any] | None = None  # Of its first load. None if they held a data frame.
+    columns: dict[str, str] = field(default_factory=dict)  # By role.
+    key_parts: int | None = None  # How many columns or expressions make a transaction's id.
+    meanings: list[Meaning] = field(default_factory=list)
+    has_batches: bool = False
+    files_without_ids: list[FileMark] = field(default_factory=list)
+    # A small batch could not show the rest by itself.
+    statuses: list[str] = field(default_factory=list)  # All that --status has said.
+    order_columns: list[str] = field(default_factory=list)  # Those that are written on one line of each order.
+    guest_ids: list[str] = field(default_factory=list)  # Customer ids that stand for nobody.
+    refused_label: str | None = None  # A column that was found not to hold labels.
+    time_problem: TimeProblem | None = None
+
+    @property
+    def utility_meaning(self) -> str | None:
+        return AND_ALSO.join(map(str, self.meanings)) or None
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Provenance:
+        values = json.loads(text)
+        values["meanings"] = [Meaning(**one) for one in values["meanings"]]
+        values["files_without_ids"] = [FileMark(**one) for one in values["files_without_ids"]]
+        values["time_problem"] = values["time_problem"] and TimeProblem(**values["time_problem"])
+        return cls(**values)
