@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
-from skybasket.analysis.advice import advise, legend
 from skybasket.analysis.tabular import SHOWN, Answer, Preview
 from skybasket.common.keywords import as_keywords
 from skybasket.common.wording import counted
@@ -126,6 +125,8 @@ class Run(Answer):
 
     def legend(self, *, flags: bool = False) -> list[str]:
         """What to know while reading a run's bundles or rules."""
+        from skybasket.analysis.advice import legend
+
         return [line if flags else as_keywords(line) for line in legend(self.metadata)]
 
     def advice(self, *, flags: bool = False) -> list[str]:
@@ -133,6 +134,8 @@ class Run(Answer):
 
         It names keyword arguments, or the CLI's `flags`.
         """
+        from skybasket.analysis.advice import advise
+
         with self._session() as session:
             return [str(one) if flags else as_keywords(str(one)) for one in advise(session, self.metadata)]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -23,7 +23,7 @@ def meanwhile(prepare: Callable[[], object]) -> threading.Thread:
     return thread
 
 
-def ahead(values: Iterator[Value]) -> Iterator[Value]:
+def ahead(values: Iterator[Value]) -> Generator[Value]:
     """The same values, of which a few are made before they are asked for. None of them is None."""
     with ThreadPoolExecutor(1) as helper:
         pending = deque(helper.submit(next, values, None) for _ in range(3))

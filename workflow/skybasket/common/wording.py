@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import shlex
 import unicodedata
@@ -36,6 +37,7 @@ def pasted(options: Mapping[str, Any], in_sentence: bool = True) -> str:
     return " ".join(words)
 
 
+@functools.lru_cache(4096)
 def plain(name: str) -> str:
     """A column's name, as it compares with others."""
     return re.sub(r"[\s_.\-\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())

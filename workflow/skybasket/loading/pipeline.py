@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import duckdb
+import numpy  # noqa: F401  Python 3.11 takes a third longer over it from deep within other imports.
 
 from skybasket.common.errors import InputError
 from skybasket.loading.catalog.listed import add_catalog

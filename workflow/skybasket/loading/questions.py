@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 # What a doubt may be about. Each completes "Say ...".
@@ -24,8 +23,7 @@ class Offer(NamedTuple):
     overrules: bool = False  # It goes on against what the values show, so it is never offered for a guess.
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(NamedTuple):
     """Without offers, the user has already chosen, and the cause is only a note."""
 
     subject: str

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 
-from skybasket.loading.names import fits, unaccented, usual
+from skybasket.loading.names import unaccented, usual
 
 
 class Verdict(Enum):
@@ -47,90 +48,105 @@ class Word(Enum):
     OPEN = auto()
 
 
-_OWNER = (
-    "order|orders|sales?|salesorder|transaction|trans|txn|invoice|receipt|ticket|check|line|lineitem|item|row|bill|pos"
-)
-_STATUS = "status|statut|stato|estado|estatus|etat|situacao|situacion"
 _VOIDED = (
-    "void(ed)?|cancell?(ed|ation)?|deleted|storno|storniert|annulee?|anulad[oa]|cancelad[oa]|annullat[oa]|geannuleerd"
+    "voided, void, cancelled, canceled, cancellation, cancelation, cancel, deleted, storniert, storno, annulee, "
+    "annule, anulado, anulada, cancelado, cancelada, annullato, geannuleerd"
 )
-_RETURN = "return|refund|credit(note|memo)?|retoure?|devolucion|devolucao|reso|zwrot"
-_FLAG = "(is|was|has|flag|f)?({owner}|l)?(is)?({0})({owner})?(flag|flg|ind|indicator|yn|y/n|status)?\\??"
-# By a column's whole name. The first that fits counts.
-KINDS = {
-    Kind.VOID_FLAG: _FLAG.format(f"{_VOIDED}|refunded|returned|reversed|draft|test|training", owner=_OWNER),
-    Kind.RETURN_FLAG: _FLAG.format(_RETURN, owner=_OWNER),
-    Kind.SALE_FLAG: r"(is|was)?(paid|completed?|valid|success(ful)?|sale|sold|confirmed)(flag)?\??",
-    Kind.VOID_MARK: f"({_OWNER})?(({_VOIDED})(at|on|date|time|datetime|reason|by|datum|grund)|date({_VOIDED}))",
-    Kind.RETURN_MARK: f"({_OWNER})?(({_RETURN})(ed)?(at|on|date|reason)|date(refunded|returned))",
-    Kind.DELIVERY: f"({_OWNER})*(fulfill?ment|ship(ping|ment)?|delivery|courier|liefer|versand)({_STATUS}|state)",
-    Kind.STATUS: f"({_OWNER}|financial|payment|post|current|document|bestell|auftrags|zahlungs|betaal|bestel)*"
-    f"({_STATUS})(code|name|id|text|description)?((d[eoua]l?|dela|dell')?(commande|pedido|ordine|venta|venda|paiement"
-    "|pago|pagamento|zamowienia))?|(payment|invoice|transaction|sale)state",
-    Kind.STATE: f"({_OWNER})*(state|stage|phase|outcome|result|disposition)",
-    Kind.DOCUMENT: "(transaction|trans|txn|tran|trx|doc|document|invoice|receipt|line|record|entry|move|movement)"
-    "(type|kind)(code|name)?|(beleg|vorgangs|buchungs)(art|typ)|sales?(/|or)(return|refund)",
-    Kind.EVENT: "event(name|type)?",
-    Kind.TYPE: f"({_OWNER})?(type|kind|typ|tipo|action|operation)(code|name)?|art|vorgang"
-    "|tipo(de)?(documento|movimiento)",
-}
-KINDS[Kind.STATUS] = f"(?!estado$|stato$|etat$)({KINDS[Kind.STATUS]})"  # Alone, these may be a place.
-KINDS[Kind.STATE] += "|estado|stato|etat"
+_RETURN = "return, refund, creditnote, creditmemo, credit, retoure, retour, devolucion, devolucao, reso, zwrot"
+_STATUS = "status, statut, stato, estado, estatus, etat, situacao, situacion"
+_OWNER = "orders?|sales?|transaction|trans|txn|invoice|receipt|ticket|check|line|item|row|bill|pos"
+_OF_A_FLAG = f"({_OWNER}|is|was|has|f|l|flag|flg|ind|indicator|yn|y/n|status|\\?)*"
+_OF_A_MARK = f"({_OWNER})*(ed)?(at|on|date|time|datetime|reason|by|datum|grund)({_OWNER}|ed)*"
+_OF_A_STATUS = (
+    f"({_OWNER}|financial|payment|post|current|document|bestell?|auftrags|zahlungs|betaal|code|name|id|text|description"
+    "|d[eoua]l?|la|dell'|commande|pedido|ordine|venta|venda|paiement|pago|pagamento|zamowienia)*"
+)
+# A kind, the words of which a column's name has one, and what the rest of the name may be. The first that fits counts.
+KINDS = (
+    (Kind.VOID_FLAG, f"{_VOIDED}, refunded, returned, reversed, draft, test, training", _OF_A_FLAG),
+    (Kind.RETURN_FLAG, _RETURN, _OF_A_FLAG),
+    (
+        Kind.SALE_FLAG,
+        "paid, completed, complete, valid, successful, success, sale, sold, confirmed",
+        r"(is|was|flag|\?)*",
+    ),
+    (Kind.VOID_MARK, _VOIDED, _OF_A_MARK),
+    (Kind.RETURN_MARK, f"returned, refunded, {_RETURN}", _OF_A_MARK),
+    (Kind.STATE, "estado, stato, etat", ""),  # Alone, these may be a place.
+    (Kind.STATUS, _STATUS, _OF_A_STATUS),
+    (Kind.DELIVERY, f"{_STATUS}, state", f"({_OWNER})*(fulfill?ment|ship(ping|ment)|delivery|courier|liefer|versand)"),
+    (Kind.STATUS, "paymentstate, invoicestate, transactionstate, salestate", ""),
+    (Kind.STATE, "state, stage, phase, outcome, result, disposition", f"({_OWNER})*"),
+    (
+        Kind.DOCUMENT,
+        "type, kind",
+        "(trans(action)?|txn|tran|trx|doc(ument)?|invoice|receipt|line|record|entry|move(ment)?)(code|name)?",
+    ),
+    (Kind.DOCUMENT, "belegart, belegtyp, vorgangsart, buchungsart, sale/return, saleorreturn, sale/refund", ""),
+    (Kind.EVENT, "eventname, eventtype, event", ""),
+    (Kind.TYPE, "type, kind, typ, tipo, action, operation, vorgang", f"({_OWNER}|code|name|de|documento|movimiento)*"),
+)
 
-_BACK = r"refund\w*|return\w*|erstatt\w*|rembours\w*|reembols\w*|rimbors\w*|terugbetaald|devuelt\w*|devolv\w*"
+# Words that may be anywhere in a value. `*` stands for any letters. Of the kinds of word, the first that fits counts.
 _CANCELLED = (
-    r"cancel\w*|void(ed)?|deleted|removed|storn\w*|annul\w*|anul\w*|geannuleerd|abgebrochen|revoked|reversed"
-    r"|restocked|withdrawn"
+    "cancel*, void, voided, deleted, removed, storn*, annul*, anul*, geannuleerd, abgebrochen, revoked, reversed, "
+    "restocked, withdrawn"
 )
-# By the words anywhere in a value. The first that fits counts.
+_UNDONE = (
+    "refunded, returned, returning, charged back, *erstattet, retourniert, rembourse, remboursee, retourne, retournee, "
+    "reembolsad*, devuelt*, devolvid*, estornad*, rimborsat*, terugbetaald, zwrocon*"
+)
+_RETURNS = (
+    "return, returns, refund, refunds, credit note, creditnote, credit memo, creditmemo, chargeback, retour, retoure, "
+    "gutschrift, ruckgabe, *erstattung, avoir, remboursement, devolucion, devolucao, reembolso, estorno, reso, "
+    "rimborso, creditnota, zwrot, nota di credito, nota de credito"
+)
+NEGATIONS = ("not", "no", "non", "never", "nicht")
+UNDECIDED = "request*, pending, awaiting, denied, declined, rejected, failed"  # Of a cancellation or a return.
 WORDS = (
-    (Word.FINE, rf"(not|no|non|never|nicht) ({_BACK}|{_CANCELLED})"),
-    (Word.FINE, r"part\w* (shipped|fulfilled|delivered)|awaiting (shipment|fulfill?ment|pick ?up|dispatch|delivery)"),
-    (Word.OPEN, r"part\w*|teil\w*|parcial\w*|parzial\w*|gedeeltelijk|czesciowo|fee|exchanged?|umtausch"),
-    (Word.OPEN, rf"(?=.*\b({_BACK}|{_CANCELLED})\b).*(request\w*|pending|awaiting|denied|declined|rejected|failed)"),
+    (
+        Word.FINE,
+        "partially shipped, partly shipped, partially fulfilled, partially delivered, awaiting shipment, "
+        "awaiting fulfil*, awaiting pick*, awaiting dispatch, awaiting delivery",
+    ),
+    (Word.OPEN, "part, partly, partial*, partiel*, teil*, parcial*, parzial*, gedeeltelijk, czesciowo, fee, exchange*"),
     (Word.CANCELLED, _CANCELLED),
-    (Word.UNDONE, r"refunded|returned|returning|charged back|\w*erstattet|retourniert|remboursee?|retournee?"),
-    (Word.UNDONE, r"reembolsad[oa]|devuelt[oa]|devolvid[oa]|estornad[oa]|rimborsat[oa]|terugbetaald|zwrocon[eya]"),
-    (Word.RETURN, r"returns?|refunds?|credit ?(note|memo)|chargeback|retoure?|gutschrift|ruckgabe|\w*erstattung|avoir"),
-    (
-        Word.RETURN,
-        r"remboursement|devolucion|devolucao|reembolso|estorno|reso|rimborso|creditnota|zwrot|nota di credito",
-    ),
-    (Word.NOT_YET, r"draft|failed|failure|declined|denied|rejected|expired|abandoned|aborted|trash(ed)?|quot(e|ation)"),
+    (Word.UNDONE, _UNDONE),
+    (Word.RETURN, _RETURNS),
     (
         Word.NOT_YET,
-        r"estimate|pro ?forma|test|training|unavailable|payment error|no sale|entwurf|fehlgeschlagen|angebot",
+        "draft, failed, failure, declined, denied, rejected, expired, abandoned, aborted, trash*, quote, quotation, "
+        "estimate, proforma, pro forma, test, training, unavailable, payment error, no sale, entwurf, fehlgeschlagen, "
+        "angebot, abgelehnt, brouillon, devis, echou*, echec, refuse*, borrador, fallid*, rechazad*, rascunho, falhou, "
+        "recusad*, bozza, fallit*, mislukt, nieudane, cart, view, add to, select item, begin checkout, "
+        "add shipping info, add payment info, session start, click",
     ),
     (
-        Word.NOT_YET,
-        r"abgelehnt|brouillon|devis|echou\w+|echec|refusee?|borrador|fallid[oa]|rechazad[oa]|rascunho|falhou",
+        Word.OPEN,
+        "pending, hold, holded, open, unpaid, not, incomplete, awaiting, waiting, dispute*, fraud, review, backorder*, "
+        "credit, adjustment, transfer, saved, parked, sent, offen, ausstehend, umtausch, attente, pendiente, pendente, "
+        "attesa",
     ),
-    (Word.NOT_YET, r"recusad[oa]|bozza|fallit[oa]|mislukt|nieudane|cart|view|add to \w+|select item|begin checkout"),
-    (Word.NOT_YET, r"add (shipping|payment) info|session start|click"),
-    (Word.OPEN, r"pending|hold|holded|open|unpaid|not|incomplete|awaiting|waiting|disputed?|fraud|review|backorder\w*"),
-    (Word.OPEN, r"credit|adjustment|transfer|saved|parked|sent|offen|ausstehend|attente|pendiente|pendente|attesa"),
     (
         Word.SOLD,
-        r"sales?|sold|purchased?|invoice|order|payment|receipt|verkauf|kauf|rechnung|vente|achat|facture|venta",
+        "sale, sales, sold, purchase*, invoice, order, payment, receipt, verkauf, kauf, rechnung, vente, achat, "
+        "facture, venta, compra, factura, venda, vendita, fattura, verkoop, sprzedaz",
     ),
-    (Word.SOLD, r"compra|factura|venda|vendita|fattura|verkoop|sprzedaz"),
-    (Word.FINE, r"complete[d]?|paid|shipped|shipping|delivered|fulfilled|unfulfilled|unshipped|dispatched|closed|done"),
     (
         Word.FINE,
-        r"processing|processed|in (process|progress|transit)|confirmed|approved|accepted|authori[sz]ed|captured",
+        "complete, completed, paid, shipped, shipping, delivered, fulfilled, unfulfilled, unshipped, dispatched, "
+        "closed, done, processing, processed, in process, in progress, in transit, confirmed, approved, accepted, "
+        "authorized, authorised, captured, settled, success*, succeeded, finished, final*, invoiced, billed, posted, "
+        "locked, packed, picked, placed, ordered, received, collected, served, ready, resolved, released, deferred, "
+        "valid, active, ok, normal, regular, standard, online, pos, in store, instore, dine in, takeaway, take away, "
+        "takeout, take out, delivery, pickup, pick up, retail, wholesale, onaccount, gold, silver, bronze, platinum, "
+        "vip, member, married, single, bezahlt, abgeschlossen, versendet, versandt, geliefert, zugestellt, "
+        "in bearbeitung, paye, payee, livre, livree, termine*, expedie*, valide*, pagad*, entregad*, completad*, "
+        "enviad*, pago, entregue, concluid*, aprovad*, faturad*, pagat*, completat*, consegnat*, spedit*, evaso, "
+        "betaald, voltooid, afgerond, verzonden, geleverd, zrealizowane, oplacone",
     ),
-    (Word.FINE, r"settled|success\w*|succeeded|finished|final\w*|invoiced|billed|posted|locked|packed|picked|placed"),
-    (Word.FINE, r"ordered|received|collected|served|ready|resolved|released|deferred|valid|active|ok|normal|regular"),
-    (Word.FINE, r"standard|online|pos|in ?store|dine in|take ?(away|out)|delivery|pick ?up|retail|wholesale|onaccount"),
-    (Word.FINE, r"gold|silver|bronze|platinum|vip|member|married|single|bezahlt|abgeschlossen|versendet|versandt"),
-    (
-        Word.FINE,
-        r"geliefert|zugestellt|in bearbeitung|payee?|livree?|terminee?|expediee?|validee?|pagad[oa]|entregad[oa]",
-    ),
-    (Word.FINE, r"completad[oa]|enviad[oa]|pago|entregue|concluid[oa]|aprovad[oa]|faturad[oa]|pagat[oa]|completat[oa]"),
-    (Word.FINE, r"consegnat[oa]|spedit[oa]|evaso|betaald|voltooid|afgerond|verzonden|geleverd|zrealizowane|oplacone"),
 )
-CLEAR = (Word.RETURN, Word.UNDONE, Word.CANCELLED)
+CLEAR = f"{_CANCELLED}, {_UNDONE}, {_RETURNS}"
 TRUE = {"true", "t", "yes", "y", "1", "-1", "x", "ja", "j", "wahr", "oui", "vrai", "si", "sim", "verdadero", "tak"}
 FALSE = {"false", "f", "no", "n", "0", "nein", "falsch", "non", "faux", "falso", "nao", "nee", "nie"}
 FILLED = "filled"  # What any day or reason in a mark is read as.
@@ -138,7 +154,11 @@ MOST_VALUES = 20  # A column with more is no list of statuses.
 
 
 def kind_of(name: str) -> Kind | None:
-    return next((kind for kind, pattern in KINDS.items() if fits(pattern, name)), None)
+    own = usual(name)
+    for kind, words, rest in KINDS:
+        if any(word in own and re.fullmatch(rest, own.replace(word, "", 1)) for word in words.split(", ")):
+            return kind
+    return None
 
 
 def spelled(value: str) -> str:
@@ -147,15 +167,29 @@ def spelled(value: str) -> str:
     return " ".join(words) or value
 
 
+@functools.cache
+def _needles(words: str) -> list[str]:
+    return [f" {word} ".replace(" *", "").replace("* ", "") for word in words.split(", ")]
+
+
+def _has(text: str, words: str) -> bool:
+    padded = f" {text} "
+    return any(needle in padded for needle in _needles(words))
+
+
 def word_of(value: str) -> Word | None:
     text = spelled(value)
-    return next((word for word, pattern in WORDS if re.search(rf"\b({pattern})\b", text)), None)
+    if _has(text, CLEAR) and _has(text, UNDECIDED):
+        return Word.OPEN
+    if _has(text, CLEAR) and text.partition(" ")[0] in NEGATIONS:
+        return Word.FINE
+    return next((word for word, words in WORDS if _has(text, words)), None)
 
 
 def is_plainly_no_sale(value: str) -> bool:
     """As `Cancelled` and `credit note` are, and `void fill` is not."""
     text = spelled(value)
-    return len(text) < 20 and any(word in CLEAR and re.fullmatch(pattern, text) for word, pattern in WORDS)
+    return _has(text, CLEAR) and (" " not in text or text in CLEAR.split(", "))
 
 
 def answers_for(column: str, given: Iterable[str]) -> dict[str, Verdict]:

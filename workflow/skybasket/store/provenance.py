@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from skybasket.common.wording import pasted, plain
 
@@ -13,8 +13,7 @@ AND_ALSO = "; and "  # Between the meanings of utility in batches that differ.
 MoneyKind = Literal["revenue", "profit", "count", "as given"]
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(NamedTuple):
     """What utility is."""
 
     kind: MoneyKind
@@ -27,8 +26,7 @@ class Meaning:
         return any(other.kind == self.kind and plain(other.formula) == plain(self.formula) for other in others)
 
 
-@dataclass(frozen=True)
-class FileMark:
+class FileMark(NamedTuple):
     """A file whose rows have no ids to recognise them by. Its size and path show when it has only grown."""
 
     digest: str
@@ -36,8 +34,7 @@ class FileMark:
     path: str | None = None
 
 
-@dataclass(frozen=True)
-class TimeProblem:
+class TimeProblem(NamedTuple):
     """Why a column with a usual name gave no times, and the sets of options of which one would mend that."""
 
     cause: str
@@ -73,7 +70,12 @@ class Provenance:
         return AND_ALSO.join(map(str, self.meanings)) or None
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        records = {
+            "meanings": [one._asdict() for one in self.meanings],
+            "files_without_ids": [one._asdict() for one in self.files_without_ids],
+            "time_problem": self.time_problem and self.time_problem._asdict(),
+        }
+        return json.dumps(vars(self) | records)
 
     @classmethod
     def from_json(cls, text: str) -> Provenance:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
@@ -15,8 +16,7 @@ from skybasket.store import categories, datasets
 from skybasket.store.session import Session
 
 
-@dataclass(frozen=True)
-class Listed:
+class Listed(NamedTuple):
     lines: Lines
     table: str | None  # Of each `item`'s `name` at each `level`, with a label as level 0.
     levels: list[str]  # The dataset's, once this load is done. A taxonomy's are numbers.

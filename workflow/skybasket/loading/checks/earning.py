@@ -100,7 +100,7 @@ def return_is_a_gain(evidence: Evidence) -> Iterator[Doubt]:
     Taking back a coupon has two as well, and rightly so.
     """
     quantity, money = evidence.quantity, evidence.role("price") or evidence.role("utility")
-    if not (evidence.staged.figures.unsold and quantity and money):
+    if not (evidence.staged.figures.gains and quantity and money):
         return
     if money.staged == "utility" and evidence.earning.kind != "revenue":
         return
@@ -128,16 +128,16 @@ def _amount(evidence: Evidence) -> StagedColumn | None:
 
 
 def amount_is_for_one_unit(evidence: Evidence) -> Iterator[Doubt]:
-    if not (amount := _amount(evidence)):
+    amount, quantity = _amount(evidence), evidence.quantity
+    if not amount or not quantity or evidence.role("quantity"):
         return
-    for quantity in evidence.hints("quantity"):
-        found, columns = _growth(evidence, quantity, amount), {"quantity": quantity, "amount": amount}
-        if found.flat >= 2 and 2 * found.flat > found.pairs:
-            offers = [
-                evidence.utility("{quantity} * {amount}", "if it is for one unit", columns),
-                evidence.utility("{amount}", "if it is for the whole line", columns, overrules=True),
-            ]
-            yield Doubt(EARNING, f"An item's {amount.name!r} stays the same whatever its {quantity.name!r}.", offers)
+    found, columns = _growth(evidence, quantity, amount), {"quantity": quantity, "amount": amount}
+    if found.flat >= 2 and 2 * found.flat > found.pairs:
+        offers = [
+            evidence.utility("{quantity} * {amount}", "if it is for one unit", columns),
+            evidence.utility("{amount}", "if it is for the whole line", columns, overrules=True),
+        ]
+        yield Doubt(EARNING, f"An item's {amount.name!r} stays the same whatever its {quantity.name!r}.", offers)
 
 
 def margin_is_a_rate(evidence: Evidence) -> Iterator[Doubt]:
@@ -240,7 +240,8 @@ def quantity_has_another_name(evidence: Evidence) -> Iterator[Doubt]:
 def currencies_differ(evidence: Evidence) -> Iterator[Doubt]:
     for column in evidence.hints("currency"):
         [(codes,)] = evidence.session.rows(
-            f"SELECT list_sort(list_distinct(list(DISTINCT {column.text}))) FROM ({evidence.lines})"
+            f"SELECT list_sort(list_distinct(list({column.text}))) "
+            f"FROM (SELECT DISTINCT {column.staged} FROM ({evidence.lines}))"
         )
         if len({code.upper() for code in codes or ()}) < 2:
             continue

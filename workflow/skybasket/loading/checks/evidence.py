@@ -23,7 +23,7 @@ class StagedColumn(NamedTuple):
     @property
     def value(self) -> str:
         """SQL for its number, in `Evidence.with_numbers`."""
-        return f"{self.staged}_value::DOUBLE"
+        return "sold::DOUBLE" if self.staged == "sold" else f"{self.staged}_value::DOUBLE"
 
     @property
     def text(self) -> str:
@@ -51,7 +51,9 @@ class Evidence:
 
     @property
     def quantity(self) -> StagedColumn | None:
-        return self.role("quantity") or next(iter(self.hints("quantity")), None)
+        """One that takes no role is kept only as `sold`."""
+        hinted = (StagedColumn("sold", name) for name in self.raw.hints("quantity").values())
+        return self.role("quantity") or next(hinted, None)
 
     @property
     def key(self) -> list[str]:
@@ -77,7 +79,7 @@ class Evidence:
 
     def with_numbers(self, lines: str, *columns: StagedColumn) -> str:
         """The lines with the values of some hint columns."""
-        hints = [column.staged for column in columns if column.staged not in self.layout.roles]
+        hints = [column.staged for column in columns if column.staged not in (*self.layout.roles, "sold")]
         return self.staged.valuation.hint_numbers.added(lines, hints)
 
     def figures(self, lines: str, /, **aggregates: str) -> Any:

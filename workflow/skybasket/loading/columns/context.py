@@ -73,8 +73,9 @@ def _find(source: Source, role: str, given: str | None, before: Dataset | None, 
     ranked = [
         (is_text, tier, at)
         for at, name in enumerate(source.columns)
+        if at not in taken
         for tier, names in enumerate(tiers)
         if not (is_text := role == "time" and at not in source.dates) or source.shape == "lines"
-        if at not in taken and fits(names, name)
+        if fits(names, name)
     ]
     return min(ranked, default=(None,))[-1]

@@ -8,15 +8,14 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skybasket.common.sqltext import identifier
 from skybasket.common.wording import plain
 from skybasket.loading import dates
 
 
-@dataclass(frozen=True)
-class Export:
+class Export(NamedTuple):
     name: str
     signs: Sequence[str]  # The columns that it is known by. One with a hyphen must be written just so.
     columns: Mapping[str, str]  # By role. It has a `quantity` and a `price` for one unit, or a `revenue` for the line.

@@ -22,6 +22,7 @@ from skybasket.loading.statuses import Kind
 
 ONE_IS_ENOUGH = ("day", "clock", "quantity", "returned units", "customer", "currency", "cost")
 MOST_OF_A_KIND = 4
+NO_STATUSES = ("quantity", "place", "currency", "discount", "cost", "total", "price")
 
 
 def _staged(prefix: str, name: str) -> str:
@@ -34,6 +35,8 @@ def _named_in(source: Source, expressions: Iterable[Expression | None]) -> set[i
 
 
 def hint_columns(source: Source, chooser: Chooser, layout: Layout, request: Request) -> dict[str, Hint]:
+    roles = set(layout.roles.values())
+
     def find(kind: str) -> list[int]:
         if layout.export and kind == "returned units" and layout.earning and layout.earning.is_known:
             known = exports.position(source.columns, layout.export.columns.get(kind, "?"))
@@ -41,7 +44,7 @@ def hint_columns(source: Source, chooser: Chooser, layout: Layout, request: Requ
         if kind == "money":
             used = {*layout.kept.values(), *_named_in(source, [*layout.key, *layout.groups.values()])}
             return [at for at, name in enumerate(source.columns) if may_be_money(name) and at not in used]
-        found = [at for at, name in enumerate(source.columns) if hints_at(kind, name)]
+        found = [at for at, name in enumerate(source.columns) if at not in roles and hints_at(kind, name)]
         if kind == "quantity":
             return chooser.candidates(source, "quantity") + found
         if kind == "customer" and kind in layout.kept:
@@ -50,7 +53,12 @@ def hint_columns(source: Source, chooser: Chooser, layout: Layout, request: Requ
             return [at for at in source.dates if not hints_at("other day", source.columns[at])]
         return found
 
-    kinds = ["day", "clock", "place", *_kinds_for_money(layout, request, has_quantity=bool(find("quantity")))]
+    kinds = [
+        "day",
+        "clock",
+        "place",
+        *_kinds_for_money(layout, request, has_quantity="quantity" in layout.roles or bool(find("quantity"))),
+    ]
     # Days show nearly any restart of the orders' numbers, but a key may then still lack an unnamed place.
     if "customer" in layout.kept or not find("day") or (layout.key and not find("place")):
         kinds.insert(3, "customer")
@@ -89,20 +97,20 @@ def _kinds_for_money(layout: Layout, request: Request, has_quantity: bool) -> li
 def status_columns(source: Source, layout: Layout, request: Request) -> dict[str, StatusColumn]:
     """Those that are named like one, that --status names, or whose first rows say `cancelled` or the like."""
     taken = {*layout.roles.values(), *layout.kept.values(), *_named_in(source, layout.amounts)}
+    taken |= {hint.position for hint in layout.hints.values() if hint.kind in NO_STATUSES}
     filtered = _named_in(source, [layout.where])
     given = [*(layout.export.statuses if layout.export else ()), *request.statuses]
     answered = {at for text in given if ":" in text for at in named(source, text.partition(":")[0])}
     found = {}
-    for at, name in enumerate(source.columns):
+    for at, name in ((at, name) for at, name in enumerate(source.columns) if at not in taken):
         kind = statuses.kind_of(name)
         if not kind and (at in answered or (not layout.export and _has_statuses(source, at))):
             kind = Kind.OTHER
-        if kind and at not in taken:
+        if kind:
             found[_staged("status", name)] = StatusColumn(kind, at, at in filtered)
     return found
 
 
 def _has_statuses(source: Source, at: int) -> bool:
     values = {cell for row in source.head if isinstance(cell := row[at], str)}
-    words = [value for value in values if value.strip()[:1].isalpha()]
-    return len(values) <= statuses.MOST_VALUES and any(map(statuses.is_plainly_no_sale, words))
+    return len(values) <= statuses.MOST_VALUES and any(map(statuses.is_plainly_no_sale, values))

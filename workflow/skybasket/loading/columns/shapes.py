@@ -11,10 +11,8 @@ from skybasket.loading.columns.chooser import Chooser, MissingColumns, named
 from skybasket.loading.expressions import syntax
 from skybasket.loading.names import NAMES, plain_names
 from skybasket.loading.sources.base import Source
-from skybasket.loading.sources.baskets import GridBaskets
 from skybasket.loading.sources.header import character
 from skybasket.loading.sources.lists import Split
-from skybasket.loading.sources.matrix import Matrix
 from skybasket.spec.options import ReadOptions
 
 OF_COLUMNS = ("transaction", "item", "utility", "quantity", "price", "cost", "profits", "split", "time", "customer")
@@ -48,8 +46,12 @@ def as_lines(source: Source, chooser: Chooser, options: ReadOptions) -> Source:
                 f"--shape baskets would take {source.columns[ids[0]]!r} for items. If that column is first, add "
                 "--transaction 1. If another one lists the items, give --item COLUMN --split , in place of --shape."
             )
+        from skybasket.loading.sources.baskets import GridBaskets
+
         return GridBaskets(source, bool(options.transaction))
     if options.shape == "matrix":
+        from skybasket.loading.sources.matrix import Matrix
+
         key = _matrix_key(source, chooser, options)
         return Matrix(source, key, not key and not options.transaction)
     export = exports.export_with(source.columns)

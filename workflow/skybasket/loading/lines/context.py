@@ -29,5 +29,5 @@ def add_times(session: Session, lines: Lines) -> Lines:
 
 
 def add_customers(session: Session, lines: Lines) -> Lines:
-    customers = read_customers(session, lines.raw, lines.table.name, lines.request)
+    customers = read_customers(session, lines.raw, lines.table.name, lines.figures.lines, lines.request)
     return replace(lines, customers=customers).noting(customers.note)

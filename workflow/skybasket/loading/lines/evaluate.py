@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from skybasket.common.wording import plain
 from skybasket.loading.columns.layout import NUMBER_ROLES
 from skybasket.loading.lines.record import Lines, count_uses, figures_of
 from skybasket.loading.lines.valuation import Valuation
@@ -56,7 +57,9 @@ def _for_checks(raw: Raw) -> list[str]:
     if all(source.shape != "lines" for source in raw.sources):
         return []
     hints = [name for layout in raw.layouts for name in (*layout.hints, *layout.statuses)]
-    numbers = [f"{role}_value" for role in NUMBER_ROLES if role in raw.types]
+    hints = [name for name in hints if name not in raw.hints("quantity")]  # `sold` stands for it.
+    is_beyond_doubt = "utility" in raw.types and plain(raw.title("utility")) == "utility" and not hints
+    numbers = [] if is_beyond_doubt else [f"{role}_value" for role in NUMBER_ROLES if role in raw.types]
     typed = [f"{name}_typed" for name in hints if f"{name}_typed" in raw.types]
     as_written = ["utility"] if raw.types.get("utility") == "VARCHAR" else []
     return [*hints, *typed, *numbers, *as_written]

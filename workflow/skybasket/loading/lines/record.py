@@ -23,6 +23,7 @@ class Figures(NamedTuple):
     absolute: int  # The sum of their amounts without signs.
     too_large: int  # Those whose amount does not fit 64 bits.
     unsold: int  # Those that sold nothing, or less.
+    gains: int  # Those that sold less than nothing, and yet earn.
     bad: int
 
 
@@ -37,8 +38,10 @@ class LeftOut(NamedTuple):
 def figures_of(session: Session, lines: str) -> Figures:
     return Figures(
         *session.row(
-            "SELECT count(*), count(*) FILTER (amount < 0), coalesce(2 * sum(greatest(amount, 0)) - sum(amount), 0), "
-            f"count(*) - count(amount), count(*) FILTER (sold <= 0), count(*) FILTER (bad) FROM {lines}"
+            "SELECT count(*), count(CASE WHEN amount < 0 THEN 1 END), "
+            "coalesce(2 * sum(greatest(amount, 0)) - sum(amount), 0), "
+            "count(*) - count(amount), count(CASE WHEN sold <= 0 THEN 1 END), "
+            f"count(CASE WHEN sold < 0 AND amount > 0 THEN 1 END), count(CASE WHEN bad THEN 1 END) FROM {lines}"
         )
     )
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.sqltext import literal
@@ -20,8 +21,7 @@ MARKS = (Kind.VOID_MARK, Kind.RETURN_MARK)
 OF_DOCUMENTS = (Kind.DOCUMENT, Kind.EVENT, Kind.TYPE, Kind.RETURN_FLAG)
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(NamedTuple):
     """A status column, with what each of its values means."""
 
     name: str

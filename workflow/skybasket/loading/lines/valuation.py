@@ -124,7 +124,8 @@ class Valuation:
         else:
             rows, places = f"SELECT *, {amount.sql} AS amount FROM ({rows})", amount.places
         rows = self.hint_numbers.added(rows, self._hints_of_sold())
-        return f"SELECT *, ({self._sold()})::DOUBLE AS sold FROM ({rows})", places
+        may_change = any(layout.statuses for layout in self.raw.layouts)
+        return f"SELECT *, ({self._sold()}){'::DOUBLE' if may_change else ''} AS sold FROM ({rows})", places
 
     def _revenue(self) -> str | None:
         """SQL for a line's revenue in hundredths of a cent, if its amount is net of a cost."""
@@ -140,7 +141,7 @@ class Valuation:
     def _sold(self) -> str:
         if not self.has_quantity:
             revenues = [f"{hint}_value" for hint in self._hints_of_sold()]
-            return "amount" if self.earning.kind == "revenue" else next(iter(revenues), "NULL")
+            return "amount" if self.earning.kind == "revenue" else next(iter(revenues), "NULL::TINYINT")
         if "quantity" in self.roles:
             sold = "quantity_value"
         else:

@@ -28,6 +28,7 @@ SEVERAL = (list, tuple, set, frozenset, np.ndarray)
 LIST_FIX = "Give each item of a transaction a row of its own, or read a list of items with --split , --count."
 ROWS_PER_BATCH = 50_000
 HEAD_ROWS = 500
+SURE = 3  # A row that names so many of the wanted columns is the header.
 LONGEST_ID = 10**80  # A larger whole number keeps its exponent.
 
 
@@ -222,7 +223,11 @@ def best_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[tuple[
 
     If no row names a wanted column, it is the first of the widest, for the message that lists the columns.
     """
-    scores = [(reading.score(row), sum(bool(cell.strip()) for cell in row)) for row in rows] or [(0, 0)]
+    scores = []
+    for row in rows or [[]]:
+        scores.append((reading.score(row), sum(bool(cell.strip()) for cell in row)))
+        if scores[-1][0] >= SURE:
+            break
     best = max(scores)
     index = next(i for i, score in enumerate(scores) if (score[0] == best[0] if best[0] > 1 else score == best))
     return scores[index], index

@@ -1,4 +1,4 @@
-"""Tells what a file is by its content, whatever its name."""
+"""Tells what a file is by its content, whatever its name. The rarer readers are imported only when needed."""
 
 from __future__ import annotations
 
@@ -9,27 +9,29 @@ from pathlib import Path
 from skybasket.common.errors import InputError
 from skybasket.loading.sources import spmf, unsupported
 from skybasket.loading.sources.base import PARQUET_SUFFIXES, File, Reading, Source
-from skybasket.loading.sources.baskets import Baskets, without_header
 from skybasket.loading.sources.delimited import Delimited
 from skybasket.loading.sources.header import find_header
-from skybasket.loading.sources.json_lines import JsonLines
-from skybasket.loading.sources.ragged import RaggedText
 from skybasket.loading.sources.tables import Parquet
 from skybasket.loading.sources.text import BINARY, as_utf8, first_lines, unpack
-from skybasket.loading.sources.workbook import Workbook
 
 
 def open_file(given: str, reading: Reading) -> Source:
     if Path(given).is_dir():
         return _open_folder(Path(given), reading)
     file = unpack(given, reading)
+    if file.head.startswith(b"PAR1"):
+        return Parquet([file], reading)
     if file.head.startswith(BINARY):
-        return Parquet([file], reading) if file.head.startswith(b"PAR1") else Workbook(file, reading)
+        from skybasket.loading.sources.workbook import Workbook
+
+        return Workbook(file, reading)
     unsupported.refuse(file, unsupported.BINARY_FORMATS)
     file = as_utf8(file, reading)
     unsupported.refuse(file, unsupported.TEXT_FORMATS)
     lines = first_lines(file)
     if re.match(r'\s*\[?\s*\{\s*["}]', "".join(lines[:20])):
+        from skybasket.loading.sources.json_lines import JsonLines
+
         return JsonLines(file, reading)
     # A title such as "Exported 10:30:00" looks like a transaction, and a comment may look like a header.
     content = [line for line in lines if not spmf.COMMENT.match(line)][:100]
@@ -61,6 +63,10 @@ def _is_fimi(lines: Sequence[str], reading: Reading) -> bool:
 
 
 def _open_baskets(file: File, lines: Sequence[str], reading: Reading) -> Source | None:
+    from skybasket.loading.sources.baskets import Baskets, without_header
+    from skybasket.loading.sources.json_lines import JsonLines
+    from skybasket.loading.sources.ragged import RaggedText
+
     text = RaggedText(file, reading.delimiter)
     if re.match(r'\s*\[\s*[\["\d]', "".join(lines[:3])) and re.search(r"[\[\]],?\s*$|.{999}", lines[0]):
         source = Baskets(lambda _: JsonLines(file, reading).arrays(), reading.has_ids)

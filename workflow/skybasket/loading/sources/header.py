@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skybasket.common.errors import InputError
-from skybasket.loading.sources.base import Reading, best_header, is_blank
+from skybasket.loading.sources.base import SURE, Reading, best_header, is_blank
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 
@@ -69,7 +69,8 @@ def delimiter_named(name: str) -> str:
 
 def find_header(lines: Sequence[str], reading: Reading) -> Header:
     """The delimiter and row that name the most wanted columns. Rows above it are titles."""
-    delimiters = list(dict.fromkeys(DELIMITERS.values()))
+    text = "".join(lines)
+    delimiters = [mark for mark in dict.fromkeys(DELIMITERS.values()) if mark in text or mark == ","]
     if reading.delimiter:
         delimiters = [delimiter_named(reading.delimiter)]
     headers = []
@@ -80,6 +81,8 @@ def find_header(lines: Sequence[str], reading: Reading) -> Header:
         after = rows[index + 1 : -1] or rows[index + 1 :]
         last_row = rows[-1] if len(rows) > index + 2 else []
         headers.append(Header(score, delimiter, rows[index], records[index][1], index + 1, after, last_row))
+        if score[0] >= SURE and reading.shape != "matrix":
+            break
     if reading.shape == "matrix":  # Any row could be its header, so the likeliest is the first that the rest fit.
         return max(headers, key=lambda one: (one.score[0], one.width == one.usual_width, -one.lines, one.score[1]))
     return max(headers, key=lambda header: header.score)

@@ -15,7 +15,6 @@ from skybasket.common.errors import InputError
 from skybasket.common.wording import counted
 from skybasket.loading.sources import unsupported
 from skybasket.loading.sources.base import SEVERAL, Reading, Source
-from skybasket.loading.sources.baskets import Baskets
 from skybasket.loading.sources.files import open_file
 from skybasket.loading.sources.tables import Frame, Parquet
 from skybasket.spec.options import ReadOptions, TableOptions
@@ -37,6 +36,8 @@ class _BasketLists:
         return cls([[*one] for one in baskets], index.to_list() if getattr(index, "name", None) else None)
 
     def open(self, reading: Reading) -> Source:
+        from skybasket.loading.sources.baskets import Baskets
+
         if reading.shape not in (None, "baskets"):
             raise InputError("A list of lists is baskets, with no columns to name. Give other rows as a data frame.")
         first = self.baskets[:1000]

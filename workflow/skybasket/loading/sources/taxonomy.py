@@ -11,7 +11,6 @@ import numpy as np
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.loading.sources.base import Reading
-from skybasket.loading.sources.ragged import RaggedText
 from skybasket.loading.sources.text import as_utf8, unpack
 from skybasket.store.session import Session
 
@@ -31,6 +30,8 @@ class Taxonomy:
             raise InputError(f"In {self.file.name}, items times depth is past the limit of {MOST_ENTRIES:,}.")
 
     def _read(self) -> dict[str, str]:
+        from skybasket.loading.sources.ragged import RaggedText
+
         name, parents = self.file.name, dict[str, str]()
         for line, flaw, cells in RaggedText(self.file).rows():
             pair = [cell for cell in (cell.strip().strip("\x1a") for cell in cells) if cell]

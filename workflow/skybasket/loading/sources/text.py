@@ -9,12 +9,14 @@ import os
 import re
 import shutil
 import sys
-from contextlib import ExitStack
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from skybasket.common.background import ahead
 from skybasket.common.errors import InputError
 from skybasket.loading.sources.archives import decompressed
 from skybasket.loading.sources.base import File, Reading
@@ -53,7 +55,8 @@ def _unpacked(given: str, reading: Reading) -> File:
             if stream is not file or not path or not path.is_file():
                 path = reading.new_path()
                 copy = stack.enter_context(path.open("wb"))
-            while chunk := stream.read(1 << 18):
+            # Another thread decompresses the next chunks meanwhile.
+            for chunk in stack.enter_context(closing(_chunks(stream) if stream is file else ahead(_chunks(stream)))):
                 head = head or chunk
                 if not head.startswith(BINARY):
                     unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
@@ -64,9 +67,6 @@ def _unpacked(given: str, reading: Reading) -> File:
                     if blank_lines > MOST_BLANK_LINES:
                         raise InputError(f"{name} has over {MOST_BLANK_LINES:,} empty lines, which is the limit.")
                     if not unusual and not chunk.isascii():
-                        # All before it is ASCII, so it starts on a character. Unless it is UTF-16, end it on one.
-                        for _ in range(0 if b"\0" in chunk else 3):
-                            chunk += stream.read(1) if stream.peek(1)[:1] in CONTINUATIONS else b""
                         unusual = chunk
                 digest.update(chunk)
                 size += len(chunk)
@@ -79,6 +79,15 @@ def _unpacked(given: str, reading: Reading) -> File:
     if not head.strip():
         raise InputError(f"{name} is empty.")
     return File(name, origin, path, digest.hexdigest(), size, head, unusual)
+
+
+def _chunks(stream: Any) -> Generator[bytes]:
+    """Unless the text is UTF-16, each starts and ends on a character."""
+    while chunk := stream.read(1 << 18):
+        for _ in range(0 if b"\0" in chunk else 3):
+            if stream.peek(1)[:1] in CONTINUATIONS:
+                chunk += stream.read(1)
+        yield chunk
 
 
 def digest_of_start(path: str, size: int) -> str:

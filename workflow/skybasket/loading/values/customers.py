@@ -21,6 +21,7 @@ NO_CUSTOMERS = {
 STAND_INS = r"[A-Za-z]{0,4}-?(0+|0*1|9{3,})"  # Ids that a till may give to everyone whom it does not know.
 WHOLE_STAND_INS = (0, 1, -1, *(10**digits - 1 for digits in range(3, 13)))
 MANY_CUSTOMERS = 10
+FEWEST_LINES = 0.02  # A share. With less, it would change little.
 
 
 class Customers(NamedTuple):
@@ -30,32 +31,35 @@ class Customers(NamedTuple):
     note: str | None = None
 
 
-def read_customers(session: Session, raw: Raw, lines: str, request: Request) -> Customers:
-    """A column with gaps has often been through floats, so 17850.0 is always 17850."""
+def read_customers(session: Session, raw: Raw, lines: str, count: int, request: Request) -> Customers:
+    """`count` is of the `lines`. A column with gaps has often been through floats, so 17850.0 is always 17850."""
     if "customer" not in raw.types:
         return Customers()
     column, cleaned, missing = raw.title("customer"), "customer", []
     if raw.types["customer"] == "VARCHAR":
-        cleaned = f"nfc_normalize({as_whole('customer')})"
+        tidy = f"nfc_normalize({as_whole('customer')})"
         is_missing = f"id IN ({', '.join(map(literal, NO_IDS))}) OR regexp_full_match(id, {literal(GUESTS)})"
         signs = [f"{sign} FILTER (NOT is_missing)" for sign in NO_CUSTOMERS]
-        missing, suspects, *shows = session.row(
-            f"SELECT list(id) FILTER (is_missing), list(id) FILTER (regexp_full_match(id, '{STAND_INS}')), "
-            f"{', '.join(signs)} FROM (SELECT {cleaned} AS id, {is_missing} AS is_missing "
-            f"FROM (SELECT DISTINCT customer FROM {lines}))"
+        is_untidy, missing, suspects, *shows = session.row(
+            "SELECT bool_or(id <> customer), list(id) FILTER (is_missing), "
+            f"list((id, uses)) FILTER (regexp_full_match(id, '{STAND_INS}')), {', '.join(signs)} "
+            f"FROM (SELECT *, {tidy} AS id, {is_missing} AS is_missing "
+            f"FROM (SELECT customer, count(*) AS uses FROM {lines} GROUP BY customer))"
         )
+        cleaned = tidy if is_untidy else cleaned
         for trouble in (trouble for trouble, is_shown in zip(NO_CUSTOMERS.values(), shows, strict=True) if is_shown):
             if request.options.customer:
                 raise InputError(f"--customer {column!r} {trouble}. Name a column of ids, exported as text.")
             return Customers(note=f"No customers are kept: {column!r} {trouble}. Name another with --customer.")
     else:
-        suspects = session.value(
-            f"SELECT list(DISTINCT customer::VARCHAR) FROM {lines} WHERE customer IN {WHOLE_STAND_INS}"
+        suspects = session.rows(
+            f"SELECT customer::VARCHAR, count(*) FROM {lines} WHERE customer IN {WHOLE_STAND_INS} GROUP BY customer"
         )
+    suspects = [name for name, uses in suspects or () if uses > FEWEST_LINES * count]
 
     # A batch may be too small to show it, or to show that a regular is a real one.
     is_batch = request.continued is not None
-    guests = request.remembered.guest_ids if is_batch else _guests(session, lines, cleaned, suspects or [])
+    guests = request.remembered.guest_ids if is_batch else _guests(session, lines, cleaned, suspects)
     if nobodies := ", ".join(map(literal, [*(missing or ()), *guests])):
         cleaned = f"CASE WHEN {cleaned}::VARCHAR NOT IN ({nobodies}) THEN {cleaned} END"
     note = (
@@ -70,14 +74,7 @@ def _guests(session: Session, lines: str, customer: str, suspects: Sequence[str]
         return []
     own = f"{customer}::VARCHAR"
     listed = ", ".join(map(literal, suspects))
-    found = session.rows(
-        f"SELECT {own}, count(DISTINCT transaction), count(*) FROM {lines} WHERE {own} IN ({listed}) GROUP BY ALL"
-    )
-    everything = session.value(f"SELECT count(*) FROM {lines}")
-    if not (
-        found := [(name, orders) for name, orders, own_lines in found if orders > 1 and 50 * own_lines > everything]
-    ):
-        return []
+    found = session.rows(f"SELECT {own}, count(DISTINCT transaction) FROM {lines} WHERE {own} IN ({listed}) GROUP BY 1")
     total, customers = session.row(f"SELECT count(DISTINCT transaction), count(DISTINCT {customer}) FROM {lines}")
 
     def is_guest(name: str, orders: int) -> bool:
@@ -86,4 +83,4 @@ def _guests(session: Session, lines: str, customer: str, suspects: Sequence[str]
         usual_orders = (total - orders) / max(customers - 1, 1)
         return (3 * orders > total and orders > 1.5 * usual_orders) or orders > 20 * usual_orders
 
-    return sorted(name for name, orders in found if is_guest(name, orders))
+    return sorted(name for name, orders in found if orders > 1 and is_guest(name, orders))

@@ -182,10 +182,13 @@ class HintNumbers:
 
     def added(self, rows: str, hints: Sequence[str]) -> str:
         """The rows with each hint's `_value`."""
-        casts = [f"TRY_CAST({hint} AS DOUBLE) AS {hint}_value" for hint in hints if self.is_plain(hint)]
+        casts = [f"{self._cast(hint)} AS {hint}_value" for hint in hints if self.is_plain(hint)]
         if others := [hint for hint in hints if not self.is_plain(hint)]:
             rows = parsed(self.session, f"({rows})", NumberReader(self.session, self.raw, others, self.mark).read())
         return f"SELECT {', '.join(['*', *casts])} FROM ({rows})"
+
+    def _cast(self, hint: str) -> str:
+        return hint if self.raw.types[hint] in INTEGERS else f"TRY_CAST({hint} AS DOUBLE)"
 
     def is_plain(self, hint: str) -> bool:
         if hint not in self._plain and not is_number(self.raw.types[hint]):

@@ -162,9 +162,13 @@ class Batch:
         """A table of the `item_id`, `tid` and `amount` of each return."""
         if not self.staged.figures.unsold:
             return "(SELECT 0 AS item_id, 0 AS tid, 0 AS amount WHERE false)"
+        # In two steps, since DuckDB would otherwise hash all lines to find these few.
+        table = self.staged.table.name
+        suspects = self.session.temporary(f"SELECT DISTINCT transaction FROM {table} WHERE sold <= 0")
+        own = f"SELECT transaction, item, amount, sold FROM {table} SEMI JOIN {suspects} USING (transaction)"
         query = self.session.sql(
             "load/returns",
-            staged=self.staged.table.name,
+            lines=self.session.temporary(own),
             items=self.items,
             transactions=self.transactions,
             too_little="<= 0" if self.staged.valuation.has_quantity else "< 0",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skybasket.common.errors import InputError
 from skybasket.common.wording import counted, pasted
@@ -15,8 +15,7 @@ from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     lines: Lines
     listed: Listed
     batch: Batch | None  # None on a night without orders.
