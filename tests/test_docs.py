@@ -44,6 +44,12 @@ def test_commands_print_what_the_page_shows(name):
     compare(page, re.sub(r"```console\n(.*?)```", rerun, page.read_text(), flags=re.DOTALL))
 
 
+def test_the_cancelled_orders_page_shows_what_a_load_says(tmp_path):
+    orders, said = re.findall(r"(?s)```\n(.*?)```", (ROOT / "docs/sales.md").read_text())[:2]
+    (tmp_path / "orders.csv").write_text(orders)
+    assert said in cli("load", "orders.csv").stdout
+
+
 @pytest.mark.quick
 def test_the_cli_reference_is_current():
     def row(parameter):

@@ -45,6 +45,8 @@ QUESTIONS = {
     "a refund": (f"{PRICED},Refund / 1,tea,2,10,4 / 2,tea,1,10,0", ["26", "30"]),
     "a refund beside revenue": ("order id,item,sales,refunded amount / 1,tea,20,4", ["16", "20"]),
     "units that came back": (f"{PRICED},qty_refunded / 1,tea,3,10,1", ["20", "30"]),
+    "two kinds of units": (f"{PRICED},qty_canceled,qty_refunded / 1,tea,9,1,1,2", ["6", "8", "7", "9"]),
+    "a discount and a refund": (f"{PRICED},discount,refund / 1,tea,1,200,150,7", ["43", "50", "193", "200"]),
     "a guarded minus": (f"{PRICED},Total Discounts / 1,Tea,2,200,'-150' / 2,Jam,1,6,0", ["256", "106", "406"]),
     "a discount in words": (f"{PRICED},discount / 1,tea,2,10,5 off", ["20"]),
     "two minus signs": (f"{PRICED} / 1,tea,3,10 / 2,tea,-2,-10", ["10", "50"]),

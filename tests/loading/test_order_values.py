@@ -102,3 +102,8 @@ def test_a_discount_is_shared_by_revenue_when_utility_is_profit(warehouse):
 def test_discounts_that_differ_within_an_order_are_not_the_orders(warehouse):
     with pytest.raises(InputError, match="lines differ in their"):
         warehouse.load(write_text("order,sku,sales,off / 1,tea,10,1 / 1,jam,5,2"), order_discount="off")
+
+
+def test_a_percentage_is_not_taken_for_an_amount(warehouse):
+    with pytest.raises(InputError, match="has percentages"):
+        warehouse.load(write_text("order,sku,sales,off / 1,tea,10,10% / 1,jam,5,"), order_discount="off")

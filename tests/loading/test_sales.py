@@ -48,7 +48,7 @@ def test_the_summary_says_what_was_left_out(warehouse):
         ("Estado", ["Entregado", "Cancelado"], 1),
         ("Situação", ["Concluído", "Cancelado"], 1),
         ("Fulfillment Status", ["pending", "partial", "cancelled"], 11),
-        ("What happened", ["completed", "cancelled"], 1),
+        ("Return Status", ["", "Returned", "Cancelled", "Denied", "Not returned"], 11_101),
         ("Void?", ["false", "true"], 1),
         ("is_cancelled", [0, 1], 1),
         ("Voided", ["", "Y"], 1),
@@ -85,6 +85,12 @@ def test_what_is_clear_is_acted_on(warehouse, name, values, total):
         ("event_name", ["Spring Fair", "Open Air"]),
         ("Shipping Status", ["pending", "label printed"]),
         ("paid", ["1", "10"]),
+        ("Customer Type", ["New", "Returning"]),
+        ("Seen", ["First-time", "Returning"]),
+        ("Subscription Status", ["active", "cancelled"]),
+        ("Ticket Type", ["Single", "Return"]),
+        ("Draft", ["yes", "no"]),
+        ("Savings Account", ["123", "456"]),
     ],
 )
 def test_a_harmless_column_asks_nothing(warehouse, name, values):
@@ -105,6 +111,8 @@ def test_a_harmless_column_asks_nothing(warehouse, name, values):
         ("status", [1, 1, 9], [111, 11]),
         ("doc type", ["SA", "SA", "RT"], [111, 11, -89]),
         ("returned_at", ["", "2025-03-01"], [11, 1]),
+        ("What happened", ["completed", "cancelled"], [11, 1]),
+        ("Cancellation Status", ["", "Approved"], [11, 1]),
         ("is_paid", ["yes", "no"], [11, 1]),
         ("note", ["gift", "ring twice", "cancelled"], [111, 11]),
     ],
@@ -173,12 +181,48 @@ def test_a_line_that_was_no_sale_is_not_judged(warehouse):
         ("status", "1,tea,2,5,paid / 2,tea,-1,5,refunded", 5),
         ("status", "1,tea,2,5,paid / 2,tea,1,5,refunded / 2,tea,-1,5,refunded", 10),
         ("status", "1,tea,2,5,paid / 2,tea,1,5,cancelled / 2,coupon,1,-2,cancelled", 10),
+        ("status", "1,tea,2,5,refunded / 7,tea,-2,5,completed / 2,jam,1,3,completed", 3),
+        ("status", "1,tea,2,5,cancelled / 1,tea,-1,5,completed / 2,jam,1,3,completed", 3),
+        ("type", "1,tea,2,5,Sale / 1,voucher,1,-2,Sale / 2,tea,2,5,Return / 2,voucher,1,-2,Return", 0),
+        ("type", "1,tea,2,5,Sale / 2,tea,-1,5,Return / 2,jam,1,8,Return", 13),
         ("void", "1,tea,2,5,N / 1,tea,-1,5,Y", 5),
         ("void", "1,tea,2,5,N / 2,tea,-1,5,Y", 10),
     ],
 )
 def test_nothing_is_taken_off_twice(warehouse, name, lines, total):
     assert warehouse.load(write_text(f"{HEADER},{name} / {lines}")).total_utility == total
+
+
+def test_a_cancelled_order_with_a_reversal_of_its_own_is_asked_about(warehouse):
+    write_text(f"{HEADER},status / 1,tea,2,5,cancelled / C1,tea,-2,5, / 2,jam,1,3,completed")
+    assert warehouse.load("d.csv", **offers(warehouse, "d.csv")[0][0]).total_utility == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("order,sku,qty,sales,profit,type / 1,tea,1,5,-2,Sale / 2,tea,1,5,-2,Return", {}),
+        ("order,sku,qty,sales,profit,type / 1,tea,1,5,2,Sale / 2,tea,1,-5,-2,Return", {}),
+        ("order,sku,qty,profit,type / 1,tea,1,-2,Sale / 2,tea,-1,2,Return", {}),
+        ("order,sku,qty,price,c,type / 1,tea,1,5,7,Sale / 2,tea,1,5,7,Return", {"cost": "c"}),
+    ],
+)
+def test_a_return_takes_back_a_profit_or_a_loss(warehouse, text, options):
+    assert warehouse.load(write_text(text), **options).total_utility == 0
+
+
+@pytest.mark.parametrize("name", ["Refund", "Returned"])
+def test_a_one_that_may_be_an_amount_or_a_unit_is_asked_about(warehouse, name):
+    found = offers(warehouse, write_text(f"{HEADER},{name} / 1,tea,3,10,1 / 2,jam,1,5,0"))
+    assert 5 in [warehouse.load("d.csv", replace=True, **offer).total_utility for offer, _ in found]
+
+
+def test_a_status_finds_its_column_by_its_value(warehouse):
+    assert warehouse.load(with_column("code", "R", "S"), status="R=return").total_utility == 9
+    with pytest.raises(InputError, match="no column that is known as one"):
+        warehouse.load("d.csv", status="X=void", replace=True)
+    summary = warehouse.load(with_column("status", "paid", "cancelled"), status="canceled=sale", replace=True)
+    assert summary.notes == ["No line has the status of --status 'canceled=sale'."]
 
 
 def test_a_typed_flag(warehouse):

@@ -33,6 +33,7 @@ def lines_of(warehouse, source, **options):
         "sep=; / # Exported on Monday / tea;whole milk;jam / jam / whole milk;tea",
         "Baskets of March,, / ,, / tea,whole milk,jam / jam,, / whole milk,tea, / ,,",
         "V1,V2,V3 / tea,whole milk,jam / jam,NA,NA / whole milk,tea,NA",
+        "```csv / tea,whole milk,jam / jam / whole milk,tea / ```",
         "Baskets of May / tea,whole milk,jam / jam / whole milk,tea",
         '"","V1","V2","V3" / "1","tea","whole milk","jam" / "2","jam",NA,NA / "3","whole milk","tea",NA',
         "Products / tea,whole milk,jam / jam / whole milk,tea",

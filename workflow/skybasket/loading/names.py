@@ -90,7 +90,7 @@ RARER_NAMES = {
     ),
     "utility": ("gewinn, deckungsbeitrag, beneficio, ganancia, lucro, profitto, winst, zysk",),
     "revenue": (
-        "net amount, net total, net value, line value, line price, row total, item total, item revenue, sale amount, "
+        "product net revenue, net amount, net total, net value, line value, line price, row total, item total, item revenue, sale amount, "
         "umsatz, betrag, gesamtpreis, montant, montant ht, chiffre d'affaires, importe, ventas, valor total, vendas, "
         "importo, bedrag, omzet, wartosc",
         "total, total amount, total sales, subtotal, gesamt, summe, totale, totaal",
@@ -118,9 +118,9 @@ NO_IDS = (
 )  # fmt: skip
 GUESTS = (
     r"(?i)\W*(guest|walk[- _]?ins?|anonymous|anon|unknown|unregistered|unassigned|none|null|not set|no|non[- ]?member"
-    r"|cash|counter|general|generic|default|public|pos|gast|anonyme?|laufkund(e|schaft)|barverkauf|unbekannt|invité"
-    r"|inconnu|(client )?(de passage|comptoir|divers)|invitado|an[oóô]nimo|consumidor( final)?|público (en )?general"
-    r"|cliente (general|gen[eé]rico|de mostrador|occasionale)|visitante|ospite|passant|gość)"
+    r"|not logged in|cash|counter|general|generic|default|public|pos|gast|anonyme?|laufkund(e|schaft)|barverkauf"
+    r"|unbekannt|invité|inconnu|(client )?(de passage|comptoir|divers)|invitado|an[oóô]nimo|consumidor( final)?"
+    r"|público (en )?general|cliente (general|gen[eé]rico|de mostrador|occasionale)|visitante|ospite|passant|gość)"
     r"([- _]?(customer|client|user|checkout|sales?|buyer|name))?\W*"
 )
 
@@ -138,11 +138,13 @@ def _around(core: str, qualifiers: str) -> str:
 # Columns that no role takes, but that may show a role to be misread. Each pattern is for a whole `plain` name.
 HINTS = {
     "discount": r"(?!is|has|ship|.*(code|name|type|id$|key$|reason|flag|date|discontinued|discounted|after|price$))"
-    r"(.*(discount|rebate|markdown|savings?|reduction|deduction|allowance|concession|disc$|dscnt|discnt|rabatt?|nachlass"
+    r"(.*(discount|rebate|markdown|disc$|dscnt|discnt|rabatt?|nachlass"
     r"|skonto|remise|rabais|descuento|desconto|sconto|korting|upust"
     r"|(disc|coupon|promo|promotion|voucher|comp|gutschein)(amount|amt|value|pct|percent|rate|%|betrag|wert)).*"
     r"|(%|pct|percent(age)?|amount|amt|price|money|dollars?|\$)?off(%|pct|percent(age)?|amount|amt)?"
-    r"|(you|amount|total)?saved|coupon|voucher|promo|dto)",
+    r"|coupon|voucher|promo|dto"
+    r"|(you|line|item|order|price|sales?|total|amount|customer|member|loyalty|promo(tional)?|trade)*"
+    r"(savings?|saved|reductions?|deductions?|allowances?|concession)(amount|amt|value|total|pct|percent|%)?)",
     "refund": _around(_REFUND, f"{_OF_A_LINE}|order|amount|amt|value|total|partial|sales"),
     "returned units": f"(qty|quantity|units)({_REFUND})|(item)?({_REFUND})(qty|quantity|units)",
     "total": _around(
@@ -198,7 +200,7 @@ def usual(name: str) -> str:
 
 
 def unaccented(text: str) -> str:
-    letters = unicodedata.normalize("NFD", text).replace("ł", "l")
+    letters = unicodedata.normalize("NFKD", text).replace("ł", "l")
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 

@@ -63,7 +63,7 @@ _OF_A_STATUS = (
 )
 # A kind, the words of which a column's name has one, and what the rest of the name may be. The first that fits counts.
 KINDS = (
-    (Kind.VOID_FLAG, f"{_VOIDED}, refunded, returned, reversed, draft, test, training", _OF_A_FLAG),
+    (Kind.VOID_FLAG, f"{_VOIDED}, refunded, returned, reversed, isdraft, istest, testorder, trainingmode", _OF_A_FLAG),
     (Kind.RETURN_FLAG, _RETURN, _OF_A_FLAG),
     (
         Kind.SALE_FLAG,
@@ -84,7 +84,17 @@ KINDS = (
     ),
     (Kind.DOCUMENT, "belegart, belegtyp, vorgangsart, buchungsart, sale/return, saleorreturn, sale/refund", ""),
     (Kind.EVENT, "eventname, eventtype, event", ""),
-    (Kind.TYPE, "type, kind, typ, tipo, action, operation, vorgang", f"({_OWNER}|code|name|de|documento|movimiento)*"),
+    (
+        Kind.TYPE,
+        "type, kind, typ, tipo, action, operation, vorgang",
+        f"(?!ticket)({_OWNER}|code|name|de|documento|movimiento)*",
+    ),
+)
+
+# A column of any other name is no status of the sale if it has one of these, whatever its values.
+OF_SOMETHING_ELSE = (
+    "customer|client|user|visitor|member|buyer|shopper|segment|loyalty|subscri|account|product|condition|trip|ticket"
+    "|fare|journey|policy|categor|previous|neworreturn"
 )
 
 # Words that may be anywhere in a value. `*` stands for any letters. Of the kinds of word, the first that fits counts.
@@ -93,8 +103,8 @@ _CANCELLED = (
     "restocked, withdrawn"
 )
 _UNDONE = (
-    "refunded, returned, returning, charged back, *erstattet, retourniert, rembourse, remboursee, retourne, retournee, "
-    "reembolsad*, devuelt*, devolvid*, estornad*, rimborsat*, terugbetaald, zwrocon*"
+    "refunded, returned, returning to, charged back, *erstattet, retourniert, rembourse, remboursee, retourne, "
+    "retournee, reembolsad*, devuelt*, devolvid*, estornad*, rimborsat*, terugbetaald, zwrocon*"
 )
 _RETURNS = (
     "return, returns, refund, refunds, credit note, creditnote, credit memo, creditmemo, chargeback, retour, retoure, "
@@ -228,10 +238,20 @@ def _of_flag(kind: Kind, values: Sequence[str]) -> dict[str, Verdict]:
     if kind is Kind.SALE_FLAG:
         return {value: Verdict.SALE if spelled(value) in TRUE else Verdict.UNCLEAR for value in values}
     raised = Verdict.VOID if kind is Kind.VOID_FLAG else Verdict.RETURN
-    by_word = {Word.FINE: Verdict.SALE, Word.SOLD: Verdict.SALE, Word.CANCELLED: Verdict.VOID}
-    by_word |= {Word.UNDONE: Verdict.VOID, Word.RETURN: raised}
     found = {value: raised if spelled(value) in TRUE else Verdict.SALE for value in values}
-    return found | {value: by_word.get(word_of(value) or Word.OPEN, Verdict.UNCLEAR) for value in others}
+    return found | {value: _of_word_in_flag(kind, value) for value in others}
+
+
+def _of_word_in_flag(kind: Kind, value: str) -> Verdict:
+    """In a column such as `Return Status`, it is the return that was completed, cancelled or denied."""
+    text, word = spelled(value), word_of(value)
+    if text.partition(" ")[0] in NEGATIONS or text in ("active", "ok", "valid", "normal", "sale", "sold", "kept"):
+        return Verdict.SALE
+    if word is Word.UNDONE or (word is Word.CANCELLED and kind is Kind.VOID_FLAG):
+        return Verdict.VOID
+    if word is Word.RETURN and kind is Kind.RETURN_FLAG:
+        return Verdict.RETURN
+    return Verdict.SALE if word in (Word.CANCELLED, Word.NOT_YET) else Verdict.UNCLEAR
 
 
 def _lists_statuses(kind: Kind, words: Mapping[str, Word | None]) -> bool:
@@ -239,7 +259,7 @@ def _lists_statuses(kind: Kind, words: Mapping[str, Word | None]) -> bool:
     known = [word for word in words.values() if word]
     has_sales = Word.SOLD in known or Word.FINE in known
     has_others = any(word not in (Word.SOLD, Word.FINE) for word in known)
-    if kind is Kind.DELIVERY:
+    if kind is Kind.DELIVERY or (kind is Kind.OTHER and not has_sales):
         return False
     if kind is Kind.EVENT and "purchase" in map(spelled, words):
         return True
@@ -266,8 +286,10 @@ def _of_words(kind: Kind, values: Sequence[str], has_codes: bool) -> dict[str, V
         Word.UNDONE: Verdict.RETURN if is_of_documents else Verdict.VOID,
         # As a status, `refund` may be on the refund's own line, or on the sale that it took back.
         Word.RETURN: Verdict.RETURN if is_of_documents or names_sales else Verdict.UNCLEAR,
-        Word.NOT_YET: Verdict.UNCLEAR if kind in (Kind.TYPE, Kind.OTHER) else Verdict.VOID,
+        Word.NOT_YET: Verdict.UNCLEAR if kind is Kind.TYPE else Verdict.VOID,
     }
+    if kind is Kind.OTHER:  # Its name says nothing, so nothing is done without asking.
+        meanings = {word: its if its is Verdict.SALE else Verdict.UNCLEAR for word, its in meanings.items()}
     if has_codes or _lists_statuses(kind, words):
         found = {value: meanings.get(word, Verdict.UNCLEAR) for value, word in words.items()}
         if Word.FINE in words.values() and {"complete", "closed"} <= set(map(spelled, values)):
@@ -275,6 +297,4 @@ def _of_words(kind: Kind, values: Sequence[str], has_codes: bool) -> dict[str, V
             found |= {value: Verdict.UNCLEAR for value in values if spelled(value) == "closed"}
         return found
     plain = {value: meanings[words[value] or Word.CANCELLED] for value in values if is_plainly_no_sale(value)}
-    return dict.fromkeys(values, Verdict.SALE) | (
-        dict.fromkeys(plain, Verdict.UNCLEAR) if kind is Kind.OTHER else plain
-    )
+    return dict.fromkeys(values, Verdict.SALE) | plain

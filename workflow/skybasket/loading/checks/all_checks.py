@@ -21,7 +21,6 @@ OF_MONEY = (
     earning.quantity_has_another_name,
     earning.another_column_disagrees,
     deductions.deduction_is_left_out,
-    deductions.returned_units_are_left_in,
     earning.price_is_a_line_total,
     earning.amount_is_for_one_unit,
     earning.margin_is_a_rate,

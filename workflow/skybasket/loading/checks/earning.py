@@ -11,7 +11,7 @@ from skybasket.loading.checks.evidence import Evidence, StagedColumn
 from skybasket.loading.columns.chooser import MissingColumns
 from skybasket.loading.columns.order_lines import line_chooser
 from skybasket.loading.expressions.syntax import as_column
-from skybasket.loading.names import LINE_PRICES, hints_at, usual
+from skybasket.loading.names import LINE_PRICES, hints_at, unaccented, usual
 from skybasket.loading.questions import CURRENCY, EARNING, Doubt, Offer
 from skybasket.loading.values.numbers import CURRENCY as CURRENCY_SIGNS
 
@@ -243,7 +243,7 @@ def currencies_differ(evidence: Evidence) -> Iterator[Doubt]:
             f"SELECT list_sort(list_distinct(list({column.text}))) "
             f"FROM (SELECT DISTINCT {column.staged} FROM ({evidence.lines}))"
         )
-        if len({code.upper() for code in codes or ()}) < 2:
+        if len({unaccented(plain(code)) for code in codes or ()}) < 2:
             continue
         cause = f"{column.name!r} has several values, such as {codes[0][:20]!r} and {codes[1][:20]!r}."
         role = "price" if evidence.role("price") else "utility"

@@ -67,7 +67,9 @@ class Chooser:
             cause = f"{source.name} has {len(found)} columns that could be the {role}: {_listed(names)}."
             if len(set(names)) == 1:
                 raise InputError(f"{cause} Rename one of them.")
-            offers = [Offer({option: name}, is_guess=True) for name in names]
+            # An id that differs in every row may be the line's own.
+            found.sort(key=lambda at: len({str(row[at]) for row in source.head}) == len(source.head))
+            offers = [Offer({option: source.columns[at]}, is_guess=True) for at in found]
             raise Question(Doubt(SUBJECTS.get(role, EARNING), f"{cause} Choose one with {flag(option)}.", offers))
         if name := self.given.get(role):
             raise no_column(source, name, flag(option))

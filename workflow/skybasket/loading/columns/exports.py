@@ -132,7 +132,7 @@ EXPORTS = (
     ),
     Export(
         "Amazon's transactions",
-        signs=("settlement id", "type", "order id", "product sales"),
+        signs=("settlement id|date/time", "type", "order id", "product sales"),
         columns={
             "transaction": "order id",
             "item": "sku",

@@ -5,6 +5,7 @@ Each costs reading time, so only those are read that could matter.
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Iterable
 
@@ -20,7 +21,7 @@ from skybasket.loading.request import Request
 from skybasket.loading.sources.base import Source
 from skybasket.loading.statuses import Kind
 
-ONE_IS_ENOUGH = ("day", "clock", "quantity", "returned units", "customer", "currency", "cost")
+ONE_IS_ENOUGH = ("day", "clock", "quantity", "customer", "currency", "cost")
 MOST_OF_A_KIND = 4
 NO_STATUSES = ("quantity", "place", "currency", "discount", "cost", "total", "price")
 
@@ -95,22 +96,28 @@ def _kinds_for_money(layout: Layout, request: Request, has_quantity: bool) -> li
 
 
 def status_columns(source: Source, layout: Layout, request: Request) -> dict[str, StatusColumn]:
-    """Those that are named like one, that --status names, or whose first rows say `cancelled` or the like."""
+    """Those that are named like one, that --status speaks of, or whose first rows say `cancelled` or the like."""
     taken = {*layout.roles.values(), *layout.kept.values(), *_named_in(source, layout.amounts)}
     taken |= {hint.position for hint in layout.hints.values() if hint.kind in NO_STATUSES}
-    filtered = _named_in(source, [layout.where])
-    given = [*(layout.export.statuses if layout.export else ()), *request.statuses]
+    free = [at for at in range(len(source.columns)) if at not in taken]
+    kinds = {at: kind for at in free if (kind := statuses.kind_of(source.columns[at]))}
+    others = {at: _first_values(source, at) for at in free if at not in kinds}
+
+    given = [text.rpartition("=")[0] for text in request.statuses]
     answered = {at for text in given if ":" in text for at in named(source, text.partition(":")[0])}
-    found = {}
-    for at, name in ((at, name) for at, name in enumerate(source.columns) if at not in taken):
-        kind = statuses.kind_of(name)
-        if not kind and (at in answered or (not layout.export and _has_statuses(source, at))):
-            kind = Kind.OTHER
-        if kind:
-            found[_staged("status", name)] = StatusColumn(kind, at, at in filtered)
-    return found
+    # A number could be in any column, and a value that a status has means that one.
+    unplaced = {statuses.spelled(text) for text in given if not (text.isdigit() and kinds)}
+    unplaced -= {value for at in kinds for value in _first_values(source, at)}
+    for at, values in others.items():
+        is_suspect = not layout.export and any(map(statuses.is_plainly_no_sale, values))
+        is_suspect = is_suspect and not re.search(statuses.OF_SOMETHING_ELSE, usual(source.columns[at]))
+        if at in answered or values & unplaced or is_suspect:
+            kinds[at] = Kind.OTHER
+    filtered = _named_in(source, [layout.where])
+    return {_staged("status", source.columns[at]): StatusColumn(kinds[at], at, at in filtered) for at in sorted(kinds)}
 
 
-def _has_statuses(source: Source, at: int) -> bool:
+def _first_values(source: Source, at: int) -> set[str]:
+    """None if they are too many for a status."""
     values = {cell for row in source.head if isinstance(cell := row[at], str)}
-    return len(values) <= statuses.MOST_VALUES and any(map(statuses.is_plainly_no_sale, values))
+    return set(map(statuses.spelled, values)) if len(values) <= statuses.MOST_VALUES else set()

@@ -4,51 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.sqltext import literal
 from skybasket.common.wording import counted
-from skybasket.loading import dates, statuses
+from skybasket.loading import statuses
 from skybasket.loading.lines.record import LeftOut, Lines
-from skybasket.loading.names import NO_IDS, NOT_SET
+from skybasket.loading.lines.status_columns import MARKS, Status, read_statuses, unused_answers
+from skybasket.loading.names import NOT_SET
 from skybasket.loading.questions import SOLD, Doubt, Offer, Question
-from skybasket.loading.statuses import Kind, Verdict
+from skybasket.loading.statuses import Kind, Verdict, Word
 from skybasket.store.session import Session
 
-MOST_READ = 1000  # Of a column's values, the commonest first.
-MARKS = (Kind.VOID_MARK, Kind.RETURN_MARK)
 OF_DOCUMENTS = (Kind.DOCUMENT, Kind.EVENT, Kind.TYPE, Kind.RETURN_FLAG)
-
-
-class Status(NamedTuple):
-    """A status column, with what each of its values means."""
-
-    name: str
-    kind: Kind
-    text: str  # SQL.
-    verdicts: dict[str, Verdict]
-    is_answered: bool  # --status names one of its values, or has for earlier lines.
-
-    def values(self, verdict: Verdict) -> list[str]:
-        return [value for value, its in self.verdicts.items() if its is verdict]
-
-    def says(self, verdict: Verdict) -> str:
-        """As a condition."""
-        values = ", ".join(map(literal, self.values(verdict)))
-        return f"coalesce(is_whole AND {self.text} IN ({values}), false)" if values else "false"
+FLAGS = (Kind.VOID_FLAG, Kind.RETURN_FLAG, Kind.SALE_FLAG)
+NEARLY_ALL = 0.9
 
 
 def keep_sales(session: Session, lines: Lines) -> Lines:
-    columns = _read_statuses(session, lines)
+    columns = read_statuses(session, lines)
+    lines = _turn_returns(session, lines.noting(*unused_answers(lines, columns)), columns)
+    columns = [_unless_reversed(session, lines, column) for column in columns]
+    lines = _leave_out_voids(session, lines, columns)
     if lines.raw.layout.export and lines.raw.layout.export.has_rows_without_orders:
         has_none = f"is_whole AND coalesce(transaction::VARCHAR, '{NOT_SET}') = '{NOT_SET}'"
-    else:
-        has_none = None
-    lines = _leave_out_voids(session, lines, columns)
-    if has_none and session.rows(f"FROM {lines.table.name} WHERE {has_none} LIMIT 1"):
         lines = _leave_out(session, lines, has_none, "'no order'")
-    lines = _turn_returns(session, lines, columns)
     if doubts := [doubt for column in columns if (doubt := _unclear_values(session, lines, column, columns))]:
         raise Question(doubts[0])  # Its answer may leave out the lines of the others.
     if lines.is_count and lines.figures.unsold:
@@ -65,36 +45,6 @@ def _any_says(columns: Sequence[Status], verdict: Verdict) -> str:
 def _is_negative(lines: Lines) -> str:
     """A loss is no sign of a return."""
     return "(sold < 0)" if lines.rows.inputs.earning.kind == "profit" else "(sold < 0 OR amount < 0)"
-
-
-def _read_statuses(session: Session, lines: Lines) -> list[Status]:
-    raw, found = lines.raw, []
-    given = [*(raw.layout.export.statuses if raw.layout.export else ()), *lines.request.statuses]
-    for staged, column in {name: one for layout in raw.layouts for name, one in layout.statuses.items()}.items():
-        name, text = raw.title(staged), _text_of(staged, column.kind)
-        counts = session.rows(
-            f"SELECT {text} AS value, sum(lines) FROM (SELECT {staged}, count(*) AS lines FROM {lines.table.name} "
-            f"WHERE is_whole GROUP BY {staged}) GROUP BY value ORDER BY 2 DESC, value LIMIT {MOST_READ}"
-        )
-        values, answers = [value for value, _ in counts if value is not None], statuses.answers_for(name, given)
-        kind = column.kind
-        if kind is Kind.VOID_MARK and len(values) == len(counts) and not lines.request.continued:
-            kind = Kind.RETURN_MARK  # If every order has a day of cancellation, that may be a deadline.
-        verdicts = statuses.verdicts(kind, values, answers)
-        if column.is_filtered:  # The user has chosen the lines. Returns among sales still count against those.
-            has_sales = Verdict.SALE in verdicts.values() or len(values) < len(counts)
-            verdicts = {value: its for value, its in verdicts.items() if its is Verdict.RETURN and has_sales}
-        found.append(Status(name, column.kind, text, verdicts, is_answered=bool(answers)))
-    return found
-
-
-def _text_of(staged: str, kind: Kind) -> str:
-    text = f"{staged}::VARCHAR"
-    if kind not in MARKS:
-        return f"CASE WHEN {text} NOT IN ({', '.join(map(literal, NO_IDS))}) THEN {text} END"
-    blanks = {word.lower() for word in (*NO_IDS, *dates.NO_TIMES, *statuses.FALSE)}
-    is_filled = f"lower({text}) NOT IN ({', '.join(map(literal, sorted(blanks)))}) AND NOT {dates.stands_in(text)}"
-    return f"CASE WHEN {is_filled} THEN '{statuses.FILLED}' END"
 
 
 def _leave_out(session: Session, lines: Lines, condition: str, reason: str) -> Lines:
@@ -116,37 +66,59 @@ def _leave_out(session: Session, lines: Lines, condition: str, reason: str) -> L
 def _leave_out_voids(session: Session, lines: Lines, columns: Sequence[Status]) -> Lines:
     if not (voiding := [column for column in columns if column.values(Verdict.VOID)]):
         return lines
-    marked = _any_says(voiding, Verdict.VOID)
     flags = [column.says(Verdict.VOID) for column in voiding if column.kind is Kind.VOID_FLAG]
-    reversals = session.temporary(
+    voided = session.temporary(
         session.sql(
-            "load/reversals",
+            "load/voided_lines",
             staged=lines.table.writable(),
-            marked=marked,
+            marked=_any_says(voiding, Verdict.VOID),
             negative=_is_negative(lines),
             flagged=f"({' OR '.join([*flags, _any_says(columns, Verdict.RETURN)])})",
         )
     )
     reasons = (f"WHEN {one.says(Verdict.VOID)} THEN {literal(f'{one.name} is ')} || {one.text}" for one in voiding)
-    condition = f"{marked} AND (source, line) NOT IN (SELECT (source, line) FROM {reversals})"
-    return _leave_out(session, lines, condition, f"CASE {' '.join(reasons)} END")
+    reason = f"CASE {' '.join(reasons)} ELSE 'takes back one of those' END"
+    return _leave_out(session, lines, f"(source, line) IN (SELECT (source, line) FROM {voided})", reason)
+
+
+def _unless_reversed(session: Session, lines: Lines, column: Status) -> Status:
+    """Some programs mark a sale as refunded, and also write a negative line for it. Only one of the two may count."""
+    verdicts = dict(column.verdicts)
+    for value in column.values(Verdict.VOID) if lines.figures.negative else ():
+        word = statuses.word_of(value)
+        if word not in (Word.UNDONE, Word.CANCELLED) or statuses.spelled(value) in column.answers:
+            continue
+        marked = f"coalesce({column.text} = {literal(value)}, false)"
+        share = session.value(session.sql("load/mirrored", staged=lines.table.name, marked=marked))
+        if share and share >= NEARLY_ALL:
+            verdicts[value] = Verdict.SALE if word is Word.UNDONE else Verdict.UNCLEAR
+    return column._replace(verdicts=verdicts)
 
 
 def _turn_returns(session: Session, lines: Lines, columns: Sequence[Status]) -> Lines:
     """Some programs write a return with a minus, and some leave that to its type."""
     if not any(column.values(Verdict.RETURN) for column in columns):
         return lines
-    table, earning = lines.table.writable(), lines.rows.inputs.earning
-    turned = "-abs(amount)"
-    if earning.kind == "count":
-        turned = "amount"
-    elif earning.kind == "profit":  # Taking back a sale at a loss is a gain.
-        turned = f"CASE WHEN sold < 0 THEN amount ELSE {'-amount' if 'quantity' in earning.roles else turned} END"
+    table, earning, has_quantity = lines.table.writable(), lines.rows.inputs.earning, lines.valuation.has_quantity
+    returns = session.temporary(
+        session.sql(
+            "load/turned_returns",
+            staged=f"({lines.valuation.with_revenue(f'FROM {table}')})",
+            marked=_any_says(columns, Verdict.RETURN),
+            money="coalesce(revenue, amount)",
+            is_profit=earning.kind == "profit",
+            has_quantity=has_quantity,
+        )
+    )
     sold = "coalesce(-abs(sold), -1)"
-    if not lines.valuation.has_quantity:
+    if not has_quantity:
         sold = "least(-abs(sold), -0.001)"  # Even a free item can be returned.
         session.execute(f"UPDATE {table} SET sold = greatest(amount, 0) WHERE sold IS NULL")
-    session.execute(f"UPDATE {table} SET amount = {turned}, sold = {sold} WHERE {_any_says(columns, Verdict.RETURN)}")
+    amount = "amount" if lines.is_count else "CASE WHEN turns THEN -amount ELSE amount END"
+    session.execute(
+        f"UPDATE {table} AS own SET amount = {amount}, sold = {sold} FROM {returns} AS returned "
+        "WHERE own.source = returned.source AND own.line = returned.line"
+    )
     return lines.recounted(session)
 
 
@@ -160,8 +132,9 @@ def _unclear_values(session: Session, lines: Lines, column: Status, columns: Seq
     )
     values = [value for value, _, _ in found]
     has_sales = bool(column.values(Verdict.SALE))
-    is_code = not any(map(statuses.word_of, values)) and column.kind not in (*MARKS, Kind.SALE_FLAG)
-    if not values or (len(values) == 1 and is_code and not has_sales and not column.is_answered):
+    is_code = not any(map(statuses.word_of, values)) and column.kind not in (*MARKS, *FLAGS)
+    knows_a_code = any(its is Verdict.SALE and not statuses.word_of(value) for value, its in column.answers.items())
+    if not values or (len(values) == 1 and is_code and not has_sales and not knows_a_code):
         return None  # If all sales have one code, that is the code of a sale.
 
     def offer(effect: str, first: str, rest: str) -> Offer:
@@ -169,11 +142,12 @@ def _unclear_values(session: Session, lines: Lines, column: Status, columns: Seq
             other is not column and not other.verdicts.keys().isdisjoint(values) for other in columns
         )
         prefix = f"{column.name}:" if is_shared else ""
-        answers = [f"{prefix}{value}={rest if at else first}" for at, value in enumerate(values)]
+        distinct = {statuses.spelled(value): value for value in values}.values()
+        answers = [f"{prefix}{value}={rest if at else first}" for at, value in enumerate(distinct)]
         return Offer({"status": [*lines.request.options.status, *answers]}, effect)
 
     offers = [offer("if those were sold", "sale", "sale"), offer("to leave them out", "void", "void")]
-    may_be_returns = column.kind in OF_DOCUMENTS or statuses.Word.RETURN in map(statuses.word_of, values)
+    may_be_returns = column.kind in OF_DOCUMENTS or Word.RETURN in map(statuses.word_of, values)
     if has_sales and may_be_returns:
         offers.append(offer("if they are returns", "return", "return"))
     if not has_sales and len(values) > 1:

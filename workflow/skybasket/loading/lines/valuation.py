@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal
 from skybasket.loading.columns.layout import NUMBER_ROLES
+from skybasket.loading.expressions import syntax
 from skybasket.loading.lines.calculator import Amount, Calculator
 from skybasket.loading.lines.profits import stage_profits
 from skybasket.loading.rows.faults import Fault, by_source, common_faults, footer_fault
@@ -31,6 +33,7 @@ class Valuation:
         self.hint_numbers = HintNumbers(session, self.raw, self.options.decimal)
         self.roles = [role for role in NUMBER_ROLES if role in self.raw.types]
         self.numbers = self._read_numbers()
+        self._refuse_a_rate_for_the_order()
         self.has_quantity = "quantity" in self.roles or bool(self.raw.hints("quantity"))
         self.faults, self.rejects = self._faults(), list[str]()
 
@@ -78,6 +81,13 @@ class Valuation:
         names = self.calculator.numbers_in(utility) if utility else self.roles
         return [number for number in self.numbers if number.role in names]
 
+    def with_revenue(self, lines: str) -> str:
+        """Staged lines with a `revenue`, where their amount is a profit and the source has both."""
+        if self.earning.kind == "profit" and (totals := [*self.raw.hints("total")][:1]):
+            return f"SELECT *, {totals[0]}_value AS revenue FROM ({self.hint_numbers.added(lines, totals)})"
+        by_units = "quantity_value" if self.options.profits is not None else "NULL"
+        return f"SELECT *, {self._revenue() or by_units}::DOUBLE AS revenue FROM ({lines})"
+
     def _read_numbers(self) -> list[Number]:
         """The number columns, read as the rows that --where keeps are written."""
         names = list(dict.fromkeys([*self.roles, *self.calculator.numbers]))
@@ -88,6 +98,15 @@ class Valuation:
             numbers = reader.read(self.calculator.filtered(parsed(self.session, self.raw.table, numbers)))
             self.calculator.know(numbers)
         return numbers
+
+    def _refuse_a_rate_for_the_order(self) -> None:
+        discount = self.layout.order_discount
+        names = self.calculator.numbers_in(discount) if discount and syntax.column(discount.tree) else []
+        if discount and any(number.has_percentages for number in self.numbers if number.role in names):
+            raise InputError(
+                f"--order-discount takes an amount, and {discount.sql} has percentages. Take those off in --utility, "
+                "as in 'qty * price * (1 - coalesce(max(rate) OVER (PARTITION BY order_id), 0))'."
+            )
 
     def _faults(self) -> list[Fault]:
         raw = self.raw

@@ -29,7 +29,8 @@ def open_file(given: str, reading: Reading) -> Source:
     file = as_utf8(file, reading)
     unsupported.refuse(file, unsupported.TEXT_FORMATS)
     lines = first_lines(file)
-    if re.match(r'\s*\[?\s*\{\s*["}]', "".join(lines[:20])):
+    top = "".join(line for line in lines[:20] if not line.startswith(("#", "//", "```")))
+    if re.match(r'\s*\[?\s*\{\s*["}]', top):
         from skybasket.loading.sources.json_lines import JsonLines
 
         return JsonLines(file, reading)

@@ -153,7 +153,8 @@ class Judge:
 
     def _judged(self, line: int, row: Sequence[str]) -> Iterator[Row]:
         header, named = self.header, self.named
-        if is_blank(row) or row[named:] == ["Grand total"]:  # Google Analytics marks that row in a cell too many.
+        is_total = "".join(row[named:]).strip() == "Grand total"  # Google Analytics says so in a cell too many.
+        if is_blank(row) or is_total:
             return
         if named <= len(row) <= max(header.width, len(header.names)) and is_blank(row[named:]):
             yield line, None, row

@@ -40,7 +40,7 @@ class RaggedText:
 
     def _count_titles(self, lines: Sequence[str]) -> int:
         """Excel's `sep=;`, comments, lone cells above the only empty rows, and a first cell worded as a title."""
-        count = sum(1 for _ in itertools.takewhile(re.compile(r"sep=.\s*$|# ").match, lines))
+        count = sum(1 for _ in itertools.takewhile(re.compile(r"sep=.\s*$|# |```").match, lines))
         rows = [[*filter(None, map(str.strip, line.split(self.delimiter)))] for line in lines[count:]]
         top = sum(1 for _ in itertools.takewhile(lambda row: len(row) < 2, rows))
         gap = max((at + 1 for at, row in enumerate(rows[:top]) if not row), default=0)
@@ -68,7 +68,7 @@ class RaggedText:
                 width = len(cells)
                 cells = [*itertools.dropwhile(lambda cell: cell.strip() in PADDING, reversed(cells))][::-1]
                 cells += [""] * (width - len(cells))
-            if text.strip():
+            if text.strip() not in ("", "```"):  # The second ends text that was copied from Markdown.
                 yield line, None, cells
 
     def _cells(self, text: str) -> list[str]:

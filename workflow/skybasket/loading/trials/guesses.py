@@ -230,7 +230,7 @@ def _earnings(columns: Sequence[Profile], question: MissingColumns, options: Rea
             points += 1.5
         if any(re.search("[$€£¥]", value) for value in column.values):
             points += 1.5
-        return points + (0.6 if column.is_named("net") else 0)
+        return points + (1.2 if column.is_named("net") else 0)
 
     has_two = len(numbers) > 1 or "profits" in given
     quantities = known["quantity"][:1] or [one for _, one in _best(numbers, as_quantity, 0.5) if has_two][:1]

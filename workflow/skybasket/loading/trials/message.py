@@ -9,7 +9,7 @@ from skybasket.common.errors import InputError, UnknownColumns
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.wording import commented, counted, flag, pasted
 from skybasket.loading.columns.chooser import MissingColumns
-from skybasket.loading.questions import Question
+from skybasket.loading.questions import PRODUCT, Question
 from skybasket.loading.request import Request
 from skybasket.loading.trials.search import Answer, Found
 
@@ -20,7 +20,7 @@ def message(request: Request, question: Question, found: Found) -> InputError:
     answers, subject = found.answers, question.doubts[0].subject
     first = [doubt for doubt in question.doubts if doubt.subject == subject]
     doubts = [*first, *(doubt for answer in answers for doubt in answer.doubts)]
-    causes = "\n".join(dict.fromkeys(doubt.cause for doubt in doubts))
+    causes = "\n".join(dict.fromkeys(line for doubt in doubts for line in doubt.cause.split("\n")))
     is_unknown = isinstance(question, MissingColumns) and question.roles != ["utility"]
     if not answers and found.failure:
         return InputError(f"{causes}\nThe likeliest reading fails too: {found.failure.message}")
@@ -31,7 +31,7 @@ def message(request: Request, question: Question, found: Found) -> InputError:
 
     given = request.options.given()
     replaced = [name for name in given if any(_differs(answer, name, given[name]) for answer in answers)]
-    shows_sizes = is_unknown or len({answer.outcome.transactions for answer in answers}) > 1
+    shows_sizes = is_unknown or subject == PRODUCT or len({one.outcome.transactions for one in answers}) > 1
     lines: dict[str, str] = {}
     for answer in answers:
         lines.setdefault(pasted(_added(request, answer, replaced), in_sentence=False), _comment(answer, shows_sizes))
