@@ -147,3 +147,13 @@ def test_a_batch_takes_its_datasets_columns(warehouse):
     warehouse.load(write_text("Ref,sku,name,sales / 1,T,Tea,4"), transaction="Ref", item="name")
     warehouse.load(write_text("Ref,sku,name,sales / 2,T,Tea,4"), append=True)
     assert stored_lines(warehouse, "d") == [("1", "Tea", 4), ("2", "Tea", 4)]
+
+
+def test_a_file_without_a_header_is_not_offered_without_its_first_row(warehouse):
+    with pytest.raises(InputError, match=r"has no header.*'4\.50'"):
+        warehouse.load(write_text(ROWS))
+
+
+def test_an_item_id_that_counts_the_lines_gives_way_to_a_products(warehouse):
+    write_text("item_id,pedido_id,produto_id,sales / 1,1,7,2 / 2,1,8,3 / 3,2,7,2 / 4,3,9,5")
+    assert offers(warehouse, "d.csv")[0][0] == {"item": "produto_id"}

@@ -186,6 +186,7 @@ def test_a_line_that_was_no_sale_is_not_judged(warehouse):
         ("type", "1,tea,2,5,Sale / 1,voucher,1,-2,Sale / 2,tea,2,5,Return / 2,voucher,1,-2,Return", 0),
         ("type", "1,tea,2,5,Sale / 2,tea,-1,5,Return / 2,jam,1,8,Return", 13),
         ("void", "1,tea,2,5,N / 1,tea,-1,5,Y", 5),
+        ("status", "1,tea,2,5,paid / 2,tea,-1,5,draft / 3,tea,-1,5,failed", 10),
         ("void", "1,tea,2,5,N / 2,tea,-1,5,Y", 10),
     ],
 )

@@ -99,18 +99,15 @@ def without_clock(text: str) -> str:
     return rf"regexp_replace({text}, '[ T,]+\d+:.*', '')"
 
 
-def day_alone(session: Session, texts: str) -> str:
-    """An expression for the day of a column `{}`, as short as its values allow. `texts` is a query of their `text`."""
-    number = "TRY_CAST(text AS DOUBLE)"
-    is_timed, is_iso, largest, has_fractions = session.row(
-        r"SELECT bool_or(regexp_matches(text, '\d:\d\d')), bool_and(regexp_matches(text, '^\d{4}-\d\d-\d\d')), "
-        f"coalesce(max({number}), 0), bool_or({number} % 1 <> 0) FROM ({texts})"
-    )
-    if is_timed:
-        return "{}::DATE" if is_iso else without_clock("{}")
+def day_of(column: str, texts: Sequence[str]) -> str:
+    """An expression for the day alone of a column that has these values. It is as short as they allow."""
+    if any(re.search(r"\d:\d\d", text) for text in texts):
+        is_iso = all(re.match(r"\d{4}-\d\d-\d\d", text) for text in texts)
+        return f"{column}::DATE" if is_iso else without_clock(column)
+    numbers = [float(text) for text in texts if re.fullmatch(r"\d+(\.\d+)?", text)]
     units = {1e13: 1_000_000, 1e11: 86_400_000, 1e8: 86_400}  # Of 20240131235959, and of Unix time.
-    unit = next((unit for least, unit in units.items() if largest > least), 1)
-    return f"floor({{}} / {unit})" if unit > 1 or has_fractions else "{}"
+    unit = next((unit for least, unit in units.items() if max(numbers, default=0) > least), 1)
+    return f"floor({column} / {unit})" if unit > 1 or any(number % 1 for number in numbers) else column
 
 
 def stands_in(text: str) -> str:

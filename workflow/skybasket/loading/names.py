@@ -67,15 +67,13 @@ _GOODS_NAMES = (
     "descrizione, productnaam, omschrijving, nazwa produktu, nazwa towaru, product title, product description, "
     "item description"
 )
+_GOODS_IDS = _numbered(f"item, product, {_GOODS}, produktu, towaru") + ", item sku, product sku, variant sku"
+ITEM_IDS = f"{ITEMS[0]}, {ITEMS[2]}, {ITEMS[3]}, {_GOODS_IDS}"
 # These count only if the names above give nothing. The languages are English, German, French, Spanish, Portuguese,
 # Italian, Dutch and Polish.
 RARER_NAMES = {
     "transaction": (_numbered(_ORDERS), "increment id, bon, beleg, ticket, " + _ORDERS_ABROAD),
-    "item": (
-        _numbered(f"item, product, {_GOODS}, produktu, towaru") + ", item sku, product sku, variant sku",
-        _GOODS,
-        _GOODS_NAMES,
-    ),
+    "item": (_GOODS_IDS, _GOODS, _GOODS_NAMES),
     "quantity": (
         "quantity ordered, qty ordered, ordered quantity, order quantity, order qty, quantity sold, qty sold, "
         "units sold, quantity purchased, item quantity, item qty, product quantity, product qty, transaction qty, "
@@ -90,16 +88,16 @@ RARER_NAMES = {
     ),
     "utility": ("gewinn, deckungsbeitrag, beneficio, ganancia, lucro, profitto, winst, zysk",),
     "revenue": (
-        "product net revenue, net amount, net total, net value, line value, line price, row total, item total, item revenue, sale amount, "
-        "umsatz, betrag, gesamtpreis, montant, montant ht, chiffre d'affaires, importe, ventas, valor total, vendas, "
-        "importo, bedrag, omzet, wartosc",
+        "product net revenue, net amount, net total, net value, line value, line price, row total, item total, "
+        "item revenue, sale amount, umsatz, betrag, gesamtpreis, montant, montant ht, chiffre d'affaires, "
+        "importe, ventas, valor total, vendas, importo, bedrag, omzet, wartosc",
         "total, total amount, total sales, subtotal, gesamt, summe, totale, totaal",
     ),
     "label": (f"item, {_GOODS_NAMES}", _GOODS),
 }
 WITH_A_QUANTITY = "amount, amt"  # Alone, this may as well be the quantity.
 LONE_AMOUNTS = "valor, valore, prix ht, prix ttc"  # What a line earns, unless there is a quantity.
-LINE_PRICES = ("item-price", "net price", "gross price")  # Amazon and Toast mean the whole line by these, as written.
+LINE_PRICES = "item price, net price, gross price"  # Amazon and Toast mean the whole line by these.
 PROFIT_NAMES = {
     "item": ITEMS,
     "utility": ("utility, profit, margin", "unit profit, profit per unit, unit utility, price, unit price, value"),
@@ -138,6 +136,7 @@ def _around(core: str, qualifiers: str) -> str:
 # Columns that no role takes, but that may show a role to be misread. Each pattern is for a whole `plain` name.
 HINTS = {
     "discount": r"(?!is|has|ship|.*(code|name|type|id$|key$|reason|flag|date|discontinued|discounted|after|price$))"
+    r"(?!.*(with|without|before|incl|excl|less|netof)disc)"
     r"(.*(discount|rebate|markdown|disc$|dscnt|discnt|rabatt?|nachlass"
     r"|skonto|remise|rabais|descuento|desconto|sconto|korting|upust"
     r"|(disc|coupon|promo|promotion|voucher|comp|gutschein)(amount|amt|value|pct|percent|rate|%|betrag|wert)).*"

@@ -96,7 +96,8 @@ class LoadSummary:
             reasons = "; ".join(f"{reason} ({count:,})" for reason, count in list(self.not_sold.items())[:8])
             text.append(f"Left out {counted(self.lines_not_sold, 'line')}{worth} as not sold: {reasons}.")
         if self.returns:
-            text.append(f"Found {counted(self.returns, 'return')}, worth {plain_decimal(self.utility_returned, ',')}.")
+            worth = plain_decimal(self.utility_returned, ",")
+            text.append(f"Marked {counted(self.returns, 'line')} worth {worth} as returned, or with a quantity of 0.")
         return text
 
 

@@ -11,7 +11,7 @@ from skybasket.loading.checks.evidence import Evidence, StagedColumn
 from skybasket.loading.columns.chooser import MissingColumns
 from skybasket.loading.columns.order_lines import line_chooser
 from skybasket.loading.expressions.syntax import as_column
-from skybasket.loading.names import LINE_PRICES, hints_at, unaccented, usual
+from skybasket.loading.names import LINE_PRICES, hints_at, plain_names, unaccented, usual
 from skybasket.loading.questions import CURRENCY, EARNING, Doubt, Offer
 from skybasket.loading.values.numbers import CURRENCY as CURRENCY_SIGNS
 
@@ -84,7 +84,7 @@ def price_is_a_line_total(evidence: Evidence) -> Iterator[Doubt]:
     if grows(evidence, price):
         cause = f"An item's {price.name!r} grows with its quantity, as a line's total would."
         yield _priced(evidence, cause, {"{price}": "if it is the line's total"}, "if it is for one unit")
-    elif price.name.casefold() in LINE_PRICES and evidence.guessed("price"):
+    elif usual(price.name) in plain_names(LINE_PRICES) and evidence.guessed("price"):
         has_several = evidence.session.rows(f"FROM ({evidence.lines}) WHERE abs(quantity_value) NOT IN (0, 1) LIMIT 1")
         if has_several and not _growth(evidence, quantity, price).flat:
             offers = [

@@ -8,7 +8,7 @@ from skybasket.common.sqltext import literal
 from skybasket.common.wording import plain
 from skybasket.loading.checks.evidence import Evidence
 from skybasket.loading.lines.record import Lines
-from skybasket.loading.names import ITEM_NAMES, plain_names
+from skybasket.loading.names import ITEM_IDS, ITEM_NAMES, plain_names, usual
 from skybasket.loading.questions import ORDER, PRODUCT, Doubt, Offer
 from skybasket.loading.rows.faults import Fault, by_source
 from skybasket.loading.rows.ids import ROUNDED
@@ -56,17 +56,23 @@ def ids_are_damaged(evidence: Evidence) -> Iterator[Doubt]:
 
 
 def item_is_a_line_number(evidence: Evidence) -> Iterator[Doubt]:
-    item, label = evidence.guessed("item"), evidence.role("label")
-    if not item or not label or plain(label.name) not in plain_names(ITEM_NAMES):
+    """Then the products are in a column of names, or of ids."""
+    if not (item := evidence.guessed("item")):
+        return
+    label = evidence.role("label")
+    names = [label.name] if label and plain(label.name) in plain_names(ITEM_NAMES) else []
+    ids = [name for name in evidence.source.columns if name != item.name and usual(name) in plain_names(ITEM_IDS)]
+    ids = ids if usual(item.name).startswith("item") else []
+    if not (names or ids):
         return
     if evidence.session.rows(f"SELECT 1 {evidence.sample} WHERE TRY_CAST(item AS BIGINT) IS NULL LIMIT 1"):
         return
-    found = evidence.measure("line_numbers", lines=evidence.sample)
-    if found.within or found.throughout:
-        offers = [
-            Offer({"item": label.name}, "to go by the names"),
-            Offer({"item": item.name}, "if it is a product's id", overrules=True),
-        ]
+    found = evidence.measure("line_numbers", lines=evidence.sample, label="label" if names else "NULL")
+    counts_within = found.within and (ids or found.labels > found.numbers)
+    counts_throughout = found.throughout and (ids or 2 <= found.labels <= found.lines / 2)
+    if counts_within or counts_throughout:
+        offers = [Offer({"item": name}, "to go by that", is_guess=True) for name in (*ids, *names)]
+        offers.append(Offer({"item": item.name}, "if it is a product's id", overrules=True))
         yield Doubt(PRODUCT, f"{item.name!r} seems to number the lines, not the products.", offers)
 
 

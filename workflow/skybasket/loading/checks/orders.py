@@ -128,7 +128,8 @@ def _spans_days(evidence: Evidence, day: StagedColumn, parts: Sequence[Part]) ->
 
 def _day(evidence: Evidence, day: StagedColumn) -> Part:
     """The day alone, since the lines of one order may be seconds apart."""
-    formula = dates.day_alone(evidence.session, f"SELECT {day.text} AS text {evidence.sample}")
+    texts = evidence.session.rows(f"SELECT DISTINCT {day.text} AS text {evidence.sample} WHERE text IS NOT NULL")
+    formula = dates.day_of("{}", [text for (text,) in texts])
     if formula == "{}":
         return Part(repr(day.name), day.name, day.text)
     value = f"TRY_CAST({day.text} AS DOUBLE)" if formula.startswith("floor") else day.text

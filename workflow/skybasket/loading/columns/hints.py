@@ -19,7 +19,7 @@ from skybasket.loading.expressions.expression import Expression
 from skybasket.loading.names import hints_at, may_be_money, usual
 from skybasket.loading.request import Request
 from skybasket.loading.sources.base import Source
-from skybasket.loading.statuses import Kind
+from skybasket.loading.status_words import OF_SOMETHING_ELSE, Kind
 
 ONE_IS_ENOUGH = ("day", "clock", "quantity", "customer", "currency", "cost")
 MOST_OF_A_KIND = 4
@@ -110,7 +110,7 @@ def status_columns(source: Source, layout: Layout, request: Request) -> dict[str
     unplaced -= {value for at in kinds for value in _first_values(source, at)}
     for at, values in others.items():
         is_suspect = not layout.export and any(map(statuses.is_plainly_no_sale, values))
-        is_suspect = is_suspect and not re.search(statuses.OF_SOMETHING_ELSE, usual(source.columns[at]))
+        is_suspect = is_suspect and not re.search(OF_SOMETHING_ELSE, usual(source.columns[at]))
         if at in answered or values & unplaced or is_suspect:
             kinds[at] = Kind.OTHER
     filtered = _named_in(source, [layout.where])

@@ -9,7 +9,7 @@ from skybasket.loading.columns.earning import Earning
 from skybasket.loading.columns.exports import Export
 from skybasket.loading.expressions.expression import Expression
 from skybasket.loading.sources.base import Want
-from skybasket.loading.statuses import Kind
+from skybasket.loading.status_words import Kind
 
 NUMBER_ROLES = ("quantity", "price", "utility", "cost")
 

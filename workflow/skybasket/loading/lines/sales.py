@@ -13,7 +13,8 @@ from skybasket.loading.lines.record import LeftOut, Lines
 from skybasket.loading.lines.status_columns import MARKS, Status, read_statuses, unused_answers
 from skybasket.loading.names import NOT_SET
 from skybasket.loading.questions import SOLD, Doubt, Offer, Question
-from skybasket.loading.statuses import Kind, Verdict, Word
+from skybasket.loading.status_words import Kind, Word
+from skybasket.loading.statuses import Verdict
 from skybasket.store.session import Session
 
 OF_DOCUMENTS = (Kind.DOCUMENT, Kind.EVENT, Kind.TYPE, Kind.RETURN_FLAG)
@@ -66,7 +67,11 @@ def _leave_out(session: Session, lines: Lines, condition: str, reason: str) -> L
 def _leave_out_voids(session: Session, lines: Lines, columns: Sequence[Status]) -> Lines:
     if not (voiding := [column for column in columns if column.values(Verdict.VOID)]):
         return lines
-    flags = [column.says(Verdict.VOID) for column in voiding if column.kind is Kind.VOID_FLAG]
+    # A return may itself be flagged as void, be a draft, or fail.
+    flags = [
+        column.has([one for one in column.values(Verdict.VOID) if column.kind in FLAGS or _never_happened(one)])
+        for column in voiding
+    ]
     voided = session.temporary(
         session.sql(
             "load/voided_lines",
@@ -81,17 +86,19 @@ def _leave_out_voids(session: Session, lines: Lines, columns: Sequence[Status]) 
     return _leave_out(session, lines, f"(source, line) IN (SELECT (source, line) FROM {voided})", reason)
 
 
+def _never_happened(value: str) -> bool:
+    return statuses.word_of(value) not in (Word.UNDONE, Word.CANCELLED)
+
+
 def _unless_reversed(session: Session, lines: Lines, column: Status) -> Status:
     """Some programs mark a sale as refunded, and also write a negative line for it. Only one of the two may count."""
     verdicts = dict(column.verdicts)
     for value in column.values(Verdict.VOID) if lines.figures.negative else ():
-        word = statuses.word_of(value)
-        if word not in (Word.UNDONE, Word.CANCELLED) or statuses.spelled(value) in column.answers:
+        if _never_happened(value) or statuses.spelled(value) in column.answers:
             continue
-        marked = f"coalesce({column.text} = {literal(value)}, false)"
-        share = session.value(session.sql("load/mirrored", staged=lines.table.name, marked=marked))
+        share = session.value(session.sql("load/mirrored", staged=lines.table.name, marked=column.has([value])))
         if share and share >= NEARLY_ALL:
-            verdicts[value] = Verdict.SALE if word is Word.UNDONE else Verdict.UNCLEAR
+            verdicts[value] = Verdict.SALE if statuses.word_of(value) is Word.UNDONE else Verdict.UNCLEAR
     return column._replace(verdicts=verdicts)
 
 

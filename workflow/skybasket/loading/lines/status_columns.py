@@ -11,7 +11,8 @@ from skybasket.loading import dates, statuses
 from skybasket.loading.columns.layout import StatusColumn
 from skybasket.loading.lines.record import Lines
 from skybasket.loading.names import NO_IDS, usual
-from skybasket.loading.statuses import Kind, Verdict
+from skybasket.loading.status_words import FALSE, Kind
+from skybasket.loading.statuses import Verdict
 from skybasket.store.session import Session
 
 MOST_READ = 1000  # Of a column's values, the commonest first.
@@ -31,10 +32,13 @@ class Status(NamedTuple):
     def values(self, verdict: Verdict) -> list[str]:
         return [value for value, its in self.verdicts.items() if its is verdict]
 
-    def says(self, verdict: Verdict) -> str:
+    def has(self, values: Sequence[str]) -> str:
         """As a condition."""
-        values = ", ".join(map(literal, self.values(verdict)))
-        return f"coalesce(is_whole AND {self.text} IN ({values}), false)" if values else "false"
+        listed = ", ".join(map(literal, values))
+        return f"coalesce(is_whole AND {self.text} IN ({listed}), false)" if values else "false"
+
+    def says(self, verdict: Verdict) -> str:
+        return self.has(self.values(verdict))
 
 
 def read_statuses(session: Session, lines: Lines) -> list[Status]:
@@ -75,7 +79,7 @@ def _text_of(staged: str, kind: Kind) -> str:
     text = f"{staged}::VARCHAR"
     if kind not in MARKS:
         return f"CASE WHEN {text} NOT IN ({', '.join(map(literal, NO_IDS))}) THEN {text} END"
-    blanks = {word.lower() for word in (*NO_IDS, *dates.NO_TIMES, *statuses.FALSE)}
+    blanks = {word.lower() for word in (*NO_IDS, *dates.NO_TIMES, *FALSE)}
     is_filled = f"lower({text}) NOT IN ({', '.join(map(literal, sorted(blanks)))}) AND NOT {dates.stands_in(text)}"
     return f"CASE WHEN {is_filled} THEN '{statuses.FILLED}' END"
 

@@ -11,7 +11,7 @@ from skybasket.loading import statuses
 from skybasket.loading.expressions import syntax
 from skybasket.loading.names import hints_at, usual
 from skybasket.loading.rows.raw import Raw, Rows
-from skybasket.loading.statuses import Kind
+from skybasket.loading.status_words import Kind
 from skybasket.store.session import Session
 
 FIRST_LOOK = 10_000  # Rows. Most columns show in them that they are a line's own.

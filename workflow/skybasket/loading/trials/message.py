@@ -19,7 +19,8 @@ OTHER_SHAPES = "If a row is a whole basket, add --shape baskets, or --shape matr
 def message(request: Request, question: Question, found: Found) -> InputError:
     answers, subject = found.answers, question.doubts[0].subject
     first = [doubt for doubt in question.doubts if doubt.subject == subject]
-    doubts = [*first, *(doubt for answer in answers for doubt in answer.doubts)]
+    explained = answers[:1] if isinstance(question, MissingColumns) else answers  # Other guesses would only distract.
+    doubts = [*first, *(doubt for answer in explained for doubt in answer.doubts)]
     causes = "\n".join(dict.fromkeys(line for doubt in doubts for line in doubt.cause.split("\n")))
     is_unknown = isinstance(question, MissingColumns) and question.roles != ["utility"]
     if not answers and found.failure:

@@ -70,6 +70,9 @@ class Search:
 
     def run(self, request: Request, question: Question) -> Found:
         answers = self._answers(request, question, wants_all=True)
+        # A guess that makes more rows bad than another does has taken a wrong column.
+        fewest = min((answer.outcome.rejected for answer in answers), default=0)
+        answers = [one for one in answers if one.outcome.rejected == fewest or not one.request.guessed]
         return Found(answers, next(iter(self.failures), None))
 
     def _answers(self, request: Request, question: Question, wants_all: bool) -> list[Answer]:
@@ -86,9 +89,9 @@ class Search:
             try:
                 own = self._try(_answered(request, offer))
             except Question as further:
-                is_the_same = further.doubts[0].subject == subject
-                own = self._answers(_answered(request, offer), further, wants_all and (is_the_same or not found))
-                offer = offer._replace(effect="") if is_the_same and offer.is_guess else offer
+                is_overturned = offer.is_guess and further.doubts[0].subject == subject
+                own = self._answers(_answered(request, offer), further, wants_all and (is_overturned or not found))
+                offer = offer._replace(effect="") if is_overturned else offer
             except InputError as error:
                 self.failures.append(error)
                 continue
