@@ -3,7 +3,7 @@ DELETE FROM {staged}
 WHERE (source, transaction) IN (
     SELECT (source, transaction)
     FROM (
-        SELECT source, transaction, list((item, amount) ORDER BY item, amount) AS lines
+        SELECT source, transaction, list_sort(list(row({line}))) AS lines
         FROM {staged}
         WHERE transaction IN (SELECT transaction FROM {staged} GROUP BY transaction HAVING min(source) < max(source))
         GROUP BY source, transaction

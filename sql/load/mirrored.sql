@@ -1,8 +1,19 @@
--- The share of the `marked` lines for which another line has the same item and the opposite amount.
-SELECT sum(least(gone, back)) / nullif(sum(gone), 0)
-FROM (
-    SELECT count(*) FILTER ({marked} AND amount > 0) AS gone, count(*) FILTER (NOT {marked} AND amount < 0) AS back
-    FROM {staged}
-    WHERE {marked} OR amount < 0
-    GROUP BY item, abs(amount)
+-- Each order with `marked` sales, and whether another order takes back just those items and amounts. Such an order is
+-- the twin of one other at most.
+WITH sales AS (
+    SELECT transaction, list_sort(list((item, amount))) AS lines FROM {staged} WHERE {marked} AND amount > 0 GROUP BY ALL
+),
+reversals AS (
+    SELECT lines, count(*) AS orders
+    FROM (
+        SELECT list_sort(list((item, -amount))) AS lines
+        FROM {staged}
+        ANTI JOIN sales USING (transaction)
+        WHERE amount < 0
+        GROUP BY transaction
+    )
+    GROUP BY lines
 )
+SELECT transaction, row_number() OVER (PARTITION BY lines ORDER BY transaction) <= coalesce(orders, 0) AS has_twin
+FROM sales
+LEFT JOIN reversals USING (lines)

@@ -71,12 +71,14 @@ def test_ids_that_a_sheet_has_rounded_are_named(warehouse, ids):
 
 def test_long_ids_that_a_sheet_has_kept_are_read(warehouse):
     warehouse.load(workbook("d.xlsx", S=[("order id", "item", "sales"), (1234567890123457, "tea", 1)]))
-    assert stored_lines(warehouse, "d") == [("1234567890123457", "tea", 1)]
+    warehouse.load(workbook("d.xlsx", S=[("order id", "item", "sales"), (1234567890123450, "tea", 1)]), append=True)
+    assert [line[0] for line in stored_lines(warehouse, "d")] == ["1234567890123450", "1234567890123457"]
 
 
 @pytest.mark.parametrize(("column", "result", "total"), [("C", 0, None), ("C", 6, 6), ("D", 0, 1)])
 def test_formulas_that_were_never_calculated(warehouse, column, result, total):
     with xlsxwriter.Workbook("d.xlsx") as book:
+        book.add_worksheet().write_formula("C2", "=1+1")
         sheet = book.add_worksheet()
         sheet.write_row("A1", ["order id", "item", "sales", "note"])
         sheet.write_row("A2", [1, "tea", 1])
@@ -137,7 +139,7 @@ def zipped(*names):
 
 
 def test_a_zip_of_one_table_is_read(warehouse):
-    warehouse.load(zipped("export/", "export/orders.csv", "__MACOSX/export/._orders.csv", "README.txt"))
+    warehouse.load(zipped("export/", "./export/license_sales.csv", "__MACOSX/export/._orders.csv", "README.txt"))
     assert stored_lines(warehouse, "d") == [("1", "tea", 4)]
 
 

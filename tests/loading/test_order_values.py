@@ -107,3 +107,30 @@ def test_discounts_that_differ_within_an_order_are_not_the_orders(warehouse):
 def test_a_percentage_is_not_taken_for_an_amount(warehouse):
     with pytest.raises(InputError, match="has percentages"):
         warehouse.load(write_text("order,sku,sales,off / 1,tea,10,10% / 1,jam,5,"), order_discount="off")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "total"),
+    [
+        ("kind / 1,a,10, / 1,SHIP,1,shipping / 2,a,10, / 2,SHIP,1,shipping", {"where": "kind IS NULL"}, 20),
+        ("type / 1,a,10, / 1,b,5,return", {}, 5),
+        ("line_status / 1,a,10,cancelled / 1,b,5,", {}, 5),
+        ("gift / 1,a,10,Y / 1,b,5, / 2,a,10,Y / 2,b,5, / 3,a,10,Y / 3,b,5,", {"where": "gift IS NULL"}, 15),
+        ("via / 1,a,10,web / 1,b,5, / 2,a,1,shop / 2,b,1,", {"where": "via = 'web'"}, 15),
+    ],
+)
+def test_a_value_on_one_line_of_each_order_need_not_be_the_orders(warehouse, text, options, total):
+    assert warehouse.load(write_text(f"order,sku,sales,{text}"), **options).total_utility == total
+
+
+def test_no_id_is_continued_from_a_bad_row(warehouse):
+    write_text("order,sku,sales,date / 1,a,1,2024-01-01 / 2,big, red,1,2024-01-02 / ,c,3,")
+    warehouse.load("d.csv", skip_bad_rows=True)
+    assert stored_lines(warehouse, "d") == [("1", "a", 1)]
+
+
+def test_a_discount_makes_a_refund_smaller_and_a_loss_larger(warehouse):
+    warehouse.load(write_text("order,sku,qty,price,off / 1,a,1,10,2 / 2,a,-1,10,-2"), order_discount="off")
+    assert stored_lines(warehouse, "d") == [("1", "a", 8), ("2", "a", -8)]
+    write_text("order,sku,profit,off / 1,a,-1,4 / 1,b,-1,")
+    assert warehouse.load("d.csv", order_discount="off", replace=True).total_utility == -6

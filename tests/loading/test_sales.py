@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from datetime import date
 from decimal import Decimal as D
 
 import pyarrow as pa
@@ -113,7 +114,7 @@ def test_a_harmless_column_asks_nothing(warehouse, name, values):
         ("returned_at", ["", "2025-03-01"], [11, 1]),
         ("What happened", ["completed", "cancelled"], [11, 1]),
         ("Cancellation Status", ["", "Approved"], [11, 1]),
-        ("is_paid", ["yes", "no"], [11, 1]),
+        ("is_paid", ["yes", "no"], [1, 11]),
         ("note", ["gift", "ring twice", "cancelled"], [111, 11]),
     ],
 )
@@ -182,6 +183,8 @@ def test_a_line_that_was_no_sale_is_not_judged(warehouse):
         ("status", "1,tea,2,5,paid / 2,tea,1,5,refunded / 2,tea,-1,5,refunded", 10),
         ("status", "1,tea,2,5,paid / 2,tea,1,5,cancelled / 2,coupon,1,-2,cancelled", 10),
         ("status", "1,tea,2,5,refunded / 7,tea,-2,5,completed / 2,jam,1,3,completed", 3),
+        ("status", "1,tea,1,5,refunded / 2,jam,1,3,paid / R1,tea,-1,5,refunded", 3),
+        ("status", "1,a,1,5,refunded / 2,a,1,5,refunded / 3,a,1,5,refunded / R1,a,-1,5, / R2,a,-1,5, / 4,b,1,3,", 3),
         ("status", "1,tea,2,5,cancelled / 1,tea,-1,5,completed / 2,jam,1,3,completed", 3),
         ("type", "1,tea,2,5,Sale / 1,voucher,1,-2,Sale / 2,tea,2,5,Return / 2,voucher,1,-2,Return", 0),
         ("type", "1,tea,2,5,Sale / 2,tea,-1,5,Return / 2,jam,1,8,Return", 13),
@@ -224,6 +227,44 @@ def test_a_status_finds_its_column_by_its_value(warehouse):
         warehouse.load("d.csv", status="X=void", replace=True)
     summary = warehouse.load(with_column("status", "paid", "cancelled"), status="canceled=sale", replace=True)
     assert summary.notes == ["No line has the status of --status 'canceled=sale'."]
+
+
+def test_an_answer_stays_with_its_column(warehouse):
+    write_text("order,sku,sales,status,is_cancelled / 1,a,1,1,0 / 2,b,2,2,0 / 3,b,4,1,1")
+    assert warehouse.load("d.csv", status=["1=sale", "2=void"]).total_utility == 1
+    for column in ("status", "code"):
+        options = {"name": column, "status": "R=return"}
+        warehouse.load(write_text(f"order,sku,sales,{column},size / 1,a,4,paid,L / 2,b,1,R,L"), **options)
+        batch = write_text(f"order,sku,sales,{column},size / 3,a,5,paid,R")
+        assert warehouse.load(batch, append=True, **options).total_utility == 8
+
+
+def test_codes_are_told_apart_by_their_signs_and_case(warehouse):
+    answers = {"2": "sale", "-2": "void", "c": "sale", "C": "void"}
+    assert warehouse.load(with_column("status", *answers), status=answers).total_utility == 101
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "total"), [("failed", "completed", 9), ("completed", "cancelled", 1), ("paid", "shipped", 9)]
+)
+def test_of_overlapping_files_the_later_says_if_an_order_was_sold(warehouse, first, later, total):
+    files = [write_text(f"{HEADER},status / 5,a,1,8,{first} / 1,b,1,1,paid", "a.csv")]
+    files.append(write_text(f"{HEADER},status / 5,a,1,8,{later}", "b.csv"))
+    assert warehouse.load(files, "d", append=True).total_utility == total
+
+
+@pytest.mark.parametrize(("where", "total"), [("type <> 'Void'", 5), ("type = 'Return'", 5)])
+def test_a_filtered_batch_of_returns_is_read_as_its_dataset_was(warehouse, where, total):
+    warehouse.load(with_column("type", "Return", "Sale"), where=where)
+    assert (
+        warehouse.load(write_text(f"{HEADER},type / 7,a,1,4,Return"), where=where, append=True).total_utility == total
+    )
+
+
+@pytest.mark.parametrize("cells", [[None, date(2025, 1, 2)], [float("nan"), 1.0]])
+def test_a_typed_column_that_is_named_like_a_refund(warehouse, cells):
+    table = pa.table({"order_id": [1, 2], "sku": ["a", "b"], "sales": [1, 2], "refunded": cells})
+    assert warehouse.load(table, "d", where="sku = 'a'").total_utility == 1
 
 
 def test_a_typed_flag(warehouse):

@@ -67,7 +67,9 @@ _GOODS_NAMES = (
     "descrizione, productnaam, omschrijving, nazwa produktu, nazwa towaru, product title, product description, "
     "item description"
 )
-_GOODS_IDS = _numbered(f"item, product, {_GOODS}, produktu, towaru") + ", item sku, product sku, variant sku"
+_GOODS_IDS = (
+    _numbered(f"item, product, {_GOODS}, produktu, towaru") + ", sku id, sku code, item sku, product sku, variant sku"
+)
 ITEM_IDS = f"{ITEMS[0]}, {ITEMS[2]}, {ITEMS[3]}, {_GOODS_IDS}"
 # These count only if the names above give nothing. The languages are English, German, French, Spanish, Portuguese,
 # Italian, Dutch and Polish.

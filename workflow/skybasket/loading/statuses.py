@@ -20,6 +20,8 @@ class Verdict(Enum):
     UNCLEAR = auto()
 
 
+FLAGS = (Kind.VOID_FLAG, Kind.RETURN_FLAG, Kind.SALE_FLAG)
+MARKS = (Kind.VOID_MARK, Kind.RETURN_MARK)
 FILLED = "filled"  # What any day or reason in a mark is read as.
 MOST_VALUES = 20  # A column with more is no list of statuses.
 
@@ -63,31 +65,41 @@ def is_plainly_no_sale(value: str) -> bool:
     return _has(text, CLEAR) and (" " not in text or text in CLEAR.split(", "))
 
 
-def answers_for(column: str, given: Iterable[str]) -> dict[str, Verdict]:
-    """What --status says of a column's values, by their `spelled` form. `*` stands for all that are not clear."""
+def key_of(value: str) -> str:
+    """How --status knows a value: a word however it is spelled, and a code such as `-2` or `c` only as it is."""
+    return spelled(value) if re.search(r"[^\W\d_]{3}", value) else value.strip()
+
+
+def value_for(column: str, answer: str) -> str | None:
+    """The value that an answer such as `Stage:9=void` speaks of, if it names this column."""
+    text = answer.rpartition("=")[0]
+    ends = (at for at, letter in enumerate(text) if letter == ":")
+    return next((text[at + 1 :] for at in ends if usual(text[:at]) == usual(column)), None)
+
+
+def answers_for(column: str, given: Iterable[str], takes_yes_and_no: bool = True) -> dict[str, Verdict]:
+    """What --status says of a column's values, by their keys. `*` stands for all that are not clear."""
     answers = {}
     for text in given:
-        value, _, meaning = text.rpartition("=")
-        for prefix in (value[:at] for at, letter in enumerate(value) if letter == ":"):
-            if usual(prefix) == usual(column):
-                value = value[len(prefix) + 1 :]
-                break
-        answers[spelled(value.strip())] = Verdict[meaning.strip().upper()]
+        bare, _, meaning = text.rpartition("=")
+        own = value_for(column, text)
+        if own is not None or takes_yes_and_no or spelled(bare) not in TRUE | FALSE:
+            answers[key_of(bare if own is None else own)] = Verdict[meaning.strip().upper()]
     return answers
 
 
 def verdicts(kind: Kind, values: Sequence[str], answers: Mapping[str, Verdict]) -> dict[str, Verdict]:
     """What each of a column's values means. The values are judged together, since each helps to place the others."""
-    if kind in (Kind.VOID_FLAG, Kind.RETURN_FLAG, Kind.SALE_FLAG):
+    if kind in FLAGS:
         found = _of_flag(kind, values)
-    elif kind in (Kind.VOID_MARK, Kind.RETURN_MARK):
+    elif kind in MARKS:
         found = dict.fromkeys(values, Verdict.VOID if kind is Kind.VOID_MARK else Verdict.UNCLEAR)
     else:
-        has_codes = any(spelled(value) in answers and not word_of(value) for value in values)
+        has_codes = any(key_of(value) in answers and not word_of(value) for value in values)
         found = _of_words(kind, values, has_codes)
     for value, verdict in found.items():
         unclear = answers.get("*", verdict) if verdict is Verdict.UNCLEAR else verdict
-        found[value] = answers.get(spelled(value), unclear)
+        found[value] = answers.get(key_of(value), unclear)
     return found
 
 

@@ -60,6 +60,7 @@ class Provenance:
     files_without_ids: list[FileMark] = field(default_factory=list)
     # A small batch could not show the rest by itself.
     statuses: list[str] = field(default_factory=list)  # All that --status has said.
+    has_only_returns: bool = False  # --where kept nothing else, so they were not made negative.
     order_columns: list[str] = field(default_factory=list)  # Those that are written on one line of each order.
     guest_ids: list[str] = field(default_factory=list)  # Customer ids that stand for nobody.
     refused_label: str | None = None  # A column that was found not to hold labels.

@@ -109,7 +109,7 @@ def _ways(evidence: Evidence, kind: str, column: StagedColumn, found: Any) -> li
 
     shared = Way("if it is an amount off the order", order_discount=column.name)
     lines = evidence.with_numbers(evidence.lines, column)
-    written, nonzero = (_filling(evidence, lines, f"{column.value} {test}") for test in ("IS NOT NULL", "<> 0"))
+    written, nonzero = (_filling(evidence, lines, value) for value in (column.value, f"nullif({column.value}, 0)"))
     if nonzero.is_once and nonzero.long_orders:
         of_orders = with_rate(f"coalesce(max({name}) OVER (PARTITION BY {{order}}), 0)", [shared])
         if written.is_once and evidence.staged.rows.order_columns:
@@ -123,8 +123,8 @@ def _ways(evidence: Evidence, kind: str, column: StagedColumn, found: Any) -> li
     return with_rate(own, [shared, *amounts] if is_level else amounts)
 
 
-def _filling(evidence: Evidence, lines: str, filled: str) -> Filling:
-    query = evidence.session.sql("load/once_an_order", filled=filled, rows=lines, order="source, transaction")
+def _filling(evidence: Evidence, lines: str, value: str) -> Filling:
+    query = evidence.session.sql("load/once_an_order", value=value, rows=lines, order="source, transaction")
     return Filling(*evidence.session.row(query))
 
 

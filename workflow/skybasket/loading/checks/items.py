@@ -46,12 +46,14 @@ def ids_are_damaged(evidence: Evidence) -> Iterator[Doubt]:
     for role, subject in {"transaction": ORDER, "item": PRODUCT}.items():
         if not (column := evidence.role(role)) or evidence.raw.types[role] != "VARCHAR":
             continue
+        as_they_are = Offer({role: column.name}, "to take them as they are", overrules=True)
+        offers = [as_they_are] if evidence.guessed(role) else []
+        if evidence.raw.is_rounded(role):
+            yield Doubt(subject, f"Values of {column.name!r} have over 15 digits, and {signs[ROUNDED]}.", offers)
         rare = f"{evidence.sample} WHERE contains({role}, '+') OR starts_with({role}, '[')"
         examples = ", ".join(f"min({role}) FILTER (regexp_full_match({role}, {literal(sign)}))" for sign in signs)
         for example, trouble in zip(evidence.session.row(f"SELECT {examples} {rare}"), signs.values(), strict=True):
             if example:
-                as_they_are = Offer({role: column.name}, "to take them as they are", overrules=True)
-                offers = [as_they_are] if evidence.guessed(role) else []
                 yield Doubt(subject, f"Values of {column.name!r} such as {example[:60]!r} {trouble}.", offers)
 
 

@@ -102,16 +102,16 @@ def status_columns(source: Source, layout: Layout, request: Request) -> dict[str
     free = [at for at in range(len(source.columns)) if at not in taken]
     kinds = {at: kind for at in free if (kind := statuses.kind_of(source.columns[at]))}
     others = {at: _first_values(source, at) for at in free if at not in kinds}
-
-    given = [text.rpartition("=")[0] for text in request.statuses]
-    answered = {at for text in given if ":" in text for at in named(source, text.partition(":")[0])}
-    # A number could be in any column, and a value that a status has means that one.
-    unplaced = {statuses.spelled(text) for text in given if not (text.isdigit() and kinds)}
-    unplaced -= {value for at in kinds for value in _first_values(source, at)}
-    for at, values in others.items():
-        is_suspect = not layout.export and any(map(statuses.is_plainly_no_sale, values))
-        is_suspect = is_suspect and not re.search(OF_SOMETHING_ELSE, usual(source.columns[at]))
-        if at in answered or values & unplaced or is_suspect:
+    # Only if the file has no status by name can a value of --status show which column is meant.
+    has_none = all(kind in (*statuses.FLAGS, *statuses.MARKS, Kind.STATE) for kind in kinds.values())
+    values = {statuses.key_of(text.rpartition("=")[0]) for text in request.options.status}
+    having = [at for at in others if values & set(map(statuses.key_of, others[at]))]
+    if has_none and len(having) == 1 and not request.remembered.statuses:
+        kinds[having[0]] = Kind.OTHER
+    for at, name in ((at, source.columns[at]) for at in others):
+        is_suspect = not layout.export and any(map(statuses.is_plainly_no_sale, others[at]))
+        is_named = any(statuses.value_for(name, text) is not None for text in request.statuses)
+        if is_named or (is_suspect and not re.search(OF_SOMETHING_ELSE, usual(name))):
             kinds[at] = Kind.OTHER
     filtered = _named_in(source, [layout.where])
     return {_staged("status", source.columns[at]): StatusColumn(kinds[at], at, at in filtered) for at in sorted(kinds)}
@@ -120,4 +120,4 @@ def status_columns(source: Source, layout: Layout, request: Request) -> dict[str
 def _first_values(source: Source, at: int) -> set[str]:
     """None if they are too many for a status."""
     values = {cell for row in source.head if isinstance(cell := row[at], str)}
-    return set(map(statuses.spelled, values)) if len(values) <= statuses.MOST_VALUES else set()
+    return values if len(values) <= statuses.MOST_VALUES else set()

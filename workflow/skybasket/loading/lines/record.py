@@ -68,6 +68,8 @@ class Lines:
     rejects: Sequence[str]  # Tables of (source, line, column_name, value, reason).
     filtered: int  # How many rows --where removed.
     left_out: Sequence[LeftOut] = ()
+    statuses: Sequence[str] = ()  # What --status has said, for later batches.
+    has_only_returns: bool = False
     voided: str | None = None  # A table of the transactions that were left out whole.
     spoiled: str | None = None  # A table of the transactions that have lost a bad row.
     refused_label: str | None = None  # A column that has a label's name, but not an item's one value.

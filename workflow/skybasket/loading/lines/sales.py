@@ -10,23 +10,29 @@ from skybasket.common.sqltext import literal
 from skybasket.common.wording import counted
 from skybasket.loading import statuses
 from skybasket.loading.lines.record import LeftOut, Lines
-from skybasket.loading.lines.status_columns import MARKS, Status, read_statuses, unused_answers
+from skybasket.loading.lines.status_columns import Status, answers_to_remember, read_statuses, unused_answers
 from skybasket.loading.names import NOT_SET
 from skybasket.loading.questions import SOLD, Doubt, Offer, Question
 from skybasket.loading.status_words import Kind, Word
-from skybasket.loading.statuses import Verdict
+from skybasket.loading.statuses import FLAGS, MARKS, Verdict
 from skybasket.store.session import Session
 
 OF_DOCUMENTS = (Kind.DOCUMENT, Kind.EVENT, Kind.TYPE, Kind.RETURN_FLAG)
-FLAGS = (Kind.VOID_FLAG, Kind.RETURN_FLAG, Kind.SALE_FLAG)
-NEARLY_ALL = 0.9
 
 
 def keep_sales(session: Session, lines: Lines) -> Lines:
     columns = read_statuses(session, lines)
-    lines = _turn_returns(session, lines.noting(*unused_answers(lines, columns)), columns)
+    lines = replace(
+        lines.noting(*unused_answers(lines, columns)),
+        statuses=answers_to_remember(lines, columns),
+        has_only_returns=any(column.has_only_returns for column in columns),
+    )
+    lines = _turn_returns(session, lines, columns)
     columns = [_unless_reversed(session, lines, column) for column in columns]
     lines = _leave_out_voids(session, lines, columns)
+    if columns and lines.request.adds and len(lines.raw.sources) > 1:  # A copy may differ only in `paid` and `shipped`.
+        session.execute(session.sql("load/drop_redelivered", staged=lines.table.name, line="item, amount"))
+        lines = lines.recounted(session)
     if lines.raw.layout.export and lines.raw.layout.export.has_rows_without_orders:
         has_none = f"is_whole AND coalesce(transaction::VARCHAR, '{NOT_SET}') = '{NOT_SET}'"
         lines = _leave_out(session, lines, has_none, "'no order'")
@@ -81,8 +87,15 @@ def _leave_out_voids(session: Session, lines: Lines, columns: Sequence[Status]) 
             flagged=f"({' OR '.join([*flags, _any_says(columns, Verdict.RETURN)])})",
         )
     )
+    if len(lines.raw.sources) > 1:  # An earlier export may have the same line, from before it was cancelled.
+        table = lines.table.name
+        session.execute(
+            f"INSERT INTO {voided} SELECT own.source, own.line FROM {table} AS own SEMI JOIN "
+            f"(FROM {table} SEMI JOIN {voided} USING (source, line)) AS later ON own.source < later.source "
+            "AND (own.transaction, own.item, own.amount) = (later.transaction, later.item, later.amount)"
+        )
     reasons = (f"WHEN {one.says(Verdict.VOID)} THEN {literal(f'{one.name} is ')} || {one.text}" for one in voiding)
-    reason = f"CASE {' '.join(reasons)} ELSE 'takes back one of those' END"
+    reason = f"CASE {' '.join(reasons)} ELSE 'belongs to one of those' END"
     return _leave_out(session, lines, f"(source, line) IN (SELECT (source, line) FROM {voided})", reason)
 
 
@@ -91,14 +104,23 @@ def _never_happened(value: str) -> bool:
 
 
 def _unless_reversed(session: Session, lines: Lines, column: Status) -> Status:
-    """Some programs mark a sale as refunded, and also write a negative line for it. Only one of the two may count."""
+    """Some programs mark a sale as refunded, and also write a negative order for it. Only one of the two may count.
+
+    A few such twins may be chance, since an item has few prices. If most orders have one, that is how it is written.
+    """
     verdicts = dict(column.verdicts)
     for value in column.values(Verdict.VOID) if lines.figures.negative else ():
-        if _never_happened(value) or statuses.spelled(value) in column.answers:
+        if _never_happened(value) or statuses.key_of(value) in column.answers:
             continue
-        share = session.value(session.sql("load/mirrored", staged=lines.table.name, marked=column.has([value])))
-        if share and share >= NEARLY_ALL:
-            verdicts[value] = Verdict.SALE if statuses.word_of(value) is Word.UNDONE else Verdict.UNCLEAR
+        table = lines.table.writable()
+        twins = session.temporary(session.sql("load/mirrored", staged=table, marked=column.has([value])))
+        if not session.value(f"SELECT avg(has_twin::INTEGER) > 0.5 FROM {twins}"):
+            continue
+        if statuses.word_of(value) is Word.UNDONE:
+            own = f"{column.has([value])} AND transaction IN (SELECT transaction FROM {twins} WHERE has_twin)"
+            session.execute(f"UPDATE {table} SET {column.staged} = NULL WHERE {own}")
+        else:
+            verdicts[value] = Verdict.UNCLEAR
     return column._replace(verdicts=verdicts)
 
 
@@ -145,15 +167,15 @@ def _unclear_values(session: Session, lines: Lines, column: Status, columns: Seq
         return None  # If all sales have one code, that is the code of a sale.
 
     def offer(effect: str, first: str, rest: str) -> Offer:
-        is_shared = column.kind in MARKS or any(
-            other is not column and not other.verdicts.keys().isdisjoint(values) for other in columns
-        )
-        prefix = f"{column.name}:" if is_shared else ""
-        distinct = {statuses.spelled(value): value for value in values}.values()
+        is_plain = len(columns) == 1 and column.kind not in (*MARKS, *FLAGS, Kind.OTHER)
+        prefix = "" if is_plain else f"{column.name}:"
+        distinct = {statuses.key_of(value): value for value in values}.values()
         answers = [f"{prefix}{value}={rest if at else first}" for at, value in enumerate(distinct)]
         return Offer({"status": [*lines.request.options.status, *answers]}, effect)
 
     offers = [offer("if those were sold", "sale", "sale"), offer("to leave them out", "void", "void")]
+    if column.kind is Kind.SALE_FLAG:
+        offers.reverse()
     may_be_returns = column.kind in OF_DOCUMENTS or Word.RETURN in map(statuses.word_of, values)
     if has_sales and may_be_returns:
         offers.append(offer("if they are returns", "return", "return"))

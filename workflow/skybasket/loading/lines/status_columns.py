@@ -12,11 +12,10 @@ from skybasket.loading.columns.layout import StatusColumn
 from skybasket.loading.lines.record import Lines
 from skybasket.loading.names import NO_IDS, usual
 from skybasket.loading.status_words import FALSE, Kind
-from skybasket.loading.statuses import Verdict
+from skybasket.loading.statuses import FLAGS, MARKS, Verdict
 from skybasket.store.session import Session
 
 MOST_READ = 1000  # Of a column's values, the commonest first.
-MARKS = (Kind.VOID_MARK, Kind.RETURN_MARK)
 COUNTS = ("returned", "refunded", "return")  # A 1 in these may be one unit of several.
 
 
@@ -24,10 +23,12 @@ class Status(NamedTuple):
     """A status column, with what each of its values means."""
 
     name: str
+    staged: str
     kind: Kind
     text: str  # SQL.
     verdicts: dict[str, Verdict]
     answers: dict[str, Verdict]  # What --status says, now or for earlier lines.
+    has_only_returns: bool  # --where keeps nothing else, so they are wanted as they are written.
 
     def values(self, verdict: Verdict) -> list[str]:
         return [value for value, its in self.verdicts.items() if its is verdict]
@@ -61,18 +62,23 @@ def _read(session: Session, lines: Lines, staged: str, column: StatusColumn) -> 
     has_blanks, kind = len(values) < len(counts), column.kind
     if kind is Kind.VOID_MARK and not has_blanks and not lines.request.continued:
         kind = Kind.RETURN_MARK  # If every order has a day of cancellation, that may be a deadline.
-    answers = statuses.answers_for(name, [*(export.statuses if export else ()), *lines.request.statuses])
+    given = [*(export.statuses if export else ()), *lines.request.statuses]
+    answers = statuses.answers_for(
+        name, given, takes_yes_and_no=kind not in FLAGS or len(lines.raw.layout.statuses) == 1
+    )
     verdicts = statuses.verdicts(kind, values, answers)
     if "1" in values and "1" not in answers and set(values) <= {"0", "1"}:
         of_several = f"FROM {table} WHERE {text} = '1' AND abs(sold) > 1 AND {lines.valuation.has_quantity} LIMIT 1"
         if usual(name) == "refund" or (usual(name) in COUNTS and session.rows(of_several)):
             verdicts["1"] = Verdict.UNCLEAR
+    has_only_returns = False
     if column.is_filtered:  # The user has chosen the lines. Returns among sales still count against those.
-        has_sales = has_blanks or Verdict.SALE in verdicts.values()
-        verdicts = {
-            value: its if its is Verdict.RETURN and has_sales else Verdict.SALE for value, its in verdicts.items()
-        }
-    return Status(name, column.kind, text, verdicts, answers)
+        has_only_returns = not has_blanks and set(verdicts.values()) == {Verdict.RETURN}
+        if lines.request.continued:
+            has_only_returns = lines.request.remembered.has_only_returns
+        returns = [] if has_only_returns else [value for value, its in verdicts.items() if its is Verdict.RETURN]
+        verdicts = dict.fromkeys(verdicts, Verdict.SALE) | dict.fromkeys(returns, Verdict.RETURN)
+    return Status(name, staged, column.kind, text, verdicts, answers, has_only_returns)
 
 
 def _text_of(staged: str, kind: Kind) -> str:
@@ -94,8 +100,19 @@ def unused_answers(lines: Lines, columns: Sequence[Status]) -> list[str]:
         )
 
     def is_used(text: str) -> bool:
-        values = ((statuses.answers_for(one.name, [text]), map(statuses.spelled, one.verdicts)) for one in columns)
+        values = ((statuses.answers_for(one.name, [text]), map(statuses.key_of, one.verdicts)) for one in columns)
         return any(not answer.keys().isdisjoint(["*", *own]) for answer, own in values)
 
     unused = [] if lines.request.continued else [text for text in given if not is_used(text)]
     return [f"No line has the status of --status {text!r}." for text in unused]
+
+
+def answers_to_remember(lines: Lines, columns: Sequence[Status]) -> list[str]:
+    """A column that was found by its values is named, since a batch may have those values in another."""
+    found = [
+        f"{column.name}:{value}={column.verdicts[value].name.lower()}"
+        for column in columns
+        for value in column.verdicts
+        if column.kind is Kind.OTHER and statuses.key_of(value) in column.answers
+    ]
+    return list(dict.fromkeys([*found, *lines.request.statuses]))

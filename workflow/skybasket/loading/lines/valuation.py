@@ -138,7 +138,12 @@ class Valuation:
             rows, off = calculator.amount(rows, self.layout.order_discount, "order_discount")
             places, weight = max(amount.places, off.places, CENTS), self._revenue() or amount.sql
             rows = self.session.sql(
-                "load/order_discount", rows=rows, owed=amount.at(places), discount=off.at(places), weight=weight
+                "load/order_discount",
+                rows=rows,
+                owed=amount.at(places),
+                discount=off.at(places),
+                weight=weight,
+                is_revenue=self.earning.kind != "profit" or "cost" in self.roles,
             )
         else:
             rows, places = f"SELECT *, {amount.sql} AS amount FROM ({rows})", amount.places

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ class Filling(NamedTuple):
     is_once: bool
     share: float
     long_orders: int
+    is_first: bool
+    varies: bool
 
 
 def spread_order_values(session: Session, rows: Rows) -> Rows:
@@ -37,16 +39,17 @@ def spread_order_values(session: Session, rows: Rows) -> Rows:
 
     context = [name for name in ("time", "customer", *raw.hints("place")) if name in raw.types]
     sound = f"FROM {raw.table} WHERE problem IS NULL AND {' AND '.join(f'{part} IS NOT NULL' for part in order)}"
-    once = _once_an_order(session, sound, order, [*columns, *context])
+    possible = [name for name in (*columns, *context) if not re.match("line|item|product", usual(raw.title(name)))]
+    once = _once_an_order(session, sound, order, possible)
     remembered = rows.inputs.request.remembered.order_columns
-    heads = [name for name, filling in once.items() if raw.title(name) in remembered or _is_head(raw, name, filling)]
+    heads = list(dict.fromkeys([*(name for name in once if raw.title(name) in remembered), *_heads(raw, once)]))
     if not heads:
         return replace(rows, raw=raw)
 
     def is_beside_head(name: str) -> bool:
         """As the day of a cancellation is, which most orders lack."""
         astray = f"{sound} AND {_filled(name)} AND NOT {_filled(heads[0])} LIMIT 1"
-        return not re.match("line|item|product", usual(raw.title(name))) and not session.rows(astray)
+        return not session.rows(astray)
 
     spread = [name for name in columns if name in heads or (name in once and is_beside_head(name))]
     titles = [*dict.fromkeys(map(raw.title, [*heads, *spread]))]
@@ -79,23 +82,38 @@ def _wanted(raw: Raw) -> list[str]:
 
 def _once_an_order(session: Session, rows: str, order: Sequence[str], columns: Sequence[str]) -> dict[str, Filling]:
     def filling(name: str, rows: str) -> Filling:
-        query = session.sql("load/once_an_order", filled=_filled(name), rows=rows, order=", ".join(["source", *order]))
+        value = f"nullif({name}::VARCHAR, '')"
+        query = session.sql("load/once_an_order", value=value, rows=rows, order=", ".join(["source", *order]))
         return Filling(*session.row(query))
 
     suspects = [name for name in columns if filling(name, f"{rows} LIMIT {FIRST_LOOK}").is_once]
     return {name: found for name in suspects if (found := filling(name, rows)).is_once}
 
 
-def _is_head(raw: Raw, staged: str, filling: Filling) -> bool:
-    """Whether a column shows that the file is written so. A remark might be on one line of each order by accident."""
+def _heads(raw: Raw, once: Mapping[str, Filling]) -> list[str]:
+    """The columns that show that the file is written so. A remark might be on one line of each order by accident."""
+    everywhere = {
+        name: filling for name, filling in once.items() if filling.share >= NEARLY_ALL and filling.long_orders
+    }
+    named = [name for name in everywhere if _is_named_for_an_order(raw, name)]
+
+    def is_head(name: str, filling: Filling) -> bool:
+        if name in named:
+            return filling.is_first or len(named) > 1 or filling.long_orders >= NO_ACCIDENT
+        return filling.is_first and filling.varies and filling.long_orders > 1
+
+    return [name for name, filling in everywhere.items() if is_head(name, filling)]
+
+
+def _is_named_for_an_order(raw: Raw, staged: str) -> bool:
     title = raw.title(staged)
-    is_the_orders = (
+    return (
         staged in ("time", "customer")
-        or statuses.kind_of(title) in (Kind.STATUS, Kind.STATE, Kind.DOCUMENT, Kind.TYPE)
+        or statuses.kind_of(title) in (Kind.STATUS, Kind.STATE)
         or any(hints_at(kind, title) for kind in ("currency", "place", "customer", "day"))
+        or bool(re.search("order|payment|billing|shipping|channel|country|region", usual(title)))
         or any(usual(title) == usual(name) for name in raw.layout.groups)
     )
-    return filling.share >= NEARLY_ALL and filling.long_orders >= (1 if is_the_orders else NO_ACCIDENT)
 
 
 def _replaced(session: Session, raw: Raw, query: str) -> Raw:
@@ -121,7 +139,7 @@ def _with_ids_continued(session: Session, raw: Raw) -> Raw:
     """A report may leave out even the order's id after its first line. Then no id recurs, and the order's day, customer
     or status is missing on just the same lines. Any other line without an id stays a bad row."""
     witnesses = [name for name in raw.types if name in ("time", "customer") or name in raw.layout.statuses]
-    if not (witnesses and "transaction" in raw.types and raw.sources[0].is_text):
+    if not (witnesses and raw.types.get("transaction") == "VARCHAR" and raw.sources[0].is_text):
         return raw
     lines = f"FROM {raw.table} WHERE problem IS NULL AND item IS NOT NULL"
     if not session.rows(f"{lines} AND transaction IS NULL LIMIT 1"):
@@ -130,5 +148,7 @@ def _with_ids_continued(session: Session, raw: Raw) -> Raw:
     if not session.value(f"SELECT count(transaction) = count(DISTINCT (source, transaction)) FILTER "
                          f"(transaction IS NOT NULL) AND ({agrees}) {lines}"):  # fmt: skip
         return raw
-    above = "last_value(transaction IGNORE NULLS) OVER (PARTITION BY source ORDER BY line)"
-    return _replaced(session, raw, f"SELECT * REPLACE ({above} AS transaction) FROM {raw.table}")
+    own = "if(problem IS NULL, transaction, '')"  # The cells of a bad row may be shifted.
+    above = f"coalesce(transaction, nullif(last_value({own} IGNORE NULLS) OVER in_file, ''))"
+    window = "WINDOW in_file AS (PARTITION BY source ORDER BY line)"
+    return _replaced(session, raw, f"SELECT * REPLACE ({above} AS transaction) FROM {raw.table} {window}")

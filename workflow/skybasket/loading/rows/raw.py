@@ -60,6 +60,10 @@ class Raw:
         """What the first source that has a staged column calls it."""
         return next(filter(None, self.column_name(staged)), "")
 
+    def is_rounded(self, staged: str) -> bool:
+        wants = (layout.wants().get(staged) for layout in self.layouts)
+        return any(want and want.position in one.rounded for one, want in zip(self.sources, wants, strict=True))
+
     def is_typed(self, staged: str) -> str:
         """SQL for whether a number column's cell was a number in its source, so that no decimal mark is in doubt."""
         if f"{staged}_typed" in self.types:

@@ -14,7 +14,9 @@ from typing import Any
 from skybasket.common.errors import InputError
 
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype", "xl/workbook.xml"}
-NO_TABLE = re.compile(r"(?i)(.*/)?(__MACOSX/.*|\..*|(readme|licen[cs]e)[^/]*|Thumbs\.db|.*\.(md|pdf|png|jpg))?")
+NO_TABLE = re.compile(
+    r"(?i)(.*/)?(__MACOSX/.*|\.[^/]*|(readme|licen[cs]e)(\.txt)?|Thumbs\.db|[^/]*\.(md|pdf|png|jpg))?"
+)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import itertools
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -103,6 +103,7 @@ class Source(ABC):
     files: Sequence[str] = ()  # The real paths of those that it reads.
     dates: Sequence[int] = ()  # The columns whose type or first values are dates.
     head: Sequence[Sequence[Any]] = ()  # Its first rows, if finding its header meant reading them.
+    rounded: Set[int] = frozenset()  # Once it is read: the columns whose long numbers have lost digits.
     digest: str | None = None  # Of a file's bytes,
     size: int | None = None  # and their number.
     encoding: str | None = None

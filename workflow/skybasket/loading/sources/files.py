@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skybasket.common.errors import InputError
+from skybasket.loading.dates import DATE
 from skybasket.loading.sources import spmf, unsupported
 from skybasket.loading.sources.base import PARQUET_SUFFIXES, File, Reading, Source
 from skybasket.loading.sources.delimited import Delimited
@@ -38,7 +39,7 @@ def open_file(given: str, reading: Reading) -> Source:
     content = [line for line in lines if not spmf.COMMENT.match(line)][:100]
     if reading.shape in (None, "baskets") and _is_fimi(content, reading):
         return spmf.Fimi(file, reading)
-    alike = sum(bool(spmf.TRANSACTION.match(line)) for line in content)
+    alike = sum(bool(spmf.TRANSACTION.match(line)) and not DATE.match(line) for line in content)
     if (3 * alike > len(content) and not _has_plain_header(content, reading)) or b"@ITEM=" in file.head:
         has_words = any(re.search(r"[^-\d .:\r\n]", line) for line in content)
         if not has_words or find_header(content, reading).score[0] < 2:

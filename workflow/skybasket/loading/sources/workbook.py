@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from skybasket.common.errors import InputError, near_matches
@@ -24,15 +24,13 @@ from skybasket.loading.sources.formulas import uncalculated_cells
 from skybasket.loading.sources.sparse_sheets import compacted
 from skybasket.store.session import Session
 
+UNCALCULATED = "has a formula that was never calculated; open the file in a spreadsheet and save it"
 SHORT_OF = 1e15  # A spreadsheet keeps 15 digits of a number.
 
 
-def _show_rounding(rows: Sequence[list[Any]], at: int) -> None:
-    """Write ids that have lost digits as a spreadsheet shows them, 1.2E+18, which the checks know."""
-    long = [row for row in rows if type(row[at]) in (float, int) and row[at] >= SHORT_OF]
-    if any(row[at] > 2**53 for row in long) or all(row[at] % 10 == 0 for row in long):
-        for row in long:
-            row[at] = f"{row[at]:.15E}"
+def _are_rounded(cells: Iterable[Any]) -> bool:
+    long = {cell for cell in cells if type(cell) in (float, int) and cell >= SHORT_OF}
+    return any(cell > 2**53 for cell in long) or (len(long) > 1 and all(cell % 10 == 0 for cell in long))
 
 
 class Workbook(Source):
@@ -91,27 +89,19 @@ class Workbook(Source):
         rows: list[list[Any]] = self.sheet.to_python(False, preserve_errors=True)
         filled = [index for index in range(self.header + 1, len(rows)) if not is_blank(rows[index])]
         self._fill_merged(rows, {want.position for want in wants} - {want.position for want in wants if want.additive})
-        self._check_formulas(rows, wants)
-        for at in {want.position for want in wants if want.use != "number"}:
-            _show_rounding([rows[index] for index in filled], at)
+        ids = (want.position for want in wants if want.use != "number")
+        self.rounded = {at for at in ids if _are_rounded(rows[index][at] for index in filled)}
+        needed = {want.position for want in wants if not want.optional}
+        uncalculated = {row: at for row, at in uncalculated_cells(self.grid.path, self.sheet.name) if at in needed}
         for index in filled:
             row, problem = rows[index], None
+            if index in uncalculated:
+                problem = Flaw(UNCALCULATED, self.columns[uncalculated[index]])
             if CellError in map(type, row):
                 errors = [row[at].value for at, _, optional, _ in wants if type(row[at]) is CellError and not optional]
-                problem = Flaw("is a formula's error", errors[0]) if errors else None
+                problem = Flaw("is a formula's error", errors[0]) if errors else problem
                 row = [None if type(cell) is CellError else cell for cell in row]
             yield self.grid.rows[index] + 1, problem, row
-
-    def _check_formulas(self, rows: list[list[Any]], wants: Sequence[Want]) -> None:
-        """A program that writes a formula may leave 0, or nothing, for its result."""
-        wanted = {want.position for want in wants if want.use == "number" or not want.optional}
-        for places in uncalculated_cells(self.grid.path):
-            own = [(row, at) for row, at in places if self.header < row < len(rows) and at in wanted]
-            if own and not any(rows[row][at] for row, at in own):
-                raise InputError(
-                    f"Column {self.columns[own[0][1]]!r} of {self.name} has formulas that were never calculated. "
-                    "Open the file in a spreadsheet and save it, or export the values."
-                )
 
     def _fill_merged(self, rows: list[list[Any]], columns: set[int]) -> None:
         """A cell that is merged over several rows is shown in them all, but stored in the first."""

@@ -38,7 +38,8 @@ def guess_earning(columns: Sequence[Profile], question: MissingColumns, options:
         return [Offer({"quantity": one.name}, is_guess=True) for one in quantities]
 
     amounts = sorted((one for one in numbers if one not in quantities), key=_as_money, reverse=True)
-    prices, totals = columns_of("price", columns, question)[:1] or amounts[:2], amounts[:3]
+    unit_prices = [one for one in amounts if not one.is_named("total")]
+    prices, totals = columns_of("price", columns, question)[:1] or unit_prices[:2], amounts[:3]
     if factors := _factors_of_a_total(numbers):
         quantities, prices, totals = factors[:1], factors[1:], []
     products = [
@@ -50,7 +51,7 @@ def guess_earning(columns: Sequence[Profile], question: MissingColumns, options:
     if money_options(options):  # Those need a quantity and a price.
         return products
     wholes = [Offer({"utility": one.name}, "if that is what the whole line earns", is_guess=True) for one in totals]
-    if totals and totals[0].is_named(TOTAL) and not totals[0].is_named(PRICE):
+    if totals and totals[0].is_named(TOTAL) and (totals[0].is_named("total") or not totals[0].is_named(PRICE)):
         return [wholes[0], *products, *wholes[1:], COUNT]
     return [*products, *wholes, COUNT]
 

@@ -24,7 +24,10 @@ ORDER = (
 )
 NOT_ORDER = "line|detail|item|type|channel|method|priority|q(uan)?t"
 ITEM = "item|prod|sku|arti[ck]|upc|ean|gtin|barcode|plu|asin|dish|goods|material|part|track|book|title|ware|towar|descr"
-NOT_ITEM = "categor|class|group|type|dep(t|art)|brand|famil|size|colou?r|line|detail|supplier|vendor|note|comment"
+NOT_ITEM = (
+    "categor|class|group|type|dep(t|art)|brand|famil|size|colou?r|(?<!product)line|detail|supplier|vendor|note|comment"
+    "|city|country|region|gender|payment|channel|staff|employee"
+)
 AN_ID = "(id|no|nr|num|number|key|ref|code|sku)$"
 LIKELY, SURE = 3, 5  # Points.
 Scored = tuple[float, Offer]

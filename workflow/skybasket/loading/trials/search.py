@@ -90,7 +90,7 @@ class Search:
                 own = self._try(_answered(request, offer))
             except Question as further:
                 is_overturned = offer.is_guess and further.doubts[0].subject == subject
-                own = self._answers(_answered(request, offer), further, wants_all and (is_overturned or not found))
+                own = self._answers(_answered(request, offer), further, wants_all and not found)
                 offer = offer._replace(effect="") if is_overturned else offer
             except InputError as error:
                 self.failures.append(error)

@@ -46,6 +46,7 @@ def read_customers(session: Session, raw: Raw, lines: str, count: int, request: 
             f"FROM (SELECT *, {tidy} AS id, {is_missing} AS is_missing "
             f"FROM (SELECT customer, count(*) AS uses FROM {lines} GROUP BY customer))"
         )
+        shows[-1] = shows[-1] or raw.is_rounded("customer")
         cleaned = tidy if is_untidy else cleaned
         for trouble in (trouble for trouble, is_shown in zip(NO_CUSTOMERS.values(), shows, strict=True) if is_shown):
             if request.options.customer:

@@ -188,10 +188,10 @@ class HintNumbers:
         return f"SELECT {', '.join(['*', *casts])} FROM ({rows})"
 
     def _cast(self, hint: str) -> str:
-        return hint if self.raw.types[hint] in INTEGERS else f"TRY_CAST({hint} AS DOUBLE)"
+        return hint if self.raw.types[hint] in INTEGERS else f"nullif(TRY_CAST({hint} AS DOUBLE), 'nan')"
 
     def is_plain(self, hint: str) -> bool:
-        if hint not in self._plain and not is_number(self.raw.types[hint]):
+        if hint not in self._plain and self.raw.types[hint] == "VARCHAR":
             odd = f"TRY_CAST({hint} AS DOUBLE) IS NULL"
             if self.mark == "comma" or not all(source.implies_point for source in self.raw.sources):
                 odd += f" OR contains({hint}::VARCHAR, '.')"

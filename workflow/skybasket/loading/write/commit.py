@@ -90,7 +90,7 @@ def _provenance(lines: Lines) -> Provenance:
     grown = replace(
         earlier,
         files_without_ids=[*earlier.files_without_ids, *marks],
-        statuses=request.statuses,
+        statuses=list(lines.statuses),
         order_columns=[*dict.fromkeys([*earlier.order_columns, *lines.rows.order_columns])],
     )
     if request.continued:
@@ -104,6 +104,7 @@ def _provenance(lines: Lines) -> Provenance:
         columns=inputs.columns,
         key_parts=inputs.key_parts,
         meanings=[inputs.meaning],
+        has_only_returns=lines.has_only_returns,
         guest_ids=list(lines.customers.guest_ids),
         refused_label=lines.refused_label,
         time_problem=lines.times.problem,
