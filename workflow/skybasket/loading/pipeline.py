@@ -63,7 +63,7 @@ def load(database: Database, request: Request) -> LoadSummary:
                 if brings_nothing_new(inputs):
                     summary = keep_as_it_is(session, inputs)
                 else:
-                    summary = write_change(session, stages(session, inputs))
+                    summary = write_change(session, _staged(session, inputs))
         except Question as question:
             raise _with_tried_offers(database, request, folder, question) from None
     log.debug("%s", summary)
@@ -79,13 +79,16 @@ def _opened(
     with database.write(thread_bytes=THREAD_BYTES, create=create) as session, session.transaction():
         if not session.is_locked():
             session.pin("TimeZone", "UTC")  # So that no machine's zone decides which day a moment is in.
-        try:
-            yield session, check_against_stored(connect_inputs(session, inputs))
-        except (duckdb.DataError, duckdb.ProgrammingError) as error:
-            if "read-only mode" in str(error):
-                raise
-            cause = str(error).partition("\nLINE ")[0].strip()
-            raise InputError(f"Cannot load {request.origin}, so nothing was changed. {cause}") from None
+        yield session, check_against_stored(connect_inputs(session, inputs))
+
+
+def _staged(session: Session, inputs: Inputs) -> Change:
+    """A user's query or expression may fail in any stage."""
+    try:
+        return stages(session, inputs)
+    except (duckdb.DataError, duckdb.ProgrammingError) as error:
+        cause = str(error).partition("\nLINE ")[0].strip()
+        raise InputError(f"Cannot load {inputs.source}, so nothing was changed. {cause}") from None
 
 
 def _with_tried_offers(database: Database, request: Request, folder: Path, question: Question) -> InputError:
@@ -95,6 +98,6 @@ def _with_tried_offers(database: Database, request: Request, folder: Path, quest
 
     def attempt(answered: Request) -> Outcome:
         with _opened(database, answered, folder, create=False) as (session, inputs):
-            return Outcome.of(session, stages(session, inputs))
+            return Outcome.of(session, _staged(session, inputs))
 
     return message(request, question, Search(database, attempt).run(request, question))
