@@ -1,4 +1,4 @@
-"""Where a source can be read in several ways, a stage stops with a question. `trials.py` makes a message of it."""
+"""Where a source can be read in several ways, a stage stops with a question. `trials` makes a message of it."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ from skybasket.loading.checks.earning import GROSS, grows, unit_price
 from skybasket.loading.checks.evidence import Evidence, StagedColumn
 from skybasket.loading.names import usual
 from skybasket.loading.questions import EARNING, Doubt, Offer
-from skybasket.loading.rows.order_values import NEARLY_ALL, NO_ACCIDENT, Filling
+from skybasket.loading.rows.order_values import NEARLY_ALL, NO_ACCIDENT, filling_of
 
 CODES = ("coupon", "voucher", "promo")  # A column of this name is as often a code or a flag.
 
@@ -109,7 +109,8 @@ def _ways(evidence: Evidence, kind: str, column: StagedColumn, found: Any) -> li
 
     shared = Way("if it is an amount off the order", order_discount=column.name)
     lines = evidence.with_numbers(evidence.lines, column)
-    written, nonzero = (_filling(evidence, lines, value) for value in (column.value, f"nullif({column.value}, 0)"))
+    written = filling_of(evidence.session, lines, column.value, ["transaction"])
+    nonzero = filling_of(evidence.session, lines, f"nullif({column.value}, 0)", ["transaction"])
     if nonzero.is_once and nonzero.long_orders:
         of_orders = with_rate(f"coalesce(max({name}) OVER (PARTITION BY {{order}}), 0)", [shared])
         if written.is_once and evidence.staged.rows.order_columns:
@@ -123,21 +124,14 @@ def _ways(evidence: Evidence, kind: str, column: StagedColumn, found: Any) -> li
     return with_rate(own, [shared, *amounts] if is_level else amounts)
 
 
-def _filling(evidence: Evidence, lines: str, value: str) -> Filling:
-    query = evidence.session.sql("load/once_an_order", value=value, rows=lines, order="source, transaction")
-    return Filling(*evidence.session.row(query))
-
-
 def _offer(evidence: Evidence, ways: Mapping[StagedColumn, Way], is_alone: bool = False) -> Offer:
     effects: Sequence[str] = [way.effect for way in ways.values()]
     if len(ways) > 1 or is_alone:
         effects = [re.sub(r"\bit\b|those", repr(column.name), way.effect, count=1) for column, way in ways.items()]
     effect = " and ".join(effects) + (", and nothing else is" if is_alone else "")
-    shared = [way.order_discount for way in ways.values() if way.order_discount]
-    if shared:  # The load then asks about any others.
-        return Offer(
-            {"order_discount": shared[0]}, effects[[way.order_discount for way in ways.values()].index(shared[0])]
-        )
+    for way, its_effect in zip(ways.values(), effects, strict=True):
+        if way.order_discount:  # The load then asks about any others.
+            return Offer({"order_discount": way.order_discount}, its_effect)
 
     def pieces(part: str) -> str:
         return "".join(getattr(way, part) for way in ways.values())

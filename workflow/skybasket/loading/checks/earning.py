@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from skybasket.common.sqltext import literal
 from skybasket.common.wording import counted, pasted, plain
@@ -34,16 +33,11 @@ def _priced(evidence: Evidence, cause: str, formulas: Mapping[str, str], gross: 
     return Doubt(EARNING, cause, [*offers, evidence.utility(GROSS, gross, columns, overrules=True)])
 
 
-def _growth(evidence: Evidence, quantity: StagedColumn, figure: StagedColumn) -> Any:
-    lines = evidence.with_numbers(evidence.sample, quantity, figure)
-    return evidence.measure("growth", lines=lines, quantity=quantity.value, figure=figure.value)
-
-
 def grows(evidence: Evidence, figure: StagedColumn | None) -> bool:
     """Whether an item's figure rises in step with its quantity, and so is for the whole line."""
     if not figure or not evidence.quantity:
         return False
-    found = _growth(evidence, evidence.quantity, figure)
+    found = evidence.growth(evidence.quantity, figure)
     return 2 * (found.growing if found.pairs >= 5 else found.proportional) > found.pairs
 
 
@@ -86,7 +80,7 @@ def price_is_a_line_total(evidence: Evidence) -> Iterator[Doubt]:
         yield _priced(evidence, cause, {"{price}": "if it is the line's total"}, "if it is for one unit")
     elif usual(price.name) in plain_names(LINE_PRICES) and evidence.guessed("price"):
         has_several = evidence.session.rows(f"FROM ({evidence.lines}) WHERE abs(quantity_value) NOT IN (0, 1) LIMIT 1")
-        if has_several and not _growth(evidence, quantity, price).flat:
+        if has_several and not evidence.growth(quantity, price).flat:
             offers = [
                 evidence.utility("{price}", "if it is the line's total", columns),
                 evidence.utility(GROSS, "if it is for one unit", columns),
@@ -131,7 +125,7 @@ def amount_is_for_one_unit(evidence: Evidence) -> Iterator[Doubt]:
     amount, quantity = _amount(evidence), evidence.quantity
     if not amount or not quantity or evidence.role("quantity"):
         return
-    found, columns = _growth(evidence, quantity, amount), {"quantity": quantity, "amount": amount}
+    found, columns = evidence.growth(quantity, amount), {"quantity": quantity, "amount": amount}
     if found.flat >= 2 and 2 * found.flat > found.pairs:
         offers = [
             evidence.utility("{quantity} * {amount}", "if it is for one unit", columns),

@@ -38,6 +38,7 @@ class Evidence:
         self.raw, self.request, self.options = staged.raw, staged.request, staged.request.options
         self.source, self.layout, self.earning = self.raw.sources[0], self.raw.layout, staged.rows.inputs.earning
         self.thinning = min(max(staged.figures.lines // SAMPLE_LINES, 1), THINNEST)
+        self._growths: dict[tuple[StagedColumn, StagedColumn], Any] = {}
 
     def role(self, role: str) -> StagedColumn | None:
         return StagedColumn(role, self.source.columns[self.layout.roles[role]]) if role in self.layout.roles else None
@@ -89,6 +90,14 @@ class Evidence:
     def measure(self, name: str, **parts: object) -> Any:
         """The one row of a query in sql/checks."""
         return SimpleNamespace(**self.session.records(self.session.sql(f"checks/{name}", **parts))[0])
+
+    def growth(self, quantity: StagedColumn, figure: StagedColumn) -> Any:
+        """How an item's figure changes with its quantity. Several checks ask, and so does each offer."""
+        if (quantity, figure) not in self._growths:
+            lines = self.with_numbers(self.sample, quantity, figure)
+            found = self.measure("growth", lines=lines, quantity=quantity.value, figure=figure.value)
+            self._growths[quantity, figure] = found
+        return self._growths[quantity, figure]
 
     def utility(self, formula: str, effect: str, columns: Mapping[str, StagedColumn], overrules: bool = False) -> Offer:
         """An offer of --utility for a formula over some columns, which may also name `{order}`. Any --cost is taken

@@ -11,7 +11,7 @@ from skybasket.loading.columns import exports
 from skybasket.loading.expressions import syntax
 from skybasket.loading.names import plain_names, usual
 from skybasket.loading.questions import EARNING, ORDER, PRODUCT, Doubt, Offer, Question
-from skybasket.loading.sources.base import Source, is_blank
+from skybasket.loading.sources.base import SURE, Source, is_blank
 
 FILE_NAME = "filename"  # Expressions see it as a column.
 SUBJECTS = {"transaction": ORDER, "item": PRODUCT}  # Any other role has to do with money.
@@ -42,15 +42,14 @@ class Chooser:
         cells = [cell for cell in cells if len(cell) < 300]
         names = {form(cell) for cell in cells for form in (plain, usual)}
         roles = sum(any(tier & names for tier in tiers) for role, tiers in self.tiers.items() if role != "label")
-        return max(roles, 3) if roles and exports.export_with(cells) else roles
+        return max(roles, SURE) if roles and exports.export_with(cells) else roles
 
     def candidates(self, source: Source, role: str, taken: Iterable[int] = ()) -> list[int]:
         """The columns with the likeliest name. One that is empty at the top counts only for want of any other."""
         if name := self.given.get(role):
             return named(source, name)
         taken = {*taken, *(at for other in self.given.values() if other for at in named(source, other))}
-        export = exports.export_with(source.columns) if "transaction" in self.tiers else None
-        known = exports.position(source.columns, export.columns[role]) if export and role in export.columns else None
+        known = exports.column_for(source.columns, role) if "transaction" in self.tiers else None
         if known is not None and known not in taken:
             return [known]
         spellings = [(at, {plain(name), usual(name)}) for at, name in enumerate(source.columns) if at not in taken]

@@ -64,8 +64,7 @@ def _find(source: Source, role: str, given: str | None, before: Dataset | None, 
         return None
     if before and (same := named(source, earlier)):
         return same[0]
-    export = exports.export_with(source.columns)
-    known = exports.position(source.columns, export.columns[role]) if export and role in export.columns else None
+    known = exports.column_for(source.columns, role)
     if known is not None and known not in taken:
         return known
     # In a matrix, any other column might be an item.

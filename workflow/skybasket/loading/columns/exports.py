@@ -13,6 +13,7 @@ from typing import NamedTuple
 from skybasket.common.sqltext import identifier
 from skybasket.common.wording import plain
 from skybasket.loading import dates
+from skybasket.loading.names import NOT_SET
 
 
 class Export(NamedTuple):
@@ -190,7 +191,7 @@ EXPORTS = (
         has_rows_without_orders=True,
     ),
 )
-NO_SKUS = ("(not set)", "unknown_product")  # An item with one of these goes by its name.
+NO_SKUS = (NOT_SET, "unknown_product")  # An item with one of these goes by its name.
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -211,6 +212,12 @@ def export_with(header: Sequence[str]) -> Export | None:
 def position(header: Sequence[str], names: str) -> int | None:
     known = [plain(name) for name in header]
     return next((known.index(name) for name in map(plain, names.split("|")) if name in known), None)
+
+
+def column_for(header: Sequence[str], role: str) -> int | None:
+    """Where a known export has the column of a role."""
+    export = export_with(header)
+    return position(header, export.columns[role]) if export and role in export.columns else None
 
 
 def key_of(export: Export, header: Sequence[str]) -> list[str]:

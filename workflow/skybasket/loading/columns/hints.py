@@ -40,7 +40,7 @@ def hint_columns(source: Source, chooser: Chooser, layout: Layout, request: Requ
 
     def find(kind: str) -> list[int]:
         if layout.export and kind == "returned units" and layout.earning and layout.earning.is_known:
-            known = exports.position(source.columns, layout.export.columns.get(kind, "?"))
+            known = exports.column_for(source.columns, kind)
             return [] if known is None else [known]
         if kind == "money":
             used = {*layout.kept.values(), *_named_in(source, [*layout.key, *layout.groups.values()])}
@@ -118,6 +118,6 @@ def status_columns(source: Source, layout: Layout, request: Request) -> dict[str
 
 
 def _first_values(source: Source, at: int) -> set[str]:
-    """None if they are too many for a status."""
+    """Empty if they are too many for a status."""
     values = {cell for row in source.head if isinstance(cell := row[at], str)}
     return values if len(values) <= statuses.MOST_VALUES else set()

@@ -72,5 +72,5 @@ def _drop_repeats(session: Session, rows: Rows, table: str, has_time: bool) -> N
     if request.mode == "upsert":
         alike = "min(time::VARCHAR)" if has_time and not request.options.transaction else "0"
         session.execute(session.sql("load/drop_superseded", staged=table, alike=alike))
-    statuses = [f"{name}::VARCHAR" for name in dict.fromkeys(name for one in rows.raw.layouts for name in one.statuses)]
+    statuses = [f"{name}::VARCHAR" for name in rows.raw.statuses]
     session.execute(session.sql("load/drop_redelivered", staged=table, line=", ".join(["item", "amount", *statuses])))

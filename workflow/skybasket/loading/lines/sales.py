@@ -36,8 +36,9 @@ def keep_sales(session: Session, lines: Lines) -> Lines:
     if lines.raw.layout.export and lines.raw.layout.export.has_rows_without_orders:
         has_none = f"is_whole AND coalesce(transaction::VARCHAR, '{NOT_SET}') = '{NOT_SET}'"
         lines = _leave_out(session, lines, has_none, "'no order'")
-    if doubts := [doubt for column in columns if (doubt := _unclear_values(session, lines, column, columns))]:
-        raise Question(doubts[0])  # Its answer may leave out the lines of the others.
+    for column in columns:
+        if doubt := _unclear_values(session, lines, column, columns):
+            raise Question(doubt)  # Its answer may leave out the lines of the others.
     if lines.is_count and lines.figures.unsold:
         pairs = f"SELECT (transaction, item) FROM {lines.table.name} WHERE is_line GROUP BY transaction, item"
         is_unsold = f"is_line AND (transaction, item) IN ({pairs} HAVING round(sum(sold), 6) <= 0)"
@@ -57,9 +58,7 @@ def _is_negative(lines: Lines) -> str:
 def _leave_out(session: Session, lines: Lines, condition: str, reason: str) -> Lines:
     """`reason` is SQL."""
     table = lines.table.writable()
-    gone = session.temporary(
-        f"SELECT source, line, transaction, amount, {reason} AS reason FROM {table} WHERE {condition}"
-    )
+    gone = session.temporary(f"SELECT transaction, amount, {reason} AS reason FROM {table} WHERE {condition}")
     session.execute(f"DELETE FROM {table} WHERE {condition}")
     sums = session.rows(
         f"SELECT reason, count(*), coalesce(sum(amount), 0) FROM {gone} GROUP BY reason ORDER BY 2 DESC, reason"
@@ -134,7 +133,6 @@ def _turn_returns(session: Session, lines: Lines, columns: Sequence[Status]) -> 
             "load/turned_returns",
             staged=f"({lines.valuation.with_revenue(f'FROM {table}')})",
             marked=_any_says(columns, Verdict.RETURN),
-            money="coalesce(revenue, amount)",
             is_profit=earning.kind == "profit",
             has_quantity=has_quantity,
         )

@@ -43,7 +43,7 @@ class Status(NamedTuple):
 
 
 def read_statuses(session: Session, lines: Lines) -> list[Status]:
-    columns = {name: one for layout in lines.raw.layouts for name, one in layout.statuses.items()}
+    columns = lines.raw.statuses
     return [_read(session, lines, staged, column) for staged, column in columns.items()]
 
 

@@ -148,7 +148,7 @@ class Valuation:
         else:
             rows, places = f"SELECT *, {amount.sql} AS amount FROM ({rows})", amount.places
         rows = self.hint_numbers.added(rows, self._hints_of_sold())
-        may_change = any(layout.statuses for layout in self.raw.layouts)
+        may_change = bool(self.raw.statuses)
         return f"SELECT *, ({self._sold()}){'::DOUBLE' if may_change else ''} AS sold FROM ({rows})", places
 
     def _revenue(self) -> str | None:

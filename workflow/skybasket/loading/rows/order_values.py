@@ -76,15 +76,18 @@ def _wanted(raw: Raw) -> list[str]:
     names = {name.lower() for one in deciding if one for name in syntax.names(one.tree)} - summed
     mentioned = [name for name, at in layout.mentioned.items() if name in names and at not in layout.roles.values()]
     staged = [form(name) for name in mentioned for form in (layout.as_it_is, layout.as_number)]
-    flags = [name for one in raw.layouts for name in one.statuses]
-    return [name for name in dict.fromkeys([*staged, *flags, *raw.hints("currency")]) if name in raw.types]
+    return [name for name in dict.fromkeys([*staged, *raw.statuses, *raw.hints("currency")]) if name in raw.types]
+
+
+def filling_of(session: Session, rows: str, value: str, order: Sequence[str]) -> Filling:
+    """How `value`, which is SQL over the rows, is spread over the lines of each order."""
+    query = session.sql("load/once_an_order", value=value, rows=rows, order=", ".join(["source", *order]))
+    return Filling(*session.row(query))
 
 
 def _once_an_order(session: Session, rows: str, order: Sequence[str], columns: Sequence[str]) -> dict[str, Filling]:
     def filling(name: str, rows: str) -> Filling:
-        value = f"nullif({name}::VARCHAR, '')"
-        query = session.sql("load/once_an_order", value=value, rows=rows, order=", ".join(["source", *order]))
-        return Filling(*session.row(query))
+        return filling_of(session, rows, f"nullif({name}::VARCHAR, '')", order)
 
     suspects = [name for name in columns if filling(name, f"{rows} LIMIT {FIRST_LOOK}").is_once]
     return {name: found for name in suspects if (found := filling(name, rows)).is_once}

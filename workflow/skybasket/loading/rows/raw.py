@@ -9,7 +9,7 @@ from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal, trimmed, unescaped
 from skybasket.loading.columns.exports import NO_SKUS
 from skybasket.loading.columns.inputs import Inputs
-from skybasket.loading.columns.layout import Layout
+from skybasket.loading.columns.layout import Layout, StatusColumn
 from skybasket.loading.rows.ids import Speller
 from skybasket.loading.rows.table import RawTable
 from skybasket.loading.sources.base import LIST_FIX, Source, Want
@@ -46,6 +46,11 @@ class Raw:
     def layout(self) -> Layout:
         """All have the same roles and expressions."""
         return self.layouts[0]
+
+    @property
+    def statuses(self) -> dict[str, StatusColumn]:
+        """Those of all sources, by their staged names."""
+        return {staged: column for layout in self.layouts for staged, column in layout.statuses.items()}
 
     def hints(self, *kinds: str) -> dict[str, str]:
         """What the hints of some kinds are called, by their staged names."""
