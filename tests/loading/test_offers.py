@@ -157,3 +157,10 @@ def test_a_file_without_a_header_is_not_offered_without_its_first_row(warehouse)
 def test_an_item_id_that_counts_the_lines_gives_way_to_a_products(warehouse):
     write_text("item_id,pedido_id,produto_id,sales / 1,1,7,2 / 2,1,8,3 / 3,2,7,2 / 4,3,9,5")
     assert offers(warehouse, "d.csv")[0][0] == {"item": "produto_id"}
+
+
+def test_an_offer_names_a_column_with_a_character_that_does_not_print(warehouse):
+    name = "Line\xa0Discount"
+    write_text(f"order,item,quantity,price,{name},Refund / 1,a,1,300,150,0 / 1,b,1,400,120,10 / 2,a,1,300,0,20")
+    [(_, comment), *_] = offers(warehouse, "d.csv")
+    assert f"if {name!r} is an amount off the line" in comment

@@ -124,10 +124,16 @@ def _ways(evidence: Evidence, kind: str, column: StagedColumn, found: Any) -> li
     return with_rate(own, [shared, *amounts] if is_level else amounts)
 
 
+def _naming(column: StagedColumn, effect: str) -> str:
+    """The effect with the column's name in place of its pronoun."""
+    before, after = re.split(r"\bit\b|those", effect, maxsplit=1)
+    return f"{before}{column.name!r}{after}"
+
+
 def _offer(evidence: Evidence, ways: Mapping[StagedColumn, Way], is_alone: bool = False) -> Offer:
     effects: Sequence[str] = [way.effect for way in ways.values()]
     if len(ways) > 1 or is_alone:
-        effects = [re.sub(r"\bit\b|those", repr(column.name), way.effect, count=1) for column, way in ways.items()]
+        effects = [_naming(column, way.effect) for column, way in ways.items()]
     effect = " and ".join(effects) + (", and nothing else is" if is_alone else "")
     for way, its_effect in zip(ways.values(), effects, strict=True):
         if way.order_discount:  # The load then asks about any others.
