@@ -6,6 +6,7 @@ INSERT INTO {mining}.alembic_version VALUES ('0003');
 
 CREATE SEQUENCE {mining}.dataset_ids;
 CREATE SEQUENCE {mining}.run_ids;
+CREATE SEQUENCE {mining}.load_ids;
 
 CREATE TABLE {mining}.stored_datasets (
     dataset_id INTEGER, dataset VARCHAR, version INTEGER, source VARCHAR, loaded_at TIMESTAMP, unit DECIMAL(7, 6),
@@ -13,7 +14,7 @@ CREATE TABLE {mining}.stored_datasets (
     positive_utility DECIMAL(38, 6), fingerprint VARCHAR, utility_meaning VARCHAR, command VARCHAR, time_column VARCHAR,
     time_format VARCHAR, customer_column VARCHAR, first_time TIMESTAMP, last_time TIMESTAMP, untimed BIGINT,
     customers BIGINT, levels VARCHAR[], has_taxonomy BOOLEAN, lines_revised INTEGER, levels_revised INTEGER,
-    provenance JSON
+    provenance JSON, next_tid INTEGER
 );
 CREATE TABLE {mining}.stored_files (dataset VARCHAR, path VARCHAR);
 CREATE TABLE {mining}.stored_groups (dataset_id INTEGER, group_id INTEGER, group_values VARCHAR);
@@ -27,17 +28,23 @@ CREATE TABLE {mining}.stored_items (
 CREATE TABLE {mining}.stored_categories (
     dataset_id INTEGER, item_id INTEGER, item VARCHAR, name VARCHAR, level INTEGER, parent_id INTEGER
 );
--- Categories follow from these two: what catalogs list, also for items not yet sold, with a label as level 0;
--- and how many of an item's lines gave each path of names.
+-- Labels and categories follow from these two. A catalog also lists items not yet sold, and a label is its level 0.
 CREATE TABLE {mining}.stored_catalog (dataset_id INTEGER, item VARCHAR, level INTEGER, name VARCHAR);
-CREATE TABLE {mining}.stored_paths (dataset_id INTEGER, item_id INTEGER, path VARCHAR[], uses BIGINT);
-CREATE TABLE {mining}.stored_labels (dataset_id INTEGER, item_id INTEGER, label VARCHAR, uses BIGINT);
+-- What lines say of their item: its label, and the names of its categories. The row without a tid is what they usually
+-- say. Only a transaction that says anything else has rows of its own, with all that it says.
+CREATE TABLE {mining}.stored_descriptions (
+    dataset_id INTEGER, item_id INTEGER, tid INTEGER, label VARCHAR, path VARCHAR[]
+);
 CREATE TABLE {mining}.stored_lines (dataset_id INTEGER, item_id INTEGER, tid INTEGER, amount BIGINT);
 -- The lines that are returns. They are few, so the others carry no flag.
 CREATE TABLE {mining}.stored_returns (dataset_id INTEGER, item_id INTEGER, tid INTEGER);
 CREATE TABLE {mining}.rejects (
     dataset VARCHAR, dataset_version INTEGER, source VARCHAR, line BIGINT, column_name VARCHAR, value VARCHAR,
-    reason VARCHAR
+    reason VARCHAR, transaction VARCHAR, time TIMESTAMP, customer VARCHAR
+);
+CREATE TABLE {mining}.loads (
+    load_id INTEGER, dataset VARCHAR, version INTEGER, mode VARCHAR, loaded_at TIMESTAMP, source VARCHAR, since DATE,
+    added BIGINT, replaced BIGINT, removed BIGINT, rejected BIGINT, transactions BIGINT
 );
 
 CREATE TABLE {mining}.runs (
@@ -46,7 +53,8 @@ CREATE TABLE {mining}.runs (
     pair_twu_source VARCHAR, pair_join_rows BIGINT, sql_seconds DOUBLE, compile_seconds DOUBLE, search_seconds DOUBLE,
     write_seconds DOUBLE, nodes BIGINT, joins BIGINT, pruned_by_bound BIGINT, pruned_by_twu BIGINT,
     pruned_by_pairs BIGINT, rows_merged BIGINT, threads INTEGER, cluster JSON, peak_memory_bytes BIGINT,
-    software_version VARCHAR, dataset_id INTEGER, dataset_transactions BIGINT, workspace VARCHAR, details JSON
+    software_version VARCHAR, dataset_id INTEGER, dataset_transactions BIGINT, workspace VARCHAR, details JSON,
+    name VARCHAR, dataset_next_tid INTEGER
 );
 CREATE TABLE {mining}.stored_run_groups (
     run_id INTEGER, group_id INTEGER, dataset VARCHAR, unit DECIMAL(7, 6), group_key VARCHAR, group_values VARCHAR,

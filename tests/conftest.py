@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -8,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import skybasket
-from helpers import PAPER_LINES, ROOT, need, plain_duckdb, wait_until, write_csv
+from helpers import PAPER_LINES, ROOT, need, plain_duckdb, program, wait_until, write_csv
+from servers import new_database
 from skybasket.engine.native import dispatch
 
 os.environ.setdefault("SKYBASKET_CACHE_DIR", str(ROOT / ".pytest_cache" / "skybasket"))
@@ -17,6 +19,7 @@ os.environ |= {
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "SE_AVOID_STATS": "true",
     "SE_OFFLINE": "true",
+    "AWS_EC2_METADATA_DISABLED": "true",
 }
 for name in ("SKYBASKET_DB", "SKYBASKET_DEBUG", "SKYBASKET_LOCK_TIMEOUT", "FORCE_COLOR"):
     os.environ.pop(name, None)
@@ -118,3 +121,53 @@ def postgres():
             yield f"postgresql+psycopg://shop:{password}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
+
+
+@pytest.fixture(params=["sqlite", "psycopg", "psycopg2", "mariadb"])
+def url(request):
+    return new_database(request, request.param)
+
+
+@pytest.fixture(params=["psycopg", "psycopg2"])
+def postgres_url(request):
+    return new_database(request, request.param)
+
+
+@pytest.fixture
+def mariadb_url(request):
+    return new_database(request, "mariadb")
+
+
+@pytest.fixture(scope="session")
+def seaweed():
+    """AWS's variables for a real S3 server on loopback."""
+    weed, keys = program("weed"), {"accessKey": "shop-key-id", "secretKey": "s3cret/s3+key"}
+    with tempfile.TemporaryDirectory() as folder:
+        identity = {"name": "shop", "credentials": [keys], "actions": ["Admin", "Read", "List", "Write"]}
+        Path(folder, "s3.json").write_text(json.dumps({"identities": [identity]}))
+        ports = {
+            f"{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+        }
+        options = [f"-{name}={port}" for name, port in ports.items()]
+        options += ["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-dir=."]
+        options += [
+            "-master.telemetry=false",
+            "-master.volumeSizeLimitMB=16",
+            "-volume.max=30",
+            "-volume.minFreeSpace=0",
+        ]
+        with subprocess.Popen([weed, "server", *options], cwd=folder, stderr=subprocess.DEVNULL) as process:
+            try:
+                wait_until(lambda: is_listening(ports["s3.port"]))
+                yield {
+                    "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
+                    "AWS_ACCESS_KEY_ID": keys["accessKey"],
+                    "AWS_SECRET_ACCESS_KEY": keys["secretKey"],
+                }
+            finally:
+                process.kill()
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

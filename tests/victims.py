@@ -7,8 +7,13 @@ from contextlib import contextmanager
 
 import skybasket
 
-IMPORTED = [f"skybasket.{name}" for name in ("api.warehouse", "engine.merging", "loading.loader", "store.upgrade")]
+IMPORTED = [f"skybasket.{name}" for name in ("api.warehouse", "engine.merging", "loading.pipeline", "store.upgrade")]
 STARTS = {"load": "Reading", "mining": "Computing", "write-back": "Storing"}
+CHANGES = {
+    "sync": lambda warehouse: warehouse.load("changed.csv", "d", sync="20d", keep_days=25),
+    "delete": lambda warehouse: warehouse.delete("d", customer=["c1", "c2"], before="2025-03-10"),
+    "compact": lambda warehouse: warehouse.compact(),
+}
 
 
 def work(step, pipe):
@@ -19,6 +24,9 @@ def work(step, pipe):
         warehouse.load("large.csv", "paper", replace=True)
     elif step in STARTS:
         warehouse.mine("wide", min_utility=1)
+    elif step in CHANGES:
+        pipe.send("started")
+        CHANGES[step](warehouse)
     elif step == "publish":
         run = warehouse.run(2)
         pipe.send("started")

@@ -1,9 +1,5 @@
 -- Each item's categories by name, broadest first. What a catalog lists wins over the commonest path of its lines.
-WITH sold AS (
-    SELECT item_id, first(path ORDER BY uses DESC, path) AS path
-    FROM (SELECT item_id, path, sum(uses) AS uses FROM {mining}.stored_paths WHERE {own} GROUP BY item_id, path)
-    GROUP BY item_id
-),
+WITH sold AS ({load/commonest}),
 named AS (
     SELECT item_id, level, name, 0 AS choice
     FROM (FROM {mining}.stored_catalog WHERE {own} AND level > 0) AS listed

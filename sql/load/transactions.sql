@@ -1,5 +1,5 @@
 -- The found transactions with their tids. Those that the dataset `base` already has keep theirs. The `new` ones are
--- `written`, and so is any that an upsert replaces.
+-- `written`, and so is any that is replaced.
 WITH known AS (
     SELECT transaction, tid, group_values AS stored_group, time AS stored_time, customer AS stored_customer
     FROM {mining}.stored_transactions

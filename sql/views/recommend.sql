@@ -1,4 +1,4 @@
--- What to add to a basket of ids or labels, by the dataset's newest rules: the same as `skybasket recommend` gives.
+-- What to add to a basket of ids or labels, by the dataset's live or newest rules: the same as `skybasket recommend` gives.
 -- The arguments are read first and by themselves. Further in, a caller's column `item` would be taken for the macro's own.
 CREATE MACRO {mining}.recommend(dataset_name, basket_items, k, group_name := NULL) AS TABLE
 SELECT suggested.* EXCLUDE (basket)

@@ -73,10 +73,10 @@ def test_a_batch_keeps_the_categories_whether_or_not_it_merges_case(warehouse, m
     assert earned(warehouse, "aisle") == {"Drinks": 3}
 
 
-def test_a_category_keeps_its_id_through_appends(warehouse):
+def test_a_category_has_the_id_that_one_load_would_give_it(warehouse):
     warehouse.load(write_text("tid,sku,profit,aisle,shelf / 1,a,1,Home,Other"), levels=["aisle", "shelf"])
     warehouse.load(write_text("tid,sku,profit,aisle,shelf / 2,b,2,Food,Other"), append=True)
-    assert earned(warehouse, "shelf") == {"Other": 1, "Food > Other": 2}
+    assert earned(warehouse, "shelf") == {"Home > Other": 1, "Food > Other": 2}
 
 
 def test_levels_of_the_lines_and_of_a_catalog_together(warehouse, connection):

@@ -104,16 +104,6 @@ def parquet(path, **more):
     return path
 
 
-@pytest.mark.parametrize(("log", "kind"), [("_delta_log/0.json", "Delta"), ("metadata/v1.metadata.json", "Iceberg")])
-def test_a_table_with_a_log_is_never_summed_file_by_file(warehouse, log, kind):
-    files = [parquet("lake/orders/data/old.parquet"), parquet("lake/orders/data/new.parquet")]
-    Path("lake/orders", log).parent.mkdir()
-    Path("lake/orders", log).write_text("{}")
-    for source in ("lake/orders", "lake/orders/data", "lake", files):
-        with pytest.raises(InputError, match=f"orders is an? {kind} table"):
-            warehouse.load(source, "d")
-
-
 @pytest.mark.parametrize("name", ["file_index", "file_row_number", "filename"])
 def test_a_parquet_column_that_duckdb_has_too(warehouse, name):
     parquet("lake/shop=East/0.parquet", **{name: [7]})

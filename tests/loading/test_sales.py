@@ -134,8 +134,9 @@ def test_a_batch_follows_earlier_answers_and_asks_about_new_values(warehouse):
 
 def test_a_batch_tells_of_a_stored_order_that_is_now_cancelled(warehouse):
     warehouse.load(with_column("status", "paid", "paid"))
-    summary = warehouse.load(with_column("status", "paid", "cancelled"), upsert=True)
-    assert "still holds 1 transaction that this batch says were not sold, such as '1'" in str(summary)
+    summary = warehouse.load(with_column("status", "paid", "cancelled"), append=True)
+    assert "still holds 1 transaction that this batch leaves out, such as '1'" in str(summary)
+    assert warehouse.load("d.csv", upsert=True).transactions_removed == 1
 
 
 @pytest.mark.parametrize(

@@ -243,7 +243,7 @@ def test_counts_and_money_are_never_added_up(warehouse):
         warehouse.load([plain, priced], "both")
     for first, second in ((plain, priced), (priced, plain)):
         warehouse.load(first, "d", replace=True)
-        with pytest.raises(InputError, match="Nothing was appended"):
+        with pytest.raises(InputError, match="Nothing was changed"):
             warehouse.load(second, "d", append=True)
     with pytest.raises(InputError, match="holds money"):
         warehouse.load(plain, "d", refresh=True)

@@ -69,7 +69,7 @@ def test_appended_files_continue_the_numbering_once(warehouse):
 def test_appended_files_continue_after_a_gap(warehouse):
     load(warehouse, "1:1:1\n3:5:5\n1:7:7\n", where="item <> '3'")
     Path("more.txt").write_text("1:7:7\n")
-    assert warehouse.load("more.txt", "d", append=True).transactions == 3
+    assert warehouse.load("more.txt", "d", append=True, where="true").transactions == 3
 
 
 def test_datasets_export_and_load_again(warehouse):

@@ -4,8 +4,10 @@ import pytest
 import sqlalchemy as sa
 
 from skybasket.output.publishing.dialects import DIALECTS
-from skybasket.output.publishing.elsewhere import emptied, result_table
+from skybasket.output.publishing.elsewhere import storable
+from skybasket.output.publishing.server_table import emptied, result_table
 from skybasket.spec.columns import PATTERNS
+from skybasket.spec.published import shape_of_runs
 
 pytestmark = pytest.mark.quick
 
@@ -21,7 +23,7 @@ COLUMNS = {
 def compiled(name, statement):
     dialect = sa.make_url(f"{name}://").get_dialect()()
     return str(
-        statement(result_table(PATTERNS.columns, DIALECTS[name], "marts", "best", True)).compile(dialect=dialect)
+        statement(result_table(shape_of_runs(PATTERNS), DIALECTS[name], "marts", "best")).compile(dialect=dialect)
     )
 
 
@@ -35,8 +37,19 @@ def test_sql_server_locks_the_table_that_it_empties():
     assert compiled("mssql", emptied) == "DELETE FROM marts.best WITH (TABLOCKX)"
 
 
-@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("name", [name for name in DIALECTS if DIALECTS[name].undoes_rows is not None])
 def test_a_server_without_a_rollback_has_a_single_statement_for_each_step(name):
     dialect = DIALECTS[name]
     assert dialect.undoes_tables or (dialect.create and (dialect.swap or dialect.replace))
     assert dialect.undoes_rows or dialect.refill
+
+
+@pytest.mark.parametrize("name", ["mssql", "redshift", "snowflake"])
+def test_the_tables_key(name):
+    assert "PRIMARY KEY (run_id, pattern_id)" in compiled(name, sa.schema.CreateTable)
+
+
+def test_oracle_gets_no_number_below_its_range():
+    numbers = [1e-300, 1e-130, -0.5, float("inf"), None]
+    assert [storable(one, DIALECTS["oracle"].smallest) for one in numbers] == [0, 1e-130, -0.5, None, None]
+    assert storable(1e-300, DIALECTS["postgresql"].smallest) == 1e-300

@@ -76,4 +76,4 @@ def test_another_kind_of_result_is_published(members, on_disk):
     for _ in range(2):
         members.publish("there", "sqlite:///out.db")
     with closing(sqlite3.connect("out.db")) as other:
-        assert other.execute("SELECT * FROM there WHERE reach < 1").fetchall() == [(1, "b", 37, 0.5, '["4"]')]
+        assert other.execute("SELECT * FROM there WHERE reach < 1").fetchall() == [(1, "b", 37, 0.5, '["4"]', 2)]

@@ -18,12 +18,16 @@ from skybasket.spec.options import (
     AnswerOptions,
     BacktestOptions,
     BundleOptions,
+    ChangeOptions,
     ConnectOptions,
+    DeleteOptions,
     MineOptions,
+    PublishOptions,
     ReadOptions,
     RecommendOptions,
     SearchOptions,
     TableOptions,
+    TargetOptions,
 )
 
 pytestmark = pytest.mark.quick
@@ -66,11 +70,15 @@ def test_each_option_has_its_line_in_the_cli():
     taken = {"load": (TableOptions, ReadOptions, ConnectOptions), "mine": (MineOptions, ReadOptions, ConnectOptions)}
     taken["bundles"] = (BundleOptions, ReadOptions, ConnectOptions)
     taken |= {"backtest": (BacktestOptions, ReadOptions), "recommend": (RecommendOptions,)}
-    for command, models in taken.items():
-        assert {parameter.name for parameter in commands[command].params} > {n for m in models for n in m.names()}
-    assert {key.split()[-1] for key in FLAGS} == {
-        name for models in taken.values() for model in models for name in model.names()
+    taken["load"] += (ChangeOptions,)
+    taken |= {"delete": (DeleteOptions,), "publish": (PublishOptions,), "items": (TargetOptions,)}
+    for_programs = {"refresh", "keep_newer"}
+    names = {
+        command: {n for model in models for n in model.names()} - for_programs for command, models in taken.items()
     }
+    for command in taken:
+        assert {parameter.name for parameter in commands[command].params} > names[command]
+    assert {key.split()[-1] for key in FLAGS} == set().union(*names.values())
 
 
 def test_reuse_tells_apart_every_option_that_decides_the_answer(shop):

@@ -9,10 +9,11 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 import skybasket
 import victims
@@ -31,6 +32,7 @@ from helpers import (
     wait_until,
     write_csv,
 )
+from servers import execute
 
 DB = "warehouse.duckdb"
 
@@ -296,6 +298,78 @@ def test_kills_at_random_moments(on_disk, step):
         on_disk.prune(keep=9)
         assert (query(DB, "FROM mining.runs WHERE status = 'running'"), workspaces()) == ([], [])
     assert kills
+
+
+@pytest.mark.parametrize("step", victims.CHANGES)
+def test_a_change_that_is_killed_leaves_the_old_state_or_the_new(step):
+    def orders(path, numbers, price):
+        rows = [(n, i, price + n % 2, f"2025-03-{n % 28 + 1:02}", f"c{n % 7}") for n in numbers for i in range(20)]
+        return write_csv(path, rows, ("tid", "item", "utility", "day", "customer"))
+
+    def state():
+        tables = (
+            "SELECT count(*), sum(hash(line)) FROM mining.lines AS line",
+            "SELECT version, transactions, total_utility FROM mining.datasets",
+            "SELECT version, removed FROM mining.loads",
+            "FROM mining.patterns",
+            "FROM best",
+        )
+        with plain_duckdb(DB, read_only=True) as connection:
+            return [connection.sql(f"{sql} ORDER BY ALL").fetchall() for sql in tables]
+
+    warehouse, rng = skybasket.connect(DB), random.Random(step)
+    warehouse.mine(orders("d.csv", range(3000), 1), top_k=3, max_length=2).publish("best")
+    orders("changed.csv", range(200, 3200), 2)
+    shutil.copy(DB, "pristine")
+    old = state()
+    duration = victims.seconds_for(step)
+    new, kills = state(), 0
+    assert (new == old) == (step == "compact")
+    for share in range(15):
+        shutil.copy("pristine", DB)
+        kills += victims.kill(step, duration * (share + rng.random()) / 15)
+        assert state() in (old, new)
+        victims.CHANGES["delete"](warehouse)  # The next writer finds it sound, and clears up.
+        assert (workspaces(), Path(f"{DB}.wal").exists()) == ([], False)
+    assert kills
+
+
+def test_nothing_that_is_written_during_a_compaction_is_lost(on_disk):
+    compact = f"import skybasket\nfor _ in range(6): skybasket.connect('{DB}').compact()"
+    with subprocess.Popen([sys.executable, "-c", compact]) as one, start("compact") as other:
+        on_disk.sql("CREATE TABLE IF NOT EXISTS log (n INTEGER)")
+        written = 0
+        while one.poll() is None:
+            on_disk.sql(f"INSERT INTO log VALUES ({written})")
+            written += 1
+            time.sleep(0.02)
+    assert (one.returncode, other.returncode, query(DB, "SELECT count(*) FROM log")) == (0, 0, [(written,)])
+
+
+def test_exit_codes_say_whether_to_try_again(postgres_url):
+    execute(postgres_url, "CREATE TABLE t AS SELECT 1 AS tid, 1 AS item, 1 AS utility")
+    with closing(sqlite3.connect("shop.db")) as shop, sa.create_engine(postgres_url).begin() as server:
+        shop.executescript("CREATE TABLE t (tid, item, utility); BEGIN EXCLUSIVE")
+        server.exec_driver_sql("LOCK TABLE t")
+        for url in ("sqlite:///shop.db?timeout=0", f"{postgres_url}?options=-c lock_timeout=1"):
+            assert "lock" in cli("load", "--table", "t", "--url", url, code=1).stderr
+    cli(
+        "load",
+        "--query",
+        "SELECT tid, item, 1 / (utility - 1) AS utility FROM t",
+        "--name",
+        "d",
+        "--url",
+        postgres_url,
+        code=2,
+    )
+    cli("mine", write_csv("paper.csv", PAPER_LINES))
+    assert "schema" in cli("publish", "--table", "typo.best", "--url", postgres_url, code=2).stderr
+
+
+@pytest.mark.parametrize("command", ["runs", "datasets", "loads", "prune --keep 1"])
+def test_a_mistyped_database_is_not_taken_for_an_empty_one(command):
+    assert "no database typo.duckdb" in cli(*command.split(), "--db", "typo.duckdb", code=2).stderr
 
 
 def test_an_upgrade_that_is_killed_leaves_the_old_format_or_the_new():

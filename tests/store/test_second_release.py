@@ -22,10 +22,10 @@ def old(connection):
 
 
 def test_every_view_stays_as_it_was(old, connection):
+    columns = {view: connection.sql(f"FROM mining.{view}").columns for view in VIEWS}
+
     def rows(view):
-        return connection.sql(
-            f"SELECT COLUMNS(lambda name: name <> 'is_return') FROM mining.{view} ORDER BY ALL"
-        ).fetchall()
+        return connection.sql(f"SELECT COLUMNS({columns[view]}) FROM mining.{view} ORDER BY ALL").fetchall()
 
     before = [rows(view) for view in VIEWS]
     assert old.migrate() == ("0002", "0003")
@@ -39,7 +39,7 @@ def test_its_lines_are_all_sales_until_it_is_loaded_again(old):
 
 
 def test_what_it_remembered_still_guards_a_batch(old):
-    batch = write_text("order id,sku,qty,price,unit cost,store / 16,tea,1,4,1,East")
+    batch = write_text("order id,sku,qty,price,unit cost,store,date,customer / 16,tea,1,4,1,East,2025-03-01,Ann")
     with pytest.raises(InputError, match=r'cost="unit cost" +# as before'):
         old.load(batch, "shop", append=True, group="store")
     summary = old.load(batch, "shop", append=True, group="store", cost="unit cost")

@@ -5,7 +5,6 @@ import math
 import random
 import re
 import threading
-import uuid
 from decimal import Decimal as D
 from pathlib import Path
 
@@ -14,45 +13,12 @@ import pytest
 import sqlalchemy as sa
 
 from helpers import PAPER_LINES, ROOT, cli, offers, shop_lines, stored_lines, write_csv
+from servers import execute, new_database, tables
 from skybasket import InputError, SkybasketError
 from skybasket.example.groceries import write_example
 from skybasket.loading.sources import server_rows
 from skybasket.output.publishing import elsewhere
-from skybasket.output.publishing.elsewhere import _Publication
-
-
-def new_database(request, kind):
-    if kind == "sqlite":
-        return f"sqlite:///{Path('shop.db').resolve()}"
-    server, name = request.getfixturevalue("mariadb" if kind == "mariadb" else "postgres"), f"shop_{uuid.uuid4().hex}"
-    execute(server, f"CREATE DATABASE {name}")
-    return f"{server.rpartition('/')[0]}/{name}".replace("+psycopg", f"+{kind}")
-
-
-@pytest.fixture(params=["sqlite", "psycopg", "psycopg2", "mariadb"])
-def url(request):
-    return new_database(request, request.param)
-
-
-@pytest.fixture(params=["psycopg", "psycopg2"])
-def postgres_url(request):
-    return new_database(request, request.param)
-
-
-@pytest.fixture
-def mariadb_url(request):
-    return new_database(request, "mariadb")
-
-
-def execute(url, *statements):
-    with sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
-        for statement in statements:
-            result = connection.execute(sa.text(statement))
-        return [tuple(row) for row in result] if result.returns_rows else None
-
-
-def tables(url):
-    return sa.inspect(sa.create_engine(url, poolclass=sa.NullPool)).get_table_names()
+from skybasket.output.publishing.elsewhere import _Writer
 
 
 def test_tables_and_queries(warehouse, url):
@@ -263,13 +229,13 @@ def test_a_failed_publish_changes_nothing(on_disk, url, monkeypatch, existing, f
         on_disk.mine("paper", top_k=2).publish("best", url)
     elif existing == "theirs":
         execute(url, "CREATE TABLE best AS SELECT 1 AS run_id")
-    before, batches = existing != "nothing" and execute(url, "SELECT run_id FROM best"), _Publication._batches
+    before, batches = existing != "nothing" and execute(url, "SELECT run_id FROM best"), _Writer._batches
 
     def fail_halfway(*arguments):
         yield from batches(*arguments)
         raise failure
 
-    monkeypatch.setattr(_Publication, "_batches", fail_halfway)
+    monkeypatch.setattr(_Writer, "_batches", fail_halfway)
     with pytest.raises((SkybasketError, KeyboardInterrupt)):
         on_disk.mine("paper").publish("best", url, overwrite=True)
     assert tables(url) == ["best"] * bool(before)

@@ -137,7 +137,7 @@ def test_a_first_release_dataset_goes_on_without_times_until_it_is_given_them(fi
     ):
         with pytest.raises(InputError, match=fix):
             warehouse.mine("shop", **scope)
-    with pytest.raises(InputError, match="Nothing was appended"):
+    with pytest.raises(InputError, match="Nothing was changed"):
         warehouse.load(write_csv("bare.csv", [("T21", "a", "odd")], (*header[:2], "parity")), append=True, **options)
     assert {one.value for one in warehouse.track(1, by=group)} == {"odd", "even"}
     summary = warehouse.load(night, upsert=True, time="date", **options)

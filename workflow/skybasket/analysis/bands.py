@@ -39,7 +39,7 @@ def banded(session: Session, scope: Scope, with_customers: bool = False) -> Band
     starts = PLACES * np.concatenate(([0], np.cumsum(words)))
     tids = arrays.to_numpy(session.arrow(f"SELECT tid FROM {sizes} ORDER BY group_id, band")["tid"])
     own_starts = starts[:-1] - starts[np.searchsorted(groups, groups)]
-    places = np.zeros(dataset.transactions, np.int32)
+    places = np.zeros(dataset.next_tid, np.int32)
     places[tids] = np.arange(len(tids)) + np.repeat(own_starts - (np.cumsum(counts) - counts), counts)
 
     customers = np.full(starts[-1], -1, np.int32)

@@ -42,8 +42,8 @@ def break_down(session: Session, run: RunRow, itemsets: Sequence[Itemset]) -> Br
     period, names, table = transactions.by_period(session, dataset, whole.chosen, MOST_PERIODS)
     tids, groups, places = (arrays.to_numpy(table[name]) for name in ("tid", "group_id", "place"))
     place_of, group_of = (
-        np.zeros(dataset.transactions, np.intp),
-        np.full(dataset.transactions, -1 if seen.chosen else 0),
+        np.zeros(dataset.next_tid, np.intp),
+        np.full(dataset.next_tid, -1 if seen.chosen else 0),
     )
     place_of[tids] = places
     if seen.chosen:
@@ -76,7 +76,7 @@ def _over_all_time(session: Session, run: RunRow, seen: Scope) -> Scope:
     """With the transactions that were held out, and without periods as groups."""
     asked, columns = lines_asked(run), set(map(plain, seen.dataset.group_columns))
     by = tuple(name for name in asked.by if plain(name) in columns)
-    return Scope.asked(session, seen.dataset, replace(asked, by=by), run["dataset_transactions"])
+    return Scope.asked(session, seen.dataset, replace(asked, by=by), run)
 
 
 def _wider_groups(seen: Scope, whole: Scope) -> dict[str | None, int]:

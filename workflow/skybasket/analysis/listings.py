@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar, cast
+from typing import Self, TypeVar, cast
 
 from skybasket.analysis.tabular import SHOWN, Preview, Tabular
 from skybasket.spec.columns import Column, columns_of
+from skybasket.store.datasets import Dataset
 
 Row = TypeVar("Row")
 
@@ -14,9 +15,15 @@ Row = TypeVar("Row")
 class Listing(Tabular, list[Row]):
     """A list of records. `total` counts those past a limit too, and `notes` are for whoever reads them."""
 
+    dataset: Dataset | None = None  # As it was when the rows were worked out.
+
     def __init__(self, record: type[Row], rows: Iterable[Row], total: int, notes: Iterable[str] = ()) -> None:
         super().__init__(rows)
         self.record, self.total, self.notes = cast(type, record), total, list(notes)
+
+    def of(self, dataset: Dataset) -> Self:
+        self.dataset = dataset
+        return self
 
     @property
     def columns(self) -> Sequence[Column]:

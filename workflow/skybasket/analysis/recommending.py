@@ -1,4 +1,4 @@
-"""Suggests what to add to baskets, by a dataset's newest rules."""
+"""Suggests what to add to baskets, by a dataset's live or newest rules."""
 
 from __future__ import annotations
 
@@ -32,10 +32,8 @@ class Suggestions(Listing[Suggestion]):
 def recommend(
     session: Session, dataset: str, baskets: Sequence[Sequence[str]], options: RecommendOptions
 ) -> list[Suggestions]:
-    book, names = (
-        RuleBook(session, dataset, options.group, options.run),
-        list(dict.fromkeys(n for one in baskets for n in one)),
-    )
+    book = RuleBook(session, dataset, options.group, options.run)
+    names = list(dict.fromkeys(name for basket in baskets for name in basket))
     codes = book.codes(names)
     for name in (name for name in codes if len(codes[name]) > 1):
         levels.resolve_item(session, book.items, "code", name, "")  # It refuses a label that several ids share.

@@ -95,7 +95,7 @@ def _tally(
     """Supports and amounts, with a row for each itemset and a column for each of the groups' `places`."""
     assert scope.chosen
     chosen = session.arrow(f"SELECT tid, group_id FROM {scope.chosen.table}")
-    place_of = np.zeros(scope.dataset.transactions, np.intp)
+    place_of = np.zeros(scope.dataset.next_tid, np.intp)
     place_of[arrays.to_numpy(chosen["tid"])] = places[arrays.to_numpy(chosen["group_id"])]
     supports, amounts = np.zeros((2, len(itemsets), width), np.int64)
     for index, found, _ in occurrences(session, scope.ungrouped, itemsets):

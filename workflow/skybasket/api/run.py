@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
@@ -15,7 +13,7 @@ from skybasket.analysis.tabular import SHOWN, Answer, Preview
 from skybasket.common.keywords import as_keywords
 from skybasket.common.wording import counted
 from skybasket.spec.columns import BUNDLES, KINDS, RULES, Column
-from skybasket.spec.options import BundleOptions, PublishOptions, RuleOptions, Selection, TrackOptions
+from skybasket.spec.options import BundleOptions, PublishOptions, RuleOptions, Selection, TargetOptions, TrackOptions
 from skybasket.spec.values import file_path
 from skybasket.store import datasets, results, runs
 from skybasket.store.database import Database, reported
@@ -45,6 +43,15 @@ def written(session: Session, rows: Rows, output: str | os.PathLike[str] | None)
     return rows
 
 
+def published(database: Database, rows: Rows, target: TargetOptions) -> Rows:
+    """The same rows, after putting them in a table if one is named."""
+    if target.table:
+        from skybasket.output.publishing.publish import publish_listing
+
+        publish_listing(database, rows, target)
+    return rows
+
+
 class Run(Answer):
     """`metadata` is its row of `mining.runs`. Its patterns stay in the database until they are asked for."""
 
@@ -52,6 +59,7 @@ class Run(Answer):
         self._database, self.metadata, self.reused = database, metadata, reused
         self.run_id: int = metadata["run_id"]
         self.dataset: str = metadata["dataset"]
+        self.name: str | None = metadata["name"]
         self.status: str = metadata["status"]
         self.pattern_count: int | None = metadata["pattern_count"]
         self.kind = KINDS[metadata["mode"]]
@@ -88,8 +96,8 @@ class Run(Answer):
             return session.arrow(self._query(session))
 
     @contextmanager
-    def _session(self, write: bool = False) -> Iterator[Session]:
-        with self._database.write() if write else self._database.read() as session:
+    def _session(self) -> Iterator[Session]:
+        with self._database.read() as session:
             runs.require_succeeded(runs.require(session, self.run_id))  # It may have been pruned since.
             yield session
 
@@ -142,13 +150,15 @@ class Run(Answer):
     def track(self, *, output: str | os.PathLike[str] | None = None, **options: Any) -> Track:
         """Score the patterns in every month, or as `by` says. The `options` are those of `TrackOptions`.
 
-        `output` is a file to write the rows to as well.
+        `output` is a file to write the rows to as well, and `table` a table, with the other `TargetOptions`.
         """
         from skybasket.analysis.track import track
 
-        asked = TrackOptions.of(options)
+        asked, target = TrackOptions.of(options, TargetOptions), TargetOptions.of(options, TrackOptions)
         with self._session() as session:
-            return written(session, track(session, self.metadata, asked), output)
+            found = written(session, track(session, self.metadata, asked), output)
+            found.of(datasets.require(session, self.dataset))
+        return published(self._database, found, target)
 
     def to_relation(self) -> duckdb.DuckDBPyRelation:
         """A relation on the caller's connection. For a file, which must not stay locked, one over a copy."""
@@ -172,22 +182,16 @@ class Run(Answer):
             else:
                 export.write_table(session, query, draft, format)
 
-    def publish(self, table: str, url: str | None = None, overwrite: bool = False) -> None:
-        """Replace a table's rows by the patterns, in this database or at a SQLAlchemy URL."""
-        options = PublishOptions(table, url, overwrite)
-        if options.url is None:
-            from skybasket.output.publishing.here import publish_here
+    def publish(self, table: str, url: str | None = None, overwrite: bool = False, **options: Any) -> bool:
+        """Replace a table's rows by the patterns, in this database or at a SQLAlchemy URL.
 
-            with self._session(write=True) as session:
-                publish_here(session, self._query(session), self.kind, options)
-            return
-        from skybasket.output.publishing.elsewhere import publish_elsewhere
-        from skybasket.store.servers import Server
+        The `options` are those of `PublishOptions`. Returns False if the table had these rows already, with `history`,
+        or those of a newer version of the dataset, with `keep_newer`.
+        """
+        from skybasket.output.publishing.publish import publish_run
 
-        server = Server(options.url, must_exist=False)
-        with reported(), tempfile.TemporaryDirectory(prefix="skybasket-") as folder:
-            self.export(rows := Path(folder, "rows.parquet"))
-            publish_elsewhere(server, rows, self.kind, options)
+        asked = PublishOptions.of(options | {"table": table, "url": url, "overwrite": overwrite})
+        return publish_run(self._database, self.metadata, asked)
 
     def report(self, path: str | os.PathLike[str], limit: int | None = None) -> None:
         """Write one HTML file that works offline. It holds about `limit` rows, with 0 all, and by default many."""

@@ -7,20 +7,23 @@ import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
-from skybasket.api.run import Run, written
+from skybasket.api.run import Run, published, written
 from skybasket.common.background import meanwhile
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress, silent
 from skybasket.common.wording import flag
 from skybasket.mining import kinds
+from skybasket.spec import values
 from skybasket.spec.options import (
     BacktestOptions,
     BundleOptions,
+    ChangeOptions,
     ConnectOptions,
+    DeleteOptions,
     ItemsOptions,
     MineOptions,
     PruneOptions,
@@ -31,10 +34,11 @@ from skybasket.spec.options import (
     ScopeOptions,
     Selection,
     TableOptions,
+    TargetOptions,
 )
 from skybasket.spec.values import baskets, file_path, ids, switch, text, texts
-from skybasket.store import datasets, runs, schema
-from skybasket.store.database import Database
+from skybasket.store import datasets, loads, runs, schema
+from skybasket.store.database import Database, reported
 from skybasket.store.scope import Scope
 
 if TYPE_CHECKING:
@@ -44,6 +48,8 @@ if TYPE_CHECKING:
     from skybasket.analysis.track import Track
     from skybasket.loading.summary import LoadSummary
     from skybasket.spec.figures import ItemFigures, RankingScore
+    from skybasket.store.compaction import Compaction
+    from skybasket.store.deletion import Deletion
 
 log = logging.getLogger(__name__)
 
@@ -75,57 +81,95 @@ class Warehouse:
         search that lasts."""
         return self._database.lingering()
 
-    def load(
-        self, source: Any = None, name: str | None = None, *, replace: bool = False, append: bool = False,
-        upsert: bool = False, refresh: bool = False, **options: Any,
-    ) -> LoadSummary:  # fmt: skip
-        """Store order lines as a dataset. The `options` are those of `TableOptions` and `ReadOptions`.
+    def load(self, source: Any = None, name: str | None = None, **options: Any) -> LoadSummary:
+        """Store order lines as a dataset. The `options` are those of `TableOptions`, `ChangeOptions` and `ReadOptions`.
 
-        `source` is a path, several paths, a pandas or Polars frame, an Arrow table, a DuckDB relation, or a list of
-        baskets. Or give `table` or `query`, with `url` if they are in another database. `upsert` appends, and replaces
-        the transactions that have changed. `refresh` replaces the dataset only if the data has changed, so that its
-        version stays and runs can be reused.
+        `source` is a path, several paths, a pandas or Polars frame, an Arrow table or dataset, a DuckDB relation, or a
+        list of baskets. Or give `table` or `query`, with `url` if they are in another database.
+
+        For a dataset that exists, give one of these. `append` adds the transactions that it lacks. `upsert` also
+        replaces those that have changed. `sync="3d"` makes its last days equal to the source's. `replace` starts
+        again, and `refresh` does so only if the data has changed, so that its version stays and runs can be reused.
         """
         from skybasket.loading.pipeline import load
-        from skybasket.loading.request import Mode, request_for
+        from skybasket.loading.request import request_for
         from skybasket.loading.sources.origin import Origin
 
-        reading = ReadOptions.of(options, TableOptions)
-        origin = Origin(source, TableOptions.of(options, ReadOptions))
-        switches = {"replace": replace, "append": append, "upsert": upsert, "refresh": refresh}
-        modes = [mode for mode, given in switches.items() if switch(given, mode)]
-        if len(modes) > 1:
-            raise InputError(f"{' and '.join(map(flag, modes))} contradict each other. Give only one of them.")
-        mode = cast(Mode, modes[0] if modes else "create")
-        return load(self._database, request_for(origin, name, reading, mode, self.progress))
+        reading = ReadOptions.of(options, TableOptions, ChangeOptions)
+        origin = Origin(source, TableOptions.of(options, ReadOptions, ChangeOptions))
+        changing = ChangeOptions.of(options, ReadOptions, TableOptions)
+        return load(self._database, request_for(origin, name, reading, changing, self.progress))
 
-    def mine(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
+    def delete(self, dataset: str, **options: Any) -> Deletion:
+        """Remove transactions: by `transaction` id, by `customer`, from `before` a day, or all but `keep_days`.
+
+        Their rejected rows go too. Finished runs stay as they are. Their bytes stay in the file until `compact`.
+        """
+        from skybasket.store.deletion import delete
+
+        asked = DeleteOptions.of(options)
+        with self._database.write(create=False) as session, session.transaction():
+            return delete(session, datasets.require(session, dataset), asked)
+
+    def compact(self) -> Compaction:
+        """Rewrite the file with all that it holds, so that what was deleted is no longer in its bytes."""
+        from skybasket.store.compaction import compact
+
+        with reported():
+            return compact(self._database)
+
+    def mine(
+        self,
+        dataset: Orders,
+        *,
+        name: str | None = None,
+        run_name: str | None = None,
+        reuse: bool = False,
+        **options: Any,
+    ) -> Run:
         """Mine a dataset. Files or a data frame are loaded first, as `name`, if they are new or have changed.
 
         The `options` are those of `MineOptions` and, for those, of `ReadOptions`. With no mode, this finds the top 20.
-        With `reuse`, a finished run of the same data and parameters is returned instead of making a new one.
+        `run_name` then stands for the run wherever its id would. With `reuse`, a finished run of the same data and
+        parameters is returned instead of making a new one.
         """
         mining, reading = MineOptions.of(options, ReadOptions), ReadOptions.of(options, MineOptions)
-        return self._run("mine", dataset, name, reading, mining, reuse)
+        return self._run("mine", dataset, name, reading, mining, run_name, reuse)
 
-    def bundles(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
+    def bundles(
+        self,
+        dataset: Orders,
+        *,
+        name: str | None = None,
+        run_name: str | None = None,
+        reuse: bool = False,
+        **options: Any,
+    ) -> Run:
         """Find distinct bundles that sell together more than baskets of their size explain, those worth most first.
 
-        The `options` are those of `BundleOptions`. Files, frames, `name` and `reuse` are as in `mine`.
+        The `options` are those of `BundleOptions`. Files, frames, `name`, `run_name` and `reuse` are as in `mine`.
         """
         bundling, reading = BundleOptions.of(options, ReadOptions), ReadOptions.of(options, BundleOptions)
-        return self._run("bundles", dataset, name, reading, bundling, reuse)
+        return self._run("bundles", dataset, name, reading, bundling, run_name, reuse)
 
-    def rules(self, dataset: Orders, *, name: str | None = None, reuse: bool = False, **options: Any) -> Run:
-        """Find what to suggest to a basket that has some items. The dataset's newest rules serve `recommend`.
+    def rules(
+        self,
+        dataset: Orders,
+        *,
+        name: str | None = None,
+        run_name: str | None = None,
+        reuse: bool = False,
+        **options: Any,
+    ) -> Run:
+        """Find what to suggest to a basket that has some items. With `run_name="live"`, they serve `recommend`.
 
-        The `options` are those of `RuleOptions`. Files, frames, `name` and `reuse` are as in `mine`.
+        The `options` are those of `RuleOptions`. Files, frames, `name`, `run_name` and `reuse` are as in `mine`.
         """
         ruling, reading = RuleOptions.of(options, ReadOptions), ReadOptions.of(options, RuleOptions)
-        return self._run("rules", dataset, name, reading, ruling, reuse)
+        return self._run("rules", dataset, name, reading, ruling, run_name, reuse)
 
     def recommend(self, dataset: str, items: Any = (), *, output: Named | None = None, **options: Any) -> Any:
-        """What to add to a basket of ids or labels, by the dataset's newest rules: a list of suggestions.
+        """What to add to a basket of ids or labels, by the dataset's live or newest rules: a list of suggestions.
 
         For a list of baskets, a list of such lists. The `options` are those of `RecommendOptions`. `output` is a file
         to write one basket's suggestions to as well.
@@ -146,24 +190,36 @@ class Warehouse:
         """Learn rules from the earlier transactions, and score their suggestions on the later ones beside baselines.
 
         The `options` are those of `BacktestOptions`. It stores no run. Its `notes` say how to read the figures.
+        `output` and `table` are as in `items`.
         """
         from skybasket.mining.backtesting import backtest
 
-        asked, reading = BacktestOptions.of(options, ReadOptions), ReadOptions.of(options, BacktestOptions)
+        models = BacktestOptions, ReadOptions, TargetOptions
+        asked, reading = BacktestOptions.of(options, *models), ReadOptions.of(options, *models)
+        target = TargetOptions.of(options, *models)
         meanwhile(partial(self._prepare, asked))
         found = backtest(self._database, self._loaded(dataset, name, reading, "backtest"), asked, self.progress)
         with self._database.read() as session:
-            return written(session, found, output)
+            written(session, found, output)
+        return published(self._database, found, target)
 
     def _run(
-        self, command: str, dataset: Orders, name: str | None, reading: ReadOptions, options: RunOptions, reuse: bool
+        self,
+        command: str,
+        dataset: Orders,
+        name: str | None,
+        reading: ReadOptions,
+        options: RunOptions,
+        run_name: str | None,
+        reuse: bool,
     ) -> Run:
+        run_name = None if run_name is None else values.run_name(run_name, "run_name")
         if not switch(reuse, "reuse"):  # An earlier run may make the search needless.
             meanwhile(partial(self._prepare, options))
         loaded = self._loaded(dataset, name, reading, command)
         from skybasket.mining import runner
 
-        return Run(self._database, *runner.run(self._database, loaded, options, self.progress, reuse))
+        return Run(self._database, *runner.run(self._database, loaded, options, self.progress, reuse, run_name))
 
     def _prepare(self, options: RunOptions) -> None:
         """Load a search while DuckDB works. Any sooner, its imports would only take turns with those of the load."""
@@ -186,7 +242,7 @@ class Warehouse:
             from skybasket.loading.request import request_for
             from skybasket.loading.sources.origin import Origin
 
-            summary = load(self._database, request_for(Origin(dataset), name, reading, "follow", self.progress))
+            summary = load(self._database, request_for(Origin(dataset), name, reading, None, self.progress))
             if summary.changed:
                 log.info("%s", summary)
             return summary.dataset
@@ -202,6 +258,8 @@ class Warehouse:
     def _is_file(self, name: str, has_options: bool) -> bool:
         """Text names a file if one exists. If a dataset has that very name too, it means the dataset, unless
         that came from this file and loading it again would lose no option."""
+        if name.startswith("s3://"):
+            return True
         if not os.path.exists(os.path.expanduser(name)):
             return False
         if not self._database.exists():
@@ -210,12 +268,19 @@ class Warehouse:
             found = datasets.find(session, name)
         if found is None:
             return True
-        is_its_file = found.source == os.path.realpath(name) and not found.provenance.has_batches
+        is_unchanged = not (found.provenance.has_batches or found.provenance.is_edited)
+        is_its_file = found.source == os.path.realpath(name) and is_unchanged
         return is_its_file and (has_options or found.provenance.options == {})
 
     def datasets(self) -> list[dict[str, Any]]:
         with self._database.read() as session:
             return session.records(f"FROM {session.mining}.datasets ORDER BY dataset")
+
+    def loads(self, dataset: str | None = None, limit: int | None = None) -> list[dict[str, Any]]:
+        """The rows of `mining.loads`, newest first: one for each load and deletion."""
+        name, limit = None if dataset is None else text(dataset, "dataset"), Selection(limit).limit
+        with self._database.read() as session:
+            return loads.select(session, name, limit)
 
     def runs(self, dataset: str | None = None, limit: int | None = None) -> list[Run]:
         """Runs, newest first."""
@@ -225,7 +290,7 @@ class Warehouse:
         return [Run(self._database, run) for run in found]
 
     def run(self, which: int | str | None = None, *, but_rules: bool = False) -> Run:
-        """A run by its id, or the newest succeeded run of a dataset or of all; `but_rules` passes over rules."""
+        """A run by its id or name, or the newest succeeded one of a dataset or of all. `but_rules` skips rules."""
         with self._database.read() as session:
             return Run(self._database, runs.require(session, which, but_rules))
 
@@ -255,14 +320,15 @@ class Warehouse:
     def items(self, dataset: str, *, output: Named | None = None, **options: Any) -> Listing[ItemFigures]:
         """What each item earns, and what the rest of its transactions earn. The `options` are those of `ItemsOptions`.
 
-        `output` is a file to write the rows to as well.
+        `output` is a file to write the rows to as well, and `table` a table, with the other `TargetOptions`.
         """
         from skybasket.analysis.item_figures import item_figures
 
-        asked = ItemsOptions.of(options)
+        asked, target = ItemsOptions.of(options, TargetOptions), TargetOptions.of(options, ItemsOptions)
         with self._database.read() as session:
-            found = item_figures(session, Scope.asked(session, datasets.require(session, dataset), asked), asked)
-            return written(session, found, output)
+            scope = Scope.asked(session, datasets.require(session, dataset), asked)
+            found = written(session, item_figures(session, scope, asked).of(scope.dataset), output)
+        return published(self._database, found, target)
 
     def track(self, run: Run | int | str | None = None, **options: Any) -> Track:
         """`Run.track`, for a run's id, or the newest run of a dataset or of all."""
@@ -317,16 +383,22 @@ class Warehouse:
             found = runs.select(session, "dataset = $name AND status <> 'running'", name=name) if with_runs else []
             if not found or datasets.find(session, name):
                 datasets.remove(session, datasets.require(session, name))
+                loads.forget(session, name)
             return runs.remove(session, found)
 
-    def drop_runs(self, run_ids: Sequence[Run | int]) -> list[int]:
+    def drop_runs(self, run_ids: Sequence[Run | int | str]) -> list[int]:
         named = list(map(self._id, ids(run_ids, "run_ids")))
         with self._database.write(create=False) as session, session.transaction():
-            return runs.remove(session, [runs.require(session, run_id) for run_id in named])
+            found = [runs.require(session, which) for which in named]
+            for which, run in zip(named, found, strict=True):
+                if isinstance(which, str) and which not in (str(run["run_id"]), run["name"]):
+                    raise InputError(f"{which!r} is a dataset, not a run. Name the run to drop by its id or name.")
+            return runs.remove(session, found)
 
-    def prune(self, *, spare: Sequence[Run | int] = (), **options: Any) -> list[int]:
+    def prune(self, *, spare: Sequence[Run | int | str] = (), **options: Any) -> list[int]:
         """Remove the finished runs that are not among their dataset's `keep` newest succeeded ones or later, and that
-        are `older_than_days`. A dataset's newest succeeded run always stays, as do those to `spare`."""
+        are `older_than_days`. A dataset's newest succeeded run always stays, as do the newest with each name, and
+        those to `spare`."""
         pruning, spare = PruneOptions.of(options), list(map(self._id, ids(spare, "spare")))
         with self._database.write(create=False) as session, session.transaction():
             old = runs.outdated(session, pruning.keep or 1, pruning.older_than_days or 0, pruning.dataset)

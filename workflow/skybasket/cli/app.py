@@ -18,7 +18,7 @@ PANELS = {
     "Ask more": ["mine", "rules", "recommend", "explain", "items"],
     "Look at runs": ["show", "track", "diff", "backtest", "sql"],
     "Pipelines": ["load", "run", "export", "publish", "compile"],
-    "Manage the database": ["datasets", "runs", "drop", "prune", "migrate"],
+    "Manage the database": ["datasets", "runs", "loads", "delete", "drop", "prune", "compact", "migrate"],
 }
 
 

@@ -29,7 +29,8 @@ def options_text(run: Run) -> str:
 
 def describe(run: Run) -> str:
     asked = f" ({text})" if (text := options_text(run)) else ""
-    return f"Run {run.run_id} of {run.dataset}{asked}: {counted(run.pattern_count, run.kind.noun)}."
+    named = f', named "{run.name}",' if run.name else ""
+    return f"Run {run.run_id}{named} of {run.dataset}{asked}: {counted(run.pattern_count, run.kind.noun)}."
 
 
 def print_records(

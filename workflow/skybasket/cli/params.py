@@ -15,9 +15,10 @@ import typer
 
 from skybasket.cli import terminal
 from skybasket.cli.flags import FIRST, FLAGS
+from skybasket.common.errors import InputError
 from skybasket.common.wording import flag
 from skybasket.spec.model import Options
-from skybasket.spec.options import ConnectOptions, ScopeOptions
+from skybasket.spec.options import ConnectOptions, ScopeOptions, TargetOptions
 from skybasket.spec.values import Amount
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ DbWithMemory = Annotated[Given, AllOf(ConnectOptions)]
 Json = Annotated[bool, option("Print the result as JSON.", None, None, "--json")]
 Limit = Annotated[int, option("Show this many, or with 0 all.", "N", min=0)]
 Within = Annotated[Given, AllOf(ScopeOptions)]
+Target = Annotated[Given, AllOf(TargetOptions, but=("keep_newer",), wording="target")]
 Output = Annotated[
     Path | None, option("Write the rows to this csv, xlsx, json or parquet file.", "FILE", None, "--output", "-o")
 ]
@@ -52,9 +54,12 @@ DatasetOrFiles = Annotated[
     list[str], typer.Argument(metavar="DATASET|FILE...", help="A dataset, or files to load first as one.")
 ]
 DatasetName = Annotated[str | None, option("The name of the files' dataset.", "DATASET", "Reading")]
+RunName = Annotated[str | None, option("A name for the run, which then stands for its id.", "NAME", None, "--as")]
 WhichRun = Annotated[
     str | None,
-    typer.Argument(metavar="[RUN]", help="A run's id, or a dataset for its newest run. By default, the newest of all."),
+    typer.Argument(
+        metavar="[RUN]", help="A run's id or name, or a dataset for its newest run. By default, the newest."
+    ),
 ]
 
 
@@ -98,8 +103,14 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def opened(connection: Given) -> Iterator[Warehouse]:
-    """The API, with a progress bar that is gone again before anything is printed."""
+def opened(connection: Given, must_exist: bool = False) -> Iterator[Warehouse]:
+    """The API, with a progress bar that is gone again before anything is printed.
+
+    A command that would find nothing amiss in an empty database says that one which was named `must_exist`.
+    """
+    path = connection["db"]
+    if must_exist and path not in (ConnectOptions.db, ":memory:") and not Path(path).expanduser().exists():
+        raise InputError(f"There is no database {path}. Check --db.")
     with terminal.progress_bar() as progress:
         from skybasket.api.warehouse import Warehouse
 

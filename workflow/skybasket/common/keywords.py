@@ -9,15 +9,15 @@ import shlex
 from skybasket.common.wording import commented
 
 SWITCHES = (
-    "append", "closed", "count", "maximal", "merge_case", "overwrite", "per_group", "replace", "skip_bad_rows",
-    "skyline", "upsert",
+    "allow_empty", "append", "closed", "count", "force", "history", "maximal", "merge_case", "overwrite", "per_group",
+    "replace", "skip_bad_rows", "skyline", "upsert",
 )  # fmt: skip
-RENAMED = {"db": "database", "older_than": "older_than_days"}
-NUMERIC = r"min_.*|max_.*|top_k|keep|limit|time_limit"
+RENAMED = {"as": "run_name", "db": "database", "older_than": "older_than_days"}
+NUMERIC = r"min_.*|max_.*|top_k|keep|keep_days|limit|time_limit"
 PLACEHOLDERS = ("COLUMN", "FILE", "FORMAT", "NAME", "A,B,C")
 
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|'[^'\n]*'|"(?:[^"\\\n]|\\.)*")"""
-_CHOICES = "auto|baskets|comma|lines|loss|matrix|mixed|month|point|quarter|space|week|year"
+_CHOICES = "all|auto|baskets|comma|lines|loss|matrix|mixed|month|point|quarter|space|week|year"
 _WORD = rf"(?!--)(?:{_QUOTED}|[^\s'\"])+"  # As a shell reads it.
 # In a sentence, a word in small letters after an option is its value only if it is a choice or ends the clause.
 _VALUE = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import re
 from collections.abc import Sequence
 from importlib import resources
@@ -68,6 +69,14 @@ def joined_key(parts: Sequence[str]) -> str:
         for part in parts
     )
     return " || ' / ' || ".join(quoted) if len(parts) > 1 else parts[0]
+
+
+def key_parts(key: str, count: int) -> tuple[str, ...]:
+    """The texts that `joined_key` has made one."""
+    if count == 1:
+        return (key,)
+    parts = re.findall(r'(?s)("(?:[^"\\]|\\.)*"|.+?)(?: / |\Z)', key)
+    return tuple(json.loads(part) if part.startswith('"') else part for part in parts)
 
 
 def escaped(text: str) -> str:

@@ -65,3 +65,9 @@ def commented(lines: Mapping[str, str]) -> str:
     """Options to paste, a set to a line, with their comments below one another unless a set is very long."""
     width = min(max(map(len, lines)), 72)
     return "\n".join(f"  {options:{width}}  # {comment}" for options, comment in lines.items())
+
+
+def listed(texts: Sequence[str], most: int = 5) -> str:
+    """The first few of a user's texts, in quotes."""
+    shown = ", ".join(map(repr, texts[:most]))
+    return f"{shown} and {len(texts) - most:,} more" if len(texts) > most else shown

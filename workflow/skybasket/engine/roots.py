@@ -45,6 +45,8 @@ def _write_lists(trunk: Nodes, owned: range, fewest: int, most: int) -> None:
 
 def packed(lines: Lines) -> Lines:
     """A group's or a cut's tids are a few of the dataset's, and each tid up to the largest takes a row."""
+    if len(lines.tids) and (first := lines.tids.min()) > lines.tids.max() // 8:  # The oldest have been deleted.
+        lines = lines._replace(tids=lines.tids - first)
     if lines.tids.max(initial=-1) < 2 * len(lines.tids):
         return lines
     return lines._replace(tids=np.unique(lines.tids, return_inverse=True)[1].astype(np.int32))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from skybasket.common.errors import InputError
+from skybasket.jobs.variables import Variables
 from skybasket.loading.columns.order_lines import line_chooser
 from skybasket.loading.sources.origin import Origin
 from skybasket.output.export import table_format
@@ -19,7 +20,9 @@ from skybasket.spec.model import Options, model, option
 from skybasket.spec.options import (
     BacktestOptions,
     BundleOptions,
+    ChangeOptions,
     ConnectOptions,
+    DeleteOptions,
     ItemsOptions,
     MineOptions,
     PublishOptions,
@@ -27,9 +30,10 @@ from skybasket.spec.options import (
     RecommendOptions,
     RuleOptions,
     TableOptions,
+    TargetOptions,
     TrackOptions,
 )
-from skybasket.spec.values import anything, switch, text, texts, whole_number
+from skybasket.spec.values import anything, run_name, switch, text, texts, whole_number
 
 Section = dict[str, Any]  # As it was written, so that it can be passed on to the API.
 
@@ -39,33 +43,42 @@ class _TopLevel(ConnectOptions):
     db: str | None = option(text)
     dataset: str | None = option(text)
     keep_runs: int | None = option(whole_number(spelled=str))
+    keep_days: int | None = option(whole_number(spelled=str))
+    compact: bool = option(switch, False)
     load: Any = option(anything)
+    delete: Any = option(anything)
     mine: Any = option(anything)
     bundles: Any = option(anything)
     rules: Any = option(anything)
     items: Any = option(anything)
     recommend: Any = option(anything)
     backtest: Any = option(anything)
+    sql: Any = option(anything)
 
     def check(self) -> None:
         if not self.dataset:
             raise InputError('Name the dataset, as in dataset = "orders".')
         if "://" in (self.db or ""):
             raise InputError("db is the path of a DuckDB file. A server's URL goes in [load] or publish, as url.")
-        if self.load is None and not any(getattr(self, name) for name in (*RUNS, *LISTINGS)):
+        steps = ("delete", "keep_days", "compact", *REPEATED)
+        if self.load is None and not any(getattr(self, name) for name in steps):
             raise InputError("There is nothing to do. Add a [load], a [[bundles]] or a [[mine]] section.")
 
 
 @model
-class _LoadSection(ReadOptions, TableOptions):
+class _ReadSection(ReadOptions):
+    """A job file cannot hold a data frame."""
+
+    profits: str | None = option(text)
+    catalog: str | None = option(text)
+
+
+@model
+class _LoadSection(ChangeOptions, _ReadSection, TableOptions):
     file: tuple[str, ...] = option(texts, ())
-    append: bool = option(switch, False)
-    upsert: bool = option(switch, False)
 
     def check(self) -> None:
         super().check()
-        if self.append and self.upsert:
-            raise InputError("append and upsert contradict each other. Give only one of them.")
         line_chooser(self)
         Origin(self.file, self)
 
@@ -74,7 +87,7 @@ class _LoadSection(ReadOptions, TableOptions):
 class _RunSection(Options):
     """What becomes of a run."""
 
-    name: str | None = option(text)
+    name: str | None = option(run_name)
     report: str | None = option(text)
     publish: Any = option(anything)
 
@@ -86,7 +99,7 @@ class _TrackedSection(_RunSection):
 
 @model
 class _MineSection(MineOptions, _TrackedSection):
-    pass
+    scheduler: str | None = option(text)
 
 
 @model
@@ -105,12 +118,17 @@ class _Written(Options):
 
 
 @model
-class _TrackSection(TrackOptions, _Written):
+class _Published(TargetOptions, _Written):
     pass
 
 
 @model
-class _ItemsSection(ItemsOptions, _Written):
+class _TrackSection(TrackOptions, _Published):
+    pass
+
+
+@model
+class _ItemsSection(ItemsOptions, _Published):
     pass
 
 
@@ -120,8 +138,17 @@ class _RecommendSection(RecommendOptions, _Written):
 
 
 @model
-class _BacktestSection(BacktestOptions, _Written):
+class _BacktestSection(BacktestOptions, _Published):
     pass
+
+
+@model
+class _SqlSection(Options):
+    query: str | None = option(text)
+
+    def check(self) -> None:
+        if not self.query:
+            raise InputError('Give the SQL to run, as in query = "FROM mining.loads".')
 
 
 # Sections by the method of `Warehouse` that they call, in the order in which they run.
@@ -129,6 +156,7 @@ RUNS: dict[str, type[Options]] = {"mine": _MineSection, "bundles": _BundlesSecti
 LISTINGS: dict[str, type[Options]] = {
     "items": _ItemsSection, "recommend": _RecommendSection, "backtest": _BacktestSection,
 }  # fmt: skip
+REPEATED = (*RUNS, *LISTINGS, "sql")
 
 
 @dataclass
@@ -150,13 +178,13 @@ class Job:
         return self.folder / os.path.expanduser(text)
 
     def located(self, options: Mapping[str, Any]) -> Section:
-        """The options, with their relative paths made absolute, also that of a SQLite file in a `url`."""
+        """The options, with their relative paths made absolute, also that of a SQLite or DuckDB file in a `url`."""
         options = dict(options)
         for name in (name for name in ("profits", "catalog", "taxonomy", "output") if name in options):
             may_be_table = name in ("profits", "catalog")
-            if isinstance(options[name], str) and (not may_be_table or self.path(options[name]).exists()):
+            if isinstance(options[name], str) and (not may_be_table or os.path.exists(self.path(options[name]))):
                 options[name] = self.path(options[name])
-        if found := re.fullmatch(r"(sqlite(?:\+\w+)?:///)(?!file:)(.+)", options.get("url") or ""):
+        if found := re.fullmatch(r"((?:sqlite|duckdb)(?:\+\w+)?:///)(?!file:)(.+)", options.get("url") or ""):
             options["url"] = f"{found[1]}{self.path(found[2])}"
         return options
 
@@ -173,28 +201,12 @@ def read_job(path: str | os.PathLike[str]) -> Job:
         raise InputError(f"Cannot read the job file {path}: {error.strerror}.") from None
     except ValueError as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
-    problems: list[str] = []
-    secrets: list[str] = []
-
-    def variable(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            problems.append(f"The environment variable {match[1]} is not set.")
-        elif os.environ[match[1]] and re.search("PASS|PWD|SECRET|TOKEN|KEY", match[1].upper()):
-            secrets.append(os.environ[match[1]])
-        return os.environ.get(match[1], "")
-
-    def expanded(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key.replace("-", "_"): expanded(member) for key, member in value.items()}
-        if isinstance(value, list):
-            return [expanded(member) for member in value]
-        return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) else value
-
-    job = Job(Path(path).resolve().parent, expanded(document), secrets)
-    for name in (*RUNS, *LISTINGS):
+    variables = Variables()
+    job = Job(Path(path).resolve().parent, variables.filled(document), variables.secrets)
+    for name in REPEATED:
         if not isinstance(job.settings.setdefault(name, []), list):
             job.settings[name] = [job.settings[name]]
-    problems += _problems(job)
+    problems = [f"The environment variable {name} is not set." for name in variables.missing] + _problems(job)
     if problems:
         raise InputError(
             job.masked(f"{path} was not run:\n" + "\n".join(f"  {problem}" for problem in dict.fromkeys(problems)))
@@ -221,15 +233,18 @@ def _problems(job: Job) -> list[str]:
             raise InputError(f"The folder for the report {mining.report} does not exist.")
 
     def check_output(section: _Written) -> None:
-        if not section.output and isinstance(section, _RecommendSection | _BacktestSection):
-            return  # Their few rows are printed.
+        is_printed = isinstance(section, _RecommendSection | _BacktestSection)  # They have few rows.
+        if not section.output and (is_printed or (isinstance(section, _Published) and section.table)):
+            return
         if not section.output or not job.path(section.output).parent.is_dir():
-            raise InputError('Name a file in a folder that exists, as in output = "figures.csv".')
+            raise InputError('Name a file in a folder that exists, as in output = "figures.csv", or a table.')
         table_format(Path(section.output))
 
     check("top level", job.settings, _TopLevel)
     if "load" in job.settings:
         check("[load]", job.settings["load"], _LoadSection)
+    if "delete" in job.settings:
+        check("[delete]", job.settings["delete"], DeleteOptions)
     for command, kind in RUNS.items():
         for number, mining in enumerate(job.settings[command], 1):
             place = f"[[{command}]] {number}"
@@ -243,4 +258,6 @@ def _problems(job: Job) -> list[str]:
     for command, kind in LISTINGS.items():
         for number, listing in enumerate(job.settings[command], 1):
             check(f"[[{command}]] {number}", listing, kind, check_output)
+    for number, section in enumerate(job.settings["sql"], 1):
+        check(f"[[sql]] {number}", section, _SqlSection)
     return problems

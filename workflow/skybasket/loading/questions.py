@@ -11,6 +11,7 @@ ORDER = "what one order is"
 PRODUCT = "what an item is"
 CURRENCY = "which currency counts"
 SOLD = "which lines were sold"
+COLUMNS = "which columns are meant"
 SPELLING = "how it is written"
 
 

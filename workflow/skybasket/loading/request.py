@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress, silent
+from skybasket.loading.sources import s3
 from skybasket.loading.sources.base import File
 from skybasket.loading.sources.origin import Origin, side_origin
-from skybasket.spec.options import ReadOptions
+from skybasket.loading.sources.window import Window
+from skybasket.spec.options import ChangeOptions, ReadOptions
 from skybasket.spec.values import text
 from skybasket.store.datasets import Dataset
 from skybasket.store.provenance import Provenance
 
 # `refresh` replaces the dataset only if its data has changed. `follow` also insists on the same source.
-Mode = Literal["create", "replace", "append", "upsert", "refresh", "follow"]
+Mode = Literal["create", "replace", "append", "upsert", "sync", "refresh", "follow"]
+NOT_KEPT = "(not kept)"  # In place of a data frame, and of a query, whose text may hold a secret.
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,24 @@ class Request:
     options: ReadOptions = field(default_factory=ReadOptions)
     mode: Mode = "create"
     progress: Progress = silent
+    changing: ChangeOptions = field(default_factory=ChangeOptions)
     stored: Dataset | None = None  # The dataset that has this name now.
+    window: Window | None = None  # What a sync reads, unless that is everything.
     guessed: frozenset[str] = frozenset()  # In a trial: the options that the user did not choose.
     unpacked: dict[str, File] = field(default_factory=dict)  # Trials share these, since a pipe is read only once.
 
     @property
     def adds(self) -> bool:
+        return self.mode in ("append", "upsert", "sync")
+
+    @property
+    def corrects(self) -> bool:
+        """Whether what the source says of a transaction takes the place of what is stored."""
+        return self.mode in ("upsert", "sync")
+
+    @property
+    def files_may_overlap(self) -> bool:
+        """Those of a sync are the whole truth together, as those of a first load are."""
         return self.mode in ("append", "upsert")
 
     @property
@@ -60,22 +75,25 @@ class Request:
         return bool(getattr(self.options, option)) and option not in self.guessed
 
 
-def request_for(origin: Origin, name: str | None, options: ReadOptions, mode: Mode, progress: Progress) -> Request:
+def request_for(
+    origin: Origin, name: str | None, options: ReadOptions, changing: ChangeOptions | None, progress: Progress
+) -> Request:
+    """Without `changing`, the dataset follows its source, as that of a search which is given files does."""
+    mode = cast(Mode, next(iter(changing.modes), "create") if changing else "follow")
     if name is None:
         name = origin.content_name(options) if mode == "follow" and origin.is_in_memory else origin.default_name()
     if not (name := text(name, "name").strip()):
         raise InputError("--name must not be empty.")
-    return Request(origin, name, options, mode, progress)
+    return Request(origin, name, options, mode, progress, changing or ChangeOptions())
 
 
-def recorded(options: ReadOptions) -> dict[str, Any] | None:
-    """Options as a dataset keeps them, or None if they hold a data frame and so cannot be given again."""
+def recorded(options: ReadOptions) -> dict[str, Any]:
+    """Options as a dataset keeps them."""
     values = dict(sorted(options.given().items()))
     for name in values.keys() & {"profits", "catalog"}:
         origin = side_origin(values[name], None)
-        if not origin.place.table and not (isinstance(origin.source, list) and len(origin.source) == 1):
-            return None
-        values[name] = origin.place.table or os.path.realpath(origin.source[0])
+        is_file = isinstance(origin.source, list) and len(origin.source) == 1
+        values[name] = s3.located(origin.source[0]) if is_file else origin.place.table or NOT_KEPT
     if options.taxonomy:
         values["taxonomy"] = os.path.realpath(options.taxonomy.expanduser())
     return values

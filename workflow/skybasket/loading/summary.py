@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
@@ -12,6 +12,7 @@ from skybasket.common.wording import context_text, counted
 from skybasket.loading.columns.inputs import Inputs
 from skybasket.loading.lines.record import Lines
 from skybasket.store import categories, datasets, levels
+from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
 
@@ -42,7 +43,11 @@ class LoadSummary:
     rows_filtered: int = 0
     rows_rejected: int = 0
     transactions_already_loaded: int = 0
+    transactions_added: int = 0
     transactions_replaced: int = 0
+    transactions_removed: int = 0  # From a dataset that was continued.
+    transactions_expired: int = 0  # Removed by --keep-days.
+    synced_since: date | None = None
     export: str | None = None  # The export that the header was known as.
     lines_not_sold: int = 0  # Left out, as cancelled or the like.
     utility_not_sold: Decimal = Decimal(0)
@@ -63,9 +68,10 @@ class LoadSummary:
             self.first_time, self.last_time, self.customers, sizes, self.transactions_without_time
         ):
             text.append(f"It has {context}.")
-        if self.changed:
+        if self.changed and self.lines_read:
+            days = f" of the transactions from {self.synced_since} on" if self.synced_since else ""
             text.append(
-                f"Read {counted(self.lines_read, 'line')}: {self.lines_merged:,} merged, "
+                f"Read {counted(self.lines_read, 'line')}{days}: {self.lines_merged:,} merged, "
                 f"{self.negative_lines:,} negative."
             )
             if self.export:
@@ -80,7 +86,16 @@ class LoadSummary:
             (
                 f"Skipped {counted(self.transactions_already_loaded, 'transaction')} loaded before."
             ): self.transactions_already_loaded,
+            f"Added {counted(self.transactions_added, 'transaction')}.": 0
+            < self.transactions_added
+            < self.transactions,
             f"Replaced {counted(self.transactions_replaced, 'transaction')} that changed.": self.transactions_replaced,
+            (
+                f"Removed {counted(self.transactions_removed, 'transaction')} that the source has dropped or cancelled."
+            ): self.transactions_removed,
+            (
+                f"Removed {counted(self.transactions_expired, 'transaction')} from before the days to keep."
+            ): self.transactions_expired,
             f"Found {counted(self.case_variants, 'item id')} differing from another only in letter case. "
             "--merge-case merges them.": self.case_variants,
             "The text is not UTF-8, and was read as cp1252. If names look wrong, give --encoding.": self.guessed_cp1252,
@@ -109,6 +124,9 @@ def summarise(
     variants = session.value(f"SELECT count(*) - count(DISTINCT lower(item)) FROM {levels.item_rows(session, dataset)}")
     columns = inputs.columns if sources else dataset.provenance.columns
     notes = [*(sources[0].notes() if sources else ()), *(lines.notes if lines else ())]
+    changed = changed or bool(counts.get("transactions_expired"))
+    if changed and dataset.last_time and dataset.last_time.date() > date.today():
+        notes += _future_note(session, dataset)
     if dataset.levels and changed:
         findings = (
             "Found {} without a category, such as {!r}. Each stands for itself at every level.",
@@ -142,6 +160,17 @@ def summarise(
         levels=categories.sizes(session, dataset),
         **counts,
     )
+
+
+def _future_note(session: Session, dataset: Dataset) -> list[str]:
+    later = f"{datasets.ids_of(session, dataset, 'transaction')} AND time >= DATE '{date.today()}' + 1"
+    count, example = session.row(f"SELECT count(*), min(id) FROM ({later})")
+    if count == dataset.transactions - dataset.untimed:
+        return []
+    return [
+        f"Found {counted(count, 'transaction')} dated after today, such as {example!r}. "
+        "Such a day does not count as the newest."
+    ]
 
 
 def _counts(lines: Lines) -> dict[str, Any]:

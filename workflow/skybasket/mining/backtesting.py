@@ -98,7 +98,7 @@ def backtest(database: Database, name: str, options: BacktestOptions, progress: 
         _verdict(outcomes, unit),
         CAVEAT,
     ]
-    return Listing(RankingScore, rows, len(rows), notes)
+    return Listing(RankingScore, rows, len(rows), notes).of(dataset)
 
 
 def _outcomes(session: Session, work: Ruling, lines: Any, progress: Progress) -> Iterator[tuple[_Ranking, _Outcomes]]:

@@ -72,7 +72,7 @@ class Ruling:
         budget.require(BYTES_PER_LINE * self.frequent.most_lines(self.threads))
         self.lines = self.frequent.lines(session, scope, self.folder / "lines", by_item=False)
         table = session.arrow(f"SELECT tid, size FROM ({session.sql('chance/sizes', lines=scope.lines(session))})")
-        self.sizes = np.ones(scope.dataset.transactions, np.int32)
+        self.sizes = np.zeros(scope.dataset.next_tid, np.int32)
         self.sizes[arrays.to_numpy(table["tid"])] = arrays.to_numpy(table["size"])
 
     def _limits(self, share: Share, by_confidence: bool) -> Record:

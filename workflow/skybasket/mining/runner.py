@@ -40,7 +40,9 @@ def budget_for(options: RunOptions) -> Budget:
     return Budget(limit, "Keep fewer items with a higher --min-support, or narrow the scope.")
 
 
-def run(database: Database, name: str, options: RunOptions, progress: Progress, reuse: bool) -> tuple[RunRow, bool]:
+def run(
+    database: Database, name: str, options: RunOptions, progress: Progress, reuse: bool, run_name: str | None
+) -> tuple[RunRow, bool]:
     """The run's row, and whether it is an earlier run, which `reuse` allows if nothing has changed since."""
     with reported(), database.workspace() as folder, work_for(options)(options, folder) as work:
         attempt = _Attempt(database, work, progress)
@@ -48,21 +50,22 @@ def run(database: Database, name: str, options: RunOptions, progress: Progress, 
             with reported():
                 with database.write(create=False) as session:
                     dataset = datasets.require(session, name)
-                    if reuse and (earlier := _earlier_run(session, dataset, work)):
-                        return earlier, True
-                    attempt.plan(session, dataset, folder)
+                    if reuse and (earlier := _earlier_run(session, dataset, work, run_name)):
+                        return runs.give_name(session, earlier, run_name) if run_name else earlier, True
+                    attempt.plan(session, dataset, folder, run_name)
                 return attempt.commit(*attempt.search(dataset)), False
         except BaseException as error:
             attempt.abandon(error)
             raise
 
 
-def _earlier_run(session: Session, dataset: Dataset, work: Work) -> RunRow | None:
+def _earlier_run(session: Session, dataset: Dataset, work: Work, name: str | None) -> RunRow | None:
+    """A run has one name, so one that has another cannot be given this."""
     found = runs.select(
         session,
         "status = 'succeeded' AND dataset_id = $key AND dataset_version = $version AND mode = $mode "
-        "AND algorithm = $algorithm",
-        key=dataset.dataset_id, version=dataset.version, mode=work.options.mode, algorithm=work.algorithm,
+        "AND algorithm = $algorithm AND coalesce(name = $name, true)",
+        key=dataset.dataset_id, version=dataset.version, mode=work.options.mode, algorithm=work.algorithm, name=name,
     )  # fmt: skip
     return next((one for one in found if one["parameters"] == work.options.parameters() and work.accepts(one)), None)
 
@@ -78,7 +81,7 @@ class _Attempt:
         now = time.perf_counter()
         self.seconds[f"{phase}_seconds"], self._lap_started = now - self._lap_started, now
 
-    def plan(self, session: Session, dataset: Dataset, folder: Path) -> None:
+    def plan(self, session: Session, dataset: Dataset, folder: Path, name: str | None) -> None:
         work, options = self.work, self.work.options
         self.watch = Watch(options, self.progress)
         work.check(session, dataset)
@@ -87,6 +90,7 @@ class _Attempt:
             session, self.run_id, dataset=dataset.dataset, dataset_version=dataset.version, mode=options.mode,
             parameters=json.dumps(options.parameters()), algorithm=work.algorithm, software_version=__version__,
             dataset_id=dataset.dataset_id, dataset_transactions=dataset.transactions, workspace=token(folder),
+            dataset_next_tid=dataset.next_tid, name=name,
         )  # fmt: skip
         log.debug("Run %d of %s has started.", self.run_id, dataset.dataset)
         self.database.done_writing()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from typing import Any, Literal
 
-Storage = Literal["integer", "bigint", "decimal", "double", "boolean", "text", "list"]
+Storage = Literal["integer", "bigint", "decimal", "double", "boolean", "text", "name", "time", "list"]
 Format = Literal[
     "count", "money", "cents", "mark", "verdict", "percent", "mean", "estimate", "ratio", "text", "name", "bundle",
     "aside",

@@ -21,6 +21,7 @@ from skybasket.spec.values import (
     last_day,
     lift,
     one_of,
+    run_or_name,
     server_url,
     share_or_day,
     size,
@@ -28,6 +29,7 @@ from skybasket.spec.values import (
     statuses,
     support,
     switch,
+    sync_start,
     text,
     text_list,
     text_set,
@@ -64,6 +66,49 @@ class TableOptions(Options):
     table: str | None = option(text)
     query: str | None = option(text)
     url: str | None = option(server_url)
+
+
+@model
+class ChangeOptions(Options):
+    """What a load may do to a dataset that exists."""
+
+    replace: bool = option(switch, False)
+    append: bool = option(switch, False)
+    upsert: bool = option(switch, False)
+    refresh: bool = option(switch, False)
+    sync: str | None = option(sync_start)
+    changed_at: str | None = option(text)
+    keep_days: int | None = option(whole_number())
+    force: bool = option(switch, False)
+
+    @property
+    def modes(self) -> list[str]:
+        return [name for name in ("replace", "append", "upsert", "refresh", "sync") if getattr(self, name)]
+
+    def check(self) -> None:
+        super().check()
+        if len(self.modes) > 1:
+            raise InputError(f"{' and '.join(map(flag, self.modes))} contradict each other. Give only one of them.")
+        if self.changed_at and not self.sync:
+            raise InputError("--changed-at goes with --sync. Add that, as in --sync 3d.")
+
+
+@model
+class DeleteOptions(Options):
+    """Which transactions to remove: those that any of these names."""
+
+    transaction: tuple[str, ...] = option(text_set, ())
+    customer: tuple[str, ...] = option(text_set, ())
+    before: str | None = option(day)
+    keep_days: int | None = option(whole_number())
+
+    def check(self) -> None:
+        if not self.given():
+            raise InputError("Say what to delete: --transaction ID, --customer ID, --before DATE or --keep-days N.")
+        if self.before and self.keep_days:
+            raise InputError("--before and --keep-days both say which days to keep. Give only one of them.")
+        if "" in (*self.transaction, *self.customer):
+            raise InputError("An id to delete is empty.")
 
 
 @model
@@ -104,6 +149,7 @@ class ReadOptions(Options):
     skip_bad_rows: bool = option(switch, False)
 
     def check(self) -> None:
+        super().check()
         if self.taxonomy and self.levels:
             raise InputError("--taxonomy and --levels both give the categories. Give only one of them.")
         levels = [plain(name) for name in self.levels]
@@ -306,7 +352,7 @@ RunOptions = MineOptions | BundleOptions | RuleOptions
 class RecommendOptions(Options):
     top_k: int = option(whole_number(), 3)
     group: str | None = option(text)
-    run: int | None = option(whole_number())
+    run: str | None = option(run_or_name)
 
 
 @model
@@ -337,14 +383,35 @@ class TrackOptions(ScopeOptions):
 
 
 @model
-class PublishOptions(Options):
-    table: str = option(text, "")
+class TargetOptions(Options):
+    """A table to put an answer's rows in."""
+
+    table: str | None = option(text)
     url: str | None = option(server_url)
     overwrite: bool = option(switch, False)
+    allow_empty: bool = option(switch, False)
+    min_rows: int | None = option(whole_number(most=HUGE))
+    keep_newer: bool = option(switch, False)
+
+    def check(self) -> None:
+        super().check()
+        if not self.table and (given := [*TargetOptions.among(self.given())]):
+            raise InputError(f"{flag(given[0])} needs the table to write to. Name one, as in --table marts.bundles.")
+        if self.allow_empty and self.min_rows:
+            raise InputError("--allow-empty and --min-rows contradict each other. Give only one of them.")
+
+
+@model
+class PublishOptions(TargetOptions):
+    history: bool = option(switch, False)
+    runs_table: str | None = option(text)
 
     def check(self) -> None:
         if not self.table:
             raise InputError("Name the table to publish to, such as marts.bundles.")
+        if self.runs_table and self.runs_table.lower() == self.table.lower():
+            raise InputError("--runs-table must name another table than --table.")
+        super().check()
 
 
 @model

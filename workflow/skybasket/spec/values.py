@@ -146,6 +146,31 @@ def span(value: Any, name: str) -> str:
     return match[1] + match[2][0]
 
 
+def sync_start(value: Any, name: str) -> str:
+    """`all`, a span such as 3d, or a day."""
+    if isinstance(value, str) and value.strip().lower() == "all":
+        return "all"
+    for read in (span, day):
+        with suppress(InputError):
+            return read(value, name)
+    raise _wrong(flag(name), "a number of days or weeks such as 3d, a day such as 2025-03-01, or all", value)
+
+
+def run_name(value: Any, name: str) -> str:
+    """A run's id is taken wherever its name is."""
+    found = text(value, name).strip()
+    if not found or found.isdecimal():
+        raise InputError(f"A run's name must have more than digits, which would be taken for an id. Change {found!r}.")
+    return found
+
+
+def run_or_name(value: Any, name: str) -> str:
+    """An id or a name."""
+    if isinstance(value, bool) or not isinstance(value, str | numbers.Integral):
+        raise _wrong(flag(name), "a run's id or name", value)
+    return str(value)
+
+
 def file_path(value: Any, name: str) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise _wrong(name, "a file's path", value)

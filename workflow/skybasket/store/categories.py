@@ -23,21 +23,9 @@ class Category(NamedTuple):
     name: str
 
 
-class Stored(NamedTuple):
-    """Queries of what items get their labels and categories from."""
-
-    labels: str
-    paths: str
-    listed: str
-
-
-def sources_of(session: Session, dataset: Dataset) -> Stored:
-    return Stored(
-        *(
-            f"SELECT * EXCLUDE (dataset_id) FROM {session.mining}.stored_{table} WHERE {dataset.own}"
-            for table in ("labels", "paths", "catalog")
-        )
-    )
+def listed(session: Session, dataset: Dataset) -> str:
+    """A query of what its catalogs have said: each `item`'s `name` at each `level`."""
+    return f"SELECT item, level, name FROM {session.mining}.stored_catalog WHERE {dataset.own}"
 
 
 def sizes(session: Session, dataset: Dataset) -> dict[str, int]:
@@ -50,9 +38,10 @@ def sizes(session: Session, dataset: Dataset) -> dict[str, int]:
 def gaps(session: Session, dataset: Dataset) -> tuple[list[str], list[str]]:
     """The items that have no category, and those whose lines disagree about it."""
     items = f"SELECT item FROM {session.mining}.stored_items WHERE {dataset.own}"
+    paths = session.sql("load/votes", own=dataset.own, value="path")
     torn = (
-        f"SELECT item_id FROM (SELECT item_id, generate_subscripts(path, 1) AS level, unnest(path) AS name "
-        f"FROM ({sources_of(session, dataset).paths})) GROUP BY item_id, level HAVING min(name) <> max(name)"
+        "SELECT item_id FROM (SELECT item_id, generate_subscripts(value, 1) AS level, unnest(value) AS name "
+        f"FROM ({paths})) GROUP BY item_id, level HAVING min(name) <> max(name)"
     )
     without, both = (
         [item for (item,) in session.rows(f"{items} AND {condition} ORDER BY item")]
@@ -67,22 +56,18 @@ def rebuild(session: Session, dataset_id: int, levels: Sequence[str], key: str, 
     True if one of the items numbered below `known` is now in other categories, or in ones with other ids.
     """
     own, mining = f"dataset_id = {dataset_id}", session.mining
-    old = session.rows(f"SELECT item_id, item, level, parent_id, name FROM {mining}.stored_categories WHERE {own}")
-    old_ids = {number: item for number, item, *_ in old}
+    old_ids = dict(session.rows(f"SELECT item_id, item FROM {mining}.stored_categories WHERE {own}"))
     items = session.rows(f"SELECT item_id, item, categories FROM {mining}.stored_items WHERE {own}")
-    namer = _Namer(
-        {item for _, item, _ in items}, levels,
-        {Category(level, old_ids.get(parent), name): item for _, item, level, parent, name in old},
-    )  # fmt: skip
+    namer = _Namer({item for _, item, _ in items}, levels)
     paths: defaultdict[int, dict[int, str]] = defaultdict(dict)  # By item and level, a category's id.
-    named = session.rows(session.sql("load/item_paths", own=own, key=key))
+    named = session.rows(session.sql("load/item_paths", own=own, key=key, value="path"))
     for level, rows in itertools.groupby(named, key=lambda row: row[1]):
         found = {item: Category(level, next(reversed(paths[item].values()), None), name) for item, _, name in rows}
         ids = namer.name(set(found.values()))
         for item, category in found.items():
             paths[item][level] = ids[category]
 
-    numbers = dict(zip(namer.categories, itertools.count(max(number for number, *_ in items) + 1)))
+    numbers = dict(zip(namer.categories, itertools.count(max((number for number, *_ in items), default=0) + 1)))
     categories = namer.categories.values()
     table = arrays.batch(
         item_id=np.array([*numbers.values()], np.int32), item=arrays.texts([*numbers]),
@@ -100,7 +85,7 @@ def rebuild(session: Session, dataset_id: int, levels: Sequence[str], key: str, 
     session.execute(
         f"UPDATE {mining}.stored_items AS i SET categories = found.list::INTEGER[] FROM (SELECT item_id, list FROM "
         f"{mining}.stored_items LEFT JOIN {session.held(assigned)} USING (item_id) WHERE {own}) AS found "
-        f"WHERE {own} AND i.item_id = found.item_id"
+        f"WHERE {own} AND i.item_id = found.item_id AND i.categories IS DISTINCT FROM found.list::INTEGER[]"
     )
     return any(
         [old_ids[number] for number in before or () if number is not None] != [*paths[item].values()]
@@ -110,30 +95,25 @@ def rebuild(session: Session, dataset_id: int, levels: Sequence[str], key: str, 
 
 
 class _Namer:
-    """Gives each category an id that no other category and no item has. One that had an id `before` keeps it."""
+    """Gives each category an id that no other category and no item has."""
 
-    def __init__(self, items: set[str], levels: Sequence[str], before: dict[Category, str]) -> None:
-        self.items, self.levels, self.before = items, levels, before
+    def __init__(self, items: set[str], levels: Sequence[str]) -> None:
+        self.items, self.levels = items, levels
         self.categories: dict[str, Category] = {}
 
     def name(self, level: set[Category]) -> dict[Category, str]:
         """Those of one level. Levels come broadest first."""
-        uses, ids, reserved = Counter(one.name for one in level), {}, set(self.before.values())
-        for one in sorted(
-            level, key=lambda one: (one not in self.before, uses[one.name] > 1, one.name, one.parent or "")
-        ):
-            own = self.before.get(one)
+        uses, ids = Counter(one.name for one in level), {}
+        for one in sorted(level, key=lambda one: (uses[one.name] > 1, one.name, one.parent or "")):
             ids[one] = next(
                 text
                 for text in self._spellings(one, uses[one.name] == 1)
-                if text not in self.items and text not in self.categories and (text == own or text not in reserved)
+                if text not in self.items and text not in self.categories
             )
             self.categories[ids[one]] = one
         return ids
 
     def _spellings(self, category: Category, is_unique: bool) -> Iterator[str]:
-        if category in self.before:
-            yield self.before[category]
         if is_unique:
             yield category.name
         path = [category]

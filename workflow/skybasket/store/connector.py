@@ -23,6 +23,12 @@ log = logging.getLogger(__name__)
 LARGE_BYTES = 200_000_000  # After using this much, DuckDB is shut down, to give all of it back.
 
 
+def database_name(path: Path) -> str:
+    """In SQL, as DuckDB names a file that it opens. The file's views may know it so."""
+    stem = path.name.lstrip(".").partition(".")[0] or "warehouse"
+    return identifier(f"{stem}_db" if stem.lower() in ("main", "memory", "system", "temp") else stem)
+
+
 class Connector:
     """Keeps one idle DuckDB in memory and attaches the file to it: 3 ms, where starting DuckDB takes 25."""
 
@@ -33,6 +39,11 @@ class Connector:
         self._memory: int | None = None  # Its limit.
         self._attached: str | None = None  # The file's name in SQL.
         self._checkpointed: threading.Event | None = None
+
+    @property
+    def is_attached(self) -> bool:
+        """False if the process had the file open already, and shares that."""
+        return self._attached is not None
 
     def start(self) -> duckdb.DuckDBPyConnection:
         """Any thread may start DuckDB ahead of its use."""
@@ -138,8 +149,7 @@ class Connector:
 
     def _attach(self, hub: duckdb.DuckDBPyConnection, read_only: bool, timeout: float) -> str | None:
         """The database's name in SQL, or None if this process has the file open by other means."""
-        stem = self.path.name.lstrip(".").partition(".")[0] or "warehouse"
-        name = identifier(f"{stem}_db" if stem.lower() in ("main", "memory", "system", "temp") else stem)
+        name = database_name(self.path)
         started, told = time.monotonic(), False
         while True:
             try:

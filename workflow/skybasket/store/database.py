@@ -21,6 +21,8 @@ from skybasket.store.connector import Connector
 from skybasket.store.session import Session
 from skybasket.store.workspace import sweep, workspace
 
+# A commit may have reached the log before the disk was full, and a command may have several steps.
+WHOLE = "Each load, deletion and run is stored whole or not at all, so it is safe to try again."
 _turns: dict[Path, threading.RLock] = {}  # Threads of one process take turns at a file, as processes do.
 
 
@@ -35,11 +37,11 @@ def reported() -> Iterator[None]:
     except MemoryError:
         raise SkybasketError("This does not fit in memory. Raise --min-utility or --min-support.") from None
     except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-        raise SkybasketError(f"The database could not be written, and keeps its earlier data. {error}") from None
+        raise SkybasketError(f"The database could not be written. {WHOLE} {error}") from None
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SkybasketError(f"A file could not be used, and no data was changed: {error}") from None
+        raise SkybasketError(f"A file could not be used: {error}. {WHOLE}") from None
     except Exception as error:
         if isinstance(error, duckdb.InvalidInputException) and "read-only mode" in str(error):
             raise InputError("This must write to the database, and the connection is read-only.") from None

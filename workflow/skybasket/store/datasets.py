@@ -15,9 +15,7 @@ from skybasket.spec.values import text
 from skybasket.store.provenance import Provenance
 from skybasket.store.session import Session
 
-TABLES = (
-    "lines", "returns", "labels", "catalog", "paths", "categories", "items", "transactions", "groups", "datasets",
-)  # fmt: skip
+TABLES = ("lines", "returns", "descriptions", "catalog", "categories", "items", "transactions", "groups", "datasets")
 NO_VALUE = "(none)"
 FRAME = "frame_"  # With ten hex digits, the name of rows in memory that were given none.
 
@@ -28,14 +26,16 @@ class Dataset:
     dataset: str
     version: int
     source: str
+    loaded_at: datetime  # In UTC.
     unit: Decimal
     group_columns: list[str]
     transactions: int
+    next_tid: int  # All tids are below it. A removed transaction's is never given again.
     items: int
     lines: int
     total_utility: Decimal
     positive_utility: Decimal
-    fingerprint: str | None  # Of the files and options that it was loaded from, until it is appended to.
+    fingerprint: str | None  # Of the files and options that it was loaded from, until it is changed.
     provenance: Provenance
     # These may be NULL for a dataset of format 0001.
     utility_meaning: str | None  # The provenance's meanings in words, for the views.
@@ -49,7 +49,7 @@ class Dataset:
     customers: int  # Not counting the transactions without one.
     levels: list[str]
     has_taxonomy: bool
-    lines_revised: int  # The last version that replaced a transaction,
+    lines_revised: int  # The last version that replaced or removed a transaction,
     levels_revised: int  # and that moved an item to another category. Earlier runs saw what is no longer there.
 
     @property
@@ -72,7 +72,7 @@ class Dataset:
 
 
 def find(session: Session, name: str) -> Dataset | None:
-    query = f"SELECT * EXCLUDE (loaded_at) FROM {session.mining}.stored_datasets WHERE dataset = $name"
+    query = f"FROM {session.mining}.stored_datasets WHERE dataset = $name"
     for record in session.records(query, name=name):
         return Dataset(**record | {"provenance": Provenance.from_json(record["provenance"])})
     return None

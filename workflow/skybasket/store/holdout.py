@@ -8,8 +8,9 @@ from typing import NamedTuple
 from skybasket.common.errors import InputError
 from skybasket.common.wording import counted
 from skybasket.store.datasets import Dataset
+from skybasket.store.days import require_time
 from skybasket.store.session import Session
-from skybasket.store.transactions import Chosen, require_time
+from skybasket.store.transactions import Chosen
 
 log = logging.getLogger(__name__)
 

@@ -48,15 +48,25 @@ class TimeProblem(NamedTuple):
         return f"{self.cause} Load again with --replace and {self.options}." if self.fixes else self.cause
 
 
+class LatestChange(NamedTuple):
+    """The latest value that a load has seen in the column that --changed-at names."""
+
+    column: str
+    value: str  # An ISO time, or a number.
+
+
 @dataclass(frozen=True)
 class Provenance:
     """A dataset of an earlier format lacks some of these."""
 
-    options: dict[str, Any] | None = None  # Of its first load. None if they held a data frame.
+    options: dict[str, Any] | None = None  # Of its first load. None if an earlier format did not keep them.
     columns: dict[str, str] = field(default_factory=dict)  # By role.
+    header: list[str] = field(default_factory=list)  # All columns of its first source.
     key_parts: int | None = None  # How many columns or expressions make a transaction's id.
     meanings: list[Meaning] = field(default_factory=list)
     has_batches: bool = False
+    is_edited: bool = False  # It was synced or deleted from, so loading its source again might give other lines.
+    latest_change: LatestChange | None = None
     files_without_ids: list[FileMark] = field(default_factory=list)
     # A small batch could not show the rest by itself.
     statuses: list[str] = field(default_factory=list)  # All that --status has said.
@@ -75,6 +85,7 @@ class Provenance:
             "meanings": [one._asdict() for one in self.meanings],
             "files_without_ids": [one._asdict() for one in self.files_without_ids],
             "time_problem": self.time_problem and self.time_problem._asdict(),
+            "latest_change": self.latest_change and self.latest_change._asdict(),
         }
         return json.dumps(vars(self) | records)
 
@@ -84,4 +95,6 @@ class Provenance:
         values["meanings"] = [Meaning(**one) for one in values["meanings"]]
         values["files_without_ids"] = [FileMark(**one) for one in values["files_without_ids"]]
         values["time_problem"] = values["time_problem"] and TimeProblem(**values["time_problem"])
+        if latest := values.get("latest_change"):
+            values["latest_change"] = LatestChange(**latest)
         return cls(**values)

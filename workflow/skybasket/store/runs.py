@@ -16,8 +16,11 @@ TABLES = (
     "runs",
 )  # fmt: skip
 RANKED = 100_000  # Up to this many patterns are numbered by rank. Sorting more would cost more than the search.
+# Runs that can stand in for each other. Rules cannot for patterns, nor for rules of other groups or of another level,
+# and empty rules cannot for any.
 _SERIES = (
-    "CASE WHEN {0}.mode = 'rules' THEN concat('rules', {0}.parameters->'by', {0}.parameters->'per_group') ELSE '' END"
+    "CASE WHEN {0}.mode = 'rules' THEN concat('rules', {0}.parameters->'by', {0}.parameters->'per_group', "
+    "{0}.parameters->'level', coalesce({0}.pattern_count, 1) = 0) ELSE '' END"
 )
 
 RunRow = dict[str, Any]  # A row of `mining.runs`.
@@ -96,8 +99,11 @@ def select(session: Session, condition: str = "true", limit: int | None = None, 
 
 
 def require(session: Session, which: int | str | None, but_rules: bool = False) -> RunRow:
-    """A run by its id, or the newest succeeded run of a dataset or of all, which may be asked not to be of rules."""
+    """A run by its id. Or the newest succeeded run that has a name, or that is of a dataset, or of all; the last two
+    may be asked not to be of rules."""
     found = [] if which is None else select(session, "run_id::VARCHAR = $which", which=str(which))
+    if not found and isinstance(which, str):
+        found = select(session, "status = 'succeeded' AND name = $which", 1, which=which)
     if not found and (which is None or isinstance(which, str)):
         own = "status = 'succeeded' AND ($which IS NULL OR dataset = $which)"
         found = select(session, f"{own} AND mode <> 'rules'", 1, which=which) if but_rules else []
@@ -106,11 +112,49 @@ def require(session: Session, which: int | str | None, but_rules: bool = False) 
         return found[0]
     if which is None:
         raise InputError("There is no succeeded run yet. Start one with `skybasket mine`, or check --db.")
-    names = [name for (name,) in session.rows(f"SELECT DISTINCT dataset FROM {session.mining}.runs")]
+    known = session.rows(f"SELECT DISTINCT unnest([dataset, name]) FROM {session.mining}.runs")
+    names = [name for (name,) in known if name]
     raise InputError(
-        f"There is no run {which!r}, and no succeeded run of a dataset with that name."
+        f"There is no run {which!r}, and no succeeded run has that name or is of such a dataset."
         f"{near_matches(str(which), set(names) - {str(which)})} List runs with `skybasket runs`."
     )
+
+
+def give_name(session: Session, run: RunRow, name: str) -> RunRow:
+    """Make a name mean an earlier run, by taking it from its dataset's later ones."""
+    session.execute(
+        f"UPDATE {session.mining}.runs SET name = if(run_id = $run_id, $name, NULL) "
+        "WHERE run_id = $run_id OR (run_id > $run_id AND dataset = $dataset AND name = $name AND mode = $mode)",
+        run_id=run["run_id"],
+        dataset=run["dataset"],
+        mode=run["mode"],
+        name=name,
+    )
+    return require(session, run["run_id"])
+
+
+def highest_id(session: Session) -> int:
+    """Of all that have been given, also to runs that were dropped since."""
+    return session.value(
+        f"SELECT greatest(max(last_value), (SELECT max(run_id) FROM {session.mining}.runs), 0) FROM duckdb_sequences() "
+        "WHERE database_name = current_database() AND schema_name = 'mining' AND sequence_name = 'run_ids'"
+    )
+
+
+def is_of_later_version(session: Session, run_id: int | None, run: RunRow) -> bool:
+    """Whether a later run saw a later version of a run's dataset. None stands for one with the same question and no
+    rows. One that has been pruned did, if the dataset has changed at all."""
+    later = select(
+        session,
+        "dataset = $dataset AND dataset_version > $version AND status = 'succeeded'",
+        dataset=run["dataset"],
+        version=run["dataset_version"],
+    )
+    if run_id is None:
+        question = run["mode"], run["parameters"]
+        return any(not one["pattern_count"] and (one["mode"], one["parameters"]) == question for one in later)
+    is_pruned = run_id <= highest_id(session) and not select(session, f"run_id = {int(run_id)}")
+    return any(is_pruned or one["run_id"] == run_id for one in later)
 
 
 def require_succeeded(run: RunRow) -> None:
@@ -129,18 +173,19 @@ def require_patterns(run: RunRow, command: str) -> None:
 
 
 def outdated(session: Session, keep: int, days: float, dataset: str | None) -> list[RunRow]:
-    """The finished runs older than `days` that have at least `keep` newer succeeded runs of their dataset.
+    """The finished runs older than `days` that have at least `keep` newer succeeded runs of their dataset and series.
 
-    Rules are counted apart from patterns, and those of groups apart from others, since none stands in for another.
+    The newest succeeded run with each name is never among them.
     """
     newer = (
         f"SELECT count(*) FROM {session.mining}.runs AS later WHERE later.dataset = runs.dataset "
         "AND later.status = 'succeeded' AND later.run_id > runs.run_id "
         f"AND {_SERIES.format('later')} = {_SERIES.format('runs')}"
     )
+    holds_its_name = f"name IS NOT NULL AND status = 'succeeded' AND ({newer} AND later.name = runs.name) = 0"
     return select(
         session, ("status <> 'running' AND ($dataset IS NULL OR dataset = $dataset) AND started_at <= $before "
-        f"AND ({newer}) >= $keep"),
+        f"AND ({newer}) >= $keep AND NOT ({holds_its_name})"),
         dataset=dataset, keep=keep, before=now() - timedelta(min(days, 36_500)),
     )  # fmt: skip
 

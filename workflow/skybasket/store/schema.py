@@ -10,9 +10,10 @@ from skybasket.common.version import __version__
 from skybasket.store.session import Session
 
 SCHEMA = "mining"
-MACROS = ("pair_twu", "recommend", "utility_lists")
+MACROS = ("pair_twu", "recommend", "score", "utility_lists")
 # The revision that brought each view, if not the first. In an older store, one of that name is the user's own.
 BROUGHT_BY = dict.fromkeys(("bundles", "categories", "item_categories", "recommend", "rules", "transactions"), "0002")
+BROUGHT_BY |= {"score": "0003"}
 
 
 def revisions() -> list[str]:

@@ -39,11 +39,11 @@ class Scope:
 
     @classmethod
     def asked(
-        cls, session: Session, dataset: Dataset, options: ScopeOptions, first: int | None = None,
+        cls, session: Session, dataset: Dataset, options: ScopeOptions, as_of: RunRow | None = None,
         group: str | None = None,
     ) -> Scope:  # fmt: skip
         level = ITEMS if options.level is None else levels.level_number(dataset, options.level, "--level")
-        scope = cls(dataset, transactions.choose(session, dataset, options, first, group), level)
+        scope = cls(dataset, transactions.choose(session, dataset, options, as_of, group), level)
         return replace(scope, excluded=tuple(scope._number(session, name, anywhere=True) for name in options.exclude))
 
     @classmethod
@@ -55,7 +55,7 @@ class Scope:
         if run["dataset_version"] < max(dataset.lines_revised, dataset.levels_revised if options.level else 0):
             return None
         try:
-            scope = cls.asked(session, dataset, options, run["dataset_transactions"])
+            scope = cls.asked(session, dataset, options, run)
         except InputError:  # A label that it excluded has come to mean something else.
             return None
         if later := run["parameters"].get("holdout"):

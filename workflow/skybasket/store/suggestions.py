@@ -7,23 +7,25 @@ from typing import Any
 
 from skybasket.common import arrays
 from skybasket.common.errors import InputError, near_matches
+from skybasket.common.sqltext import literal
 from skybasket.store.session import Session
 
 
 class RuleBook:
-    """A dataset's newest rules, or a run's: for one group, or those that were learned without groups."""
+    """The rules that serve a dataset, or a run's: for one group, or those that were learned without groups."""
 
-    def __init__(self, session: Session, dataset: str, group: str | None, run_id: int | None) -> None:
+    def __init__(self, session: Session, dataset: str, group: str | None, run: str | None) -> None:
         self.session = session
-        newest = session.sql("inputs/rule_run", among="true" if run_id is None else f"r.run_id = {run_id}")
+        among = "true" if run is None else f"r.run_id = ({_newest_with(session, run)})"
+        newest = session.sql("inputs/rule_run", among=among)
         found = session.row(
             "SELECT own.* FROM (SELECT $dataset::VARCHAR AS dataset, $group::VARCHAR AS group_key) AS asked, "
             f"({newest}) AS own",
             dataset=dataset, group=group,
         )  # fmt: skip
-        if not found and run_id is not None:
+        if not found and run is not None:
             which = "without groups" if group is None else f"for the group {group!r}"
-            raise InputError(f"Run {run_id} has no rules of {dataset!r} {which}. List runs with `skybasket runs`.")
+            raise InputError(f"Run {run} has no rules of {dataset!r} {which}. List runs with `skybasket runs`.")
         if not found:
             raise _missing(session, dataset, group)
         self.run_id, self.group_id = found
@@ -50,6 +52,14 @@ class RuleBook:
             f"rules AS {self._rules}, sellers AS {self.items} "
             f"FROM ({session.sql('stages/named_suggestions', combined='sum', k=k)}) ORDER BY basket, rank"
         )
+
+
+def _newest_with(session: Session, run: str) -> str:
+    """A query of the id of the asked dataset's run with that id or name."""
+    return (
+        f"SELECT max(run_id) FROM {session.mining}.runs WHERE dataset = asked.dataset AND mode = 'rules' "
+        f"AND status = 'succeeded' AND {literal(run)} IN (run_id::VARCHAR, name)"
+    )
 
 
 def _missing(session: Session, dataset: str, group: str | None) -> InputError:

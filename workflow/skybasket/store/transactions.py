@@ -6,15 +6,17 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import Any, NamedTuple
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.common.sqltext import literal
 from skybasket.common.wording import counted, flag, plain, quoted
 from skybasket.spec.options import ScopeOptions
-from skybasket.store import datasets
+from skybasket.store import datasets, days
 from skybasket.store.datasets import NO_VALUE, Dataset
+from skybasket.store.days import require_time
+from skybasket.store.runs import RunRow
 from skybasket.store.session import Session
 
 log = logging.getLogger(__name__)
@@ -36,13 +38,15 @@ class Chosen(NamedTuple):
 
 
 def choose(
-    session: Session, dataset: Dataset, options: ScopeOptions, first: int | None, group: str | None
+    session: Session, dataset: Dataset, options: ScopeOptions, as_of: RunRow | None, group: str | None
 ) -> Chosen | None:
-    """None means all transactions, as one group. `first` takes only that many: the dataset before an append."""
-    parts = _parts(dataset, options)
-    conditions = [dataset.own, *[f"tid < {first}"] * (first is not None and first < dataset.transactions)]
-    rows = f"{session.mining}.stored_transactions WHERE {' AND '.join(conditions)}"
-    conditions += [*_days(session, dataset, options, rows), *_groups(session, dataset, options.only, group)]
+    """None means all transactions, as one group. `as_of` a run leaves out what was appended since it began."""
+    if not dataset.transactions:
+        raise InputError(f"{dataset.dataset!r} has no transactions left. Load some with --append or --sync.")
+    parts, conditions = _parts(dataset, options), [dataset.own]
+    if as_of and as_of["dataset_next_tid"] < dataset.next_tid:
+        conditions.append(f"tid < {as_of['dataset_next_tid']}")
+    conditions += [*_days(session, dataset, options, as_of), *_groups(session, dataset, options.only, group)]
     if len(conditions) == 1 and not parts:
         return None
     periods = [name for name, value in parts.items() if value in PERIODS.values()]
@@ -52,7 +56,7 @@ def choose(
     )
     if not session.rows(f"{transactions} LIMIT 1"):
         raise _nothing(dataset, options)
-    if dataset.untimed and first is None and any(getattr(options, name) for name in TIMED):
+    if dataset.untimed and not as_of and any(getattr(options, name) for name in TIMED):
         log.info("Left out: %s without a time.", counted(dataset.untimed, "transaction"))
     if not parts:
         return Chosen(session.temporary(f"SELECT tid, 0 AS group_id FROM ({transactions})"))
@@ -68,9 +72,11 @@ def choose(
 
 def periods_between(session: Session, dataset: Dataset, period: str, first: str, last: str) -> list[str]:
     """With those in which nothing was sold."""
-    days = "SELECT unnest(generate_series($first::DATE, $last::DATE, INTERVAL 1 DAY)) AS day"
+    every_day = "SELECT unnest(generate_series($first::DATE, $last::DATE, INTERVAL 1 DAY)) AS day"
     names = session.rows(
-        f"SELECT DISTINCT {PERIODS[period]} FROM ({days}) ORDER BY 1", first=dataset.first_time, last=dataset.last_time
+        f"SELECT DISTINCT {PERIODS[period]} FROM ({every_day}) ORDER BY 1",
+        first=dataset.first_time,
+        last=dataset.last_time,
     )
     return [name for (name,) in names if first <= name <= last]
 
@@ -81,13 +87,13 @@ def by_period(session: Session, dataset: Dataset, chosen: Chosen | None, most: i
     Then an Arrow table of each transaction's `tid`, `group_id` and `place` among those; one more, if it has no time.
     """
     rows = _rows(session, dataset, chosen)
-    days = session.temporary(f"SELECT DISTINCT day FROM ({rows}) WHERE day IS NOT NULL")
+    sold_on = session.temporary(f"SELECT DISTINCT day FROM ({rows}) WHERE day IS NOT NULL")
     for period, name in PERIODS.items():  # noqa: B007
-        count, first, last = session.row(f"SELECT count(DISTINCT {name}), min({name}), max({name}) FROM {days}")
+        count, first, last = session.row(f"SELECT count(DISTINCT {name}), min({name}), max({name}) FROM {sold_on}")
         if count <= most:
             break
     names = periods_between(session, dataset, period, first, last) if count else []
-    places = session.temporary(f"SELECT day, list_position($names, {name}) - 1 AS place FROM {days}", names=names)
+    places = session.temporary(f"SELECT day, list_position($names, {name}) - 1 AS place FROM {sold_on}", names=names)
     placed = (
         f"SELECT tid, group_id, coalesce(place, {len(names)}) AS place FROM ({rows}) LEFT JOIN {places} USING (day)"
     )
@@ -106,12 +112,6 @@ def _rows(session: Session, dataset: Dataset, chosen: Chosen | None) -> str:
     tables = f"{session.mining}.stored_transactions" + (f" JOIN {chosen.table} AS c USING (tid)" if chosen else "")
     group_id = "c.group_id" if chosen else 0
     return f"SELECT tid, {group_id} AS group_id, time::DATE AS day FROM {tables} WHERE {dataset.own}"
-
-
-def require_time(dataset: Dataset, option: str) -> None:
-    if dataset.last_time is None:
-        how = dataset.provenance.time_problem or f"{dataset.again_with} --time COLUMN, which names their day or time."
-        raise InputError(f"{option} needs times, and {dataset.dataset!r} has none. {how}")
 
 
 def _column(dataset: Dataset, name: str) -> str | None:
@@ -144,14 +144,15 @@ def _parts(dataset: Dataset, options: ScopeOptions) -> dict[str, str]:
     return parts
 
 
-def _days(session: Session, dataset: Dataset, options: ScopeOptions, rows: str) -> Iterator[str]:
+def _days(session: Session, dataset: Dataset, options: ScopeOptions, as_of: RunRow | None) -> Iterator[str]:
     for name in (name for name in TIMED if getattr(options, name)):
         require_time(dataset, flag(name))
     since = options.since
-    if last := options.last:
-        newest: date = session.value(f"SELECT max(time)::DATE FROM {rows}")
-        days = int(last[:-1]) * (7 if last.endswith("w") else 1)
-        since = str(newest - timedelta(min(days, newest.toordinal()) - 1))
+    if options.last:
+        today = days.local_day(as_of["started_at"]) if as_of else date.today()
+        times = days.times_of(session, dataset, as_of["dataset_next_tid"] if as_of else None)
+        if newest := days.newest(session, times, today):
+            since = str(days.first_of_last(days.in_span(options.last), newest))
     if since:
         yield f"time >= DATE '{since}'"
     if options.until:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from skybasket.cli import terminal
 from skybasket.cli.listing import print_records
-from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, Db, Given, Json, Output, opened
+from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, Db, Given, Json, Output, Target, opened
 from skybasket.spec.options import BacktestOptions, ReadOptions
 
 
@@ -13,6 +13,7 @@ def backtest(
     *,
     asked: Annotated[Given, AllOf(BacktestOptions, wording="rules")],
     output: Output = None,
+    target: Target,
     name: DatasetName = None,
     reading: Annotated[Given, AllOf(ReadOptions)],
     db: Db,
@@ -23,7 +24,7 @@ def backtest(
     The Columns and Reading options are for a file, as in `skybasket load`.
     """
     with opened(db) as warehouse:
-        found = warehouse.backtest(dataset, name=name, output=output, **asked, **reading)
+        found = warehouse.backtest(dataset, name=name, output=output, **asked, **target, **reading)
     terminal.print_json(found) if as_json else print_records(found.columns, found)
     for note in found.notes:
         terminal.notice(note) if as_json else terminal.say(note)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from skybasket.cli.listing import print_new_run
-from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json
+from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, RunName
 from skybasket.spec.options import BundleOptions, ReadOptions
 
 MOST_SHOWN = 100
@@ -13,6 +13,7 @@ def bundles(
     dataset: DatasetOrFiles,
     *,
     bundling: Annotated[Given, AllOf(BundleOptions, wording="bundles")],
+    run_name: RunName = None,
     name: DatasetName = None,
     reading: Annotated[Given, AllOf(ReadOptions)],
     db: DbWithMemory,
@@ -24,5 +25,8 @@ def bundles(
     in `skybasket load`.
     """
     print_new_run(
-        db, lambda warehouse: warehouse.bundles(dataset, name=name, **bundling, **reading), as_json, MOST_SHOWN
+        db,
+        lambda warehouse: warehouse.bundles(dataset, name=name, run_name=run_name, **bundling, **reading),
+        as_json,
+        MOST_SHOWN,
     )

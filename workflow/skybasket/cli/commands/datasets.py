@@ -7,7 +7,7 @@ from skybasket.common.wording import context_text
 
 def datasets(*, db: Db, as_json: Json = False) -> None:
     """List the datasets."""
-    with opened(db) as warehouse:
+    with opened(db, must_exist=True) as warehouse:
         found = warehouse.datasets()
     if as_json:
         terminal.print_json(found)

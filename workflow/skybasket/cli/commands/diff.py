@@ -10,7 +10,7 @@ from skybasket.cli.params import Db, Json, Limit, opened
 
 
 def diff(
-    before: Annotated[str, typer.Argument(metavar="BEFORE", help="A run's id, or a dataset for its newest run.")],
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="A run's id or name, or a dataset for its newest.")],
     after: Annotated[str, typer.Argument(metavar="AFTER", help="The run to compare it with.")],
     limit: Limit = 20,
     *,

@@ -14,7 +14,7 @@ def drop(
     with_runs: Annotated[
         bool, option("Remove its runs too. By default they stay readable.", None, None, "--with-runs")
     ] = False,
-    run: Annotated[list[int] | None, option("Remove this run instead. Repeatable.", "ID")] = None,
+    run: Annotated[list[str] | None, option("Remove the run with this id or name instead. Repeatable.", "RUN")] = None,
     *,
     db: Db,
     as_json: Json = False,

@@ -6,7 +6,7 @@ import typer
 
 from skybasket.cli import terminal
 from skybasket.cli.params import AllOf, DbWithMemory, Given, Json, opened, option
-from skybasket.spec.options import ReadOptions, TableOptions
+from skybasket.spec.options import ChangeOptions, ReadOptions, TableOptions
 
 
 def load(
@@ -14,15 +14,14 @@ def load(
         list[str] | None,
         typer.Argument(
             metavar="[FILE]...",
-            help="CSV, xlsx, JSON Lines, Parquet, SPMF or FIMI files, a folder of Parquet, or - for standard input.",
+            help="CSV, xlsx, JSON Lines, Parquet, SPMF or FIMI files, a Parquet, Delta or Iceberg folder, any of "
+            "those at s3://, a DuckDB file with --table, or - for standard input.",
         ),
     ] = None,
     *,
     name: Annotated[str | None, option("The dataset's name. By default, the file's or table's.", "DATASET")] = None,
     place: Annotated[Given, AllOf(TableOptions)],
-    replace: Annotated[bool, option("Replace the dataset. Its runs stay.", None, None, "--replace")] = False,
-    append: Annotated[bool, option("Add the transactions that the dataset lacks.", None, None, "--append")] = False,
-    upsert: Annotated[bool, option("Append, and replace transactions that changed.", None, None, "--upsert")] = False,
+    changing: Annotated[Given, AllOf(ChangeOptions, but=("refresh",))],
     reading: Annotated[Given, AllOf(ReadOptions)],
     db: DbWithMemory,
     as_json: Json = False,
@@ -32,5 +31,5 @@ def load(
     Columns with the usual names, such as Order ID, SKU, Quantity and Unit Price, need no option.
     """
     with opened(db) as warehouse, warehouse.lingering():
-        summary = warehouse.load(files, name, replace=replace, append=append, upsert=upsert, **place, **reading)
+        summary = warehouse.load(files, name, **changing, **place, **reading)
     terminal.print_json(summary) if as_json else terminal.say(str(summary))

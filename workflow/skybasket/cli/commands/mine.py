@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from skybasket.cli.listing import print_new_run
-from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json
+from skybasket.cli.params import AllOf, DatasetName, DatasetOrFiles, DbWithMemory, Given, Json, RunName
 from skybasket.spec.options import MineOptions, ReadOptions
 
 
@@ -11,6 +11,7 @@ def mine(
     dataset: DatasetOrFiles,
     *,
     mining: Annotated[Given, AllOf(MineOptions)],
+    run_name: RunName = None,
     name: DatasetName = None,
     reading: Annotated[Given, AllOf(ReadOptions)],
     db: DbWithMemory,
@@ -20,4 +21,6 @@ def mine(
 
     The Columns and Reading options are for a file, as in `skybasket load`.
     """
-    print_new_run(db, lambda warehouse: warehouse.mine(dataset, name=name, **mining, **reading), as_json)
+    print_new_run(
+        db, lambda warehouse: warehouse.mine(dataset, name=name, run_name=run_name, **mining, **reading), as_json
+    )

@@ -16,7 +16,7 @@ def prune(
     db: Db,
     as_json: Json = False,
 ) -> None:
-    """Remove old runs. A dataset's newest succeeded run always stays."""
-    with opened(db) as warehouse:
+    """Remove old runs. A dataset's newest succeeded run always stays, as does the newest with each name."""
+    with opened(db, must_exist=True) as warehouse:
         removed = warehouse.prune(keep=keep, older_than_days=older_than, dataset=dataset)
     print_removal(None, removed, as_json)

@@ -11,7 +11,9 @@ from skybasket.spec.options import RecommendOptions
 
 
 def recommend(
-    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="The dataset, whose newest rules are used.")],
+    dataset: Annotated[
+        str, typer.Argument(metavar="DATASET", help="The dataset, whose live or newest rules are used.")
+    ],
     items: Annotated[list[str] | None, typer.Argument(metavar="ITEM...", help="The basket, by ids or labels.")] = None,
     *,
     asked: Annotated[Given, AllOf(RecommendOptions, wording="recommend")],

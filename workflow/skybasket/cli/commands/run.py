@@ -35,12 +35,19 @@ def run(
         return
     if result["load"]:
         terminal.say(str(result["load"]))
+    if result["delete"]:
+        terminal.say(str(result["delete"]))
     terminal.table([{key.replace("_", " "): value for key, value in step.items()} for step in result["runs"]])
-    for path in result["items"]:
-        terminal.say(f"Wrote the items' figures to {path}.")
+    for place in result["items"]:
+        terminal.say(f"Wrote the items' figures to {place}.")
     for command in ("recommend", "backtest"):
         for number, listing in enumerate(result[command], 1):
             terminal.say(f"\n[[{command}]] {number}:")
             print_records(listing.columns, listing)
             for note in listing.notes if command == "backtest" else ():
                 terminal.say(note)
+    for number, rows in enumerate(result["sql"], 1):
+        terminal.say(f"\n[[sql]] {number}:")
+        terminal.table(rows)
+    if result["compact"]:
+        terminal.say(str(result["compact"]))

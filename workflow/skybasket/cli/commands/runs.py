@@ -17,7 +17,7 @@ def runs(
     as_json: Json = False,
 ) -> None:
     """List the runs, newest first."""
-    with opened(db) as warehouse:
+    with opened(db, must_exist=True) as warehouse:
         found = warehouse.runs(dataset, limit or None)
     if as_json:
         terminal.print_json([run.metadata for run in found])
@@ -28,6 +28,7 @@ def runs(
         rows.append(
             {
                 "run": str(run.run_id),
+                **({"name": run.name} if any(one.name for one in found) else {}),
                 "dataset": f"{run.dataset} v{run.metadata['dataset_version']}",
                 "command": "mine" if run.kind.noun == "pattern" else run.metadata["mode"],
                 "options": options_text(run),

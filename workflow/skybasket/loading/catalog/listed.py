@@ -29,7 +29,7 @@ def add_catalog(session: Session, lines: Lines) -> Listed:
     key = comparable("id", options.merge_case)
     sold = f"SELECT DISTINCT item::VARCHAR AS id FROM {lines.uses}"
     sold += f" UNION {datasets.ids_of(session, continued, 'item')}" if continued else ""
-    stored = categories.sources_of(session, continued).listed if continued else None
+    stored = categories.listed(session, continued) if continued else None
     tables = {}
     if catalog := inputs.catalog:
         raw = copy_raw(session, catalog.sources, catalog.layouts, stored={"item": sold})

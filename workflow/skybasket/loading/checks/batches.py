@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 
 from skybasket.common.errors import InputError
 from skybasket.common.wording import counted, pasted, plain, quoted
-from skybasket.loading.columns.earning import money_options
+from skybasket.loading.checks.same_reading import check_same_reading
 from skybasket.loading.columns.inputs import Inputs
-from skybasket.loading.questions import EARNING, ORDER, Doubt, Offer, Question
-from skybasket.loading.request import Request, recorded
+from skybasket.loading.questions import ORDER, Doubt, Offer, Question
+from skybasket.loading.request import NOT_KEPT, Request, recorded
+from skybasket.loading.sources import s3
 from skybasket.loading.sources.text import digest_of_start
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
@@ -22,8 +22,10 @@ def following(request: Request) -> Request:
     old, options = request.stored, request.options
     if not old or request.mode != "follow" or request.origin.is_in_memory:
         return request
-    _check_source(old, ", ".join(map(os.path.realpath, request.origin.source)), is_in_memory=False)
+    _check_source(old, ", ".join(map(s3.located, request.origin.source)), is_in_memory=False)
     first = old.provenance.options
+    if first and NOT_KEPT in first.values():
+        first = None
     if old.command == "mine" or (old.command is None and options.given()):  # Format 0001 does not say which made it.
         return request
     if first is not None and (not options.given() or recorded(options) == first):
@@ -43,7 +45,9 @@ def check_against_stored(inputs: Inputs) -> Inputs:
         raise InputError(f"The dataset {request.name!r} exists. Add --replace or --append, or choose another --name.")
     if old and request.mode == "follow":  # Again, since another process may have taken the name meanwhile.
         _check_source(old, inputs.source, request.origin.is_in_memory)
-    if request.adds:
+    if request.mode == "sync":
+        _check_syncable(inputs)
+    elif request.adds:
         if any(source.is_numbered for source in inputs.lines.sources) and request.origin.source is None:
             raise InputError("These rows have no ids, so a retry would add them twice. Name one with --transaction.")
         digests = [mark.digest for mark in request.remembered.files_without_ids]
@@ -53,14 +57,26 @@ def check_against_stored(inputs: Inputs) -> Inputs:
     if continued := request.continued:
         _check_key(continued, inputs)
         _check_levels(continued, request.options)
-        _check_meaning(continued, inputs)
         _check_unnumbered(continued, inputs)
     elif request.base and inputs.earning.is_implied and not request.options.shape and not request.base.is_count:
         raise InputError(
             f"{request.name!r} holds money, and these lines have no column for it. Nothing was changed. "
             "Name it with --utility, or add --count to count items instead."
         )
+    check_same_reading(inputs)
     return inputs
+
+
+def _check_syncable(inputs: Inputs) -> None:
+    """On the first night already, and not only on the second."""
+    start, layout = inputs.request.changing.sync, inputs.lines.layouts[0]
+    for source in (source for source in inputs.lines.sources if source.is_numbered):
+        raise InputError(f"--sync needs transaction ids, and {source.name} has none. Load it with --replace.")
+    if start != "all" and not (inputs.request.stored or layout.time or "time" in layout.kept):
+        raise InputError(
+            f"--sync {start} needs times, and {inputs.lines.sources[0].name} has none by a usual name. Name their "
+            "column with --time, or give --sync all."
+        )
 
 
 def brings_nothing_new(inputs: Inputs) -> bool:
@@ -79,6 +95,8 @@ def _check_source(old: Dataset, source: str, is_in_memory: bool) -> None:
         )
     if old.provenance.has_batches:
         cause = f"has appended lines, which loading {source} would replace"
+    elif old.provenance.is_edited:
+        cause = f"has been synced or deleted from, which loading {source} would undo"
     elif sorted(old.source.split(", ")) != sorted(source.split(", ")):
         cause = f"was loaded from {old.source}, not from {source}"
     else:
@@ -110,24 +128,6 @@ def _check_levels(base: Dataset, options: ReadOptions) -> None:
         raise InputError(f"{base.dataset!r} has {has}, and so must this batch. To change that, use --replace.")
 
 
-def _check_meaning(base: Dataset, inputs: Inputs) -> None:
-    """A batch that earns in another way than its dataset must say so with options."""
-    known, meaning, options = base.provenance.meanings, inputs.meaning, inputs.request.options
-    if money_options(options) or options.order_discount or meaning.is_among(known):
-        return
-    first = ReadOptions.of(base.provenance.options or {})
-    chosen = {name: value for name in (*money_options(first), "order_discount") if (value := getattr(first, name))}
-    kinds = {one.kind for one in (*known[:1], meaning)}
-    if (known and chosen) or kinds == {"profit", "revenue"} or "count" in kinds:
-        cause = (
-            f"In {base.dataset!r} utility is {known[0] if known else 'money'}, and in this batch it would be "
-            f"{meaning}. Nothing was appended."
-        )
-        if chosen:
-            raise Question(Doubt(EARNING, cause, [Offer(chosen, "as before")]))
-        raise InputError(f"{cause} Say what its lines earn with --utility or --count.")
-
-
 def _check_unnumbered(base: Dataset, inputs: Inputs) -> None:
     """Rows without ids cannot be recognised one by one."""
     last = {mark.path: mark for mark in base.provenance.files_without_ids}
@@ -145,9 +145,7 @@ def _check_unnumbered(base: Dataset, inputs: Inputs) -> None:
                 )
 
 
-def check_known(
-    session: Session, base: Dataset, changed: str, known: int, options: ReadOptions, upsert: bool
-) -> list[str]:
+def check_known(session: Session, base: Dataset, changed: str, known: int, request: Request) -> list[str]:
     """Judge the `known` transactions that have `changed`, and return any notes."""
     other_lines, other_context, elsewhere, examples = session.row(
         "SELECT count(*) FILTER (other_lines), count(*) FILTER (other_context), count(*) FILTER (other_lines AND "
@@ -160,8 +158,8 @@ def check_known(
     restart = (
         "If the numbers restart, load all again with --replace, and the day or the store as a second --transaction."
     )
-    if upsert:
-        if elsewhere > max(2, known / 2) and not options.transaction:
+    if request.corrects:
+        if elsewhere > max(2, known / 2) and not (request.options.transaction or request.changing.force):
             raise InputError(
                 f"{cause}, and most are on another day or in another group. Nothing was replaced. {restart} "
                 "If they really are corrections, name the order's column with --transaction."
@@ -175,6 +173,6 @@ def check_known(
     if not other_context:
         return []
     return [
-        f"Kept the stored time, customer and returns of {counted(other_context, 'transaction')}. "
+        f"Kept the stored time, customer, returns and labels of {counted(other_context, 'transaction')}. "
         "--upsert would change them."
     ]

@@ -103,6 +103,8 @@ def label_varies(evidence: Evidence) -> str | None:
     """The column that has a label's name but holds remarks, or names something smaller than the item."""
     if not (label := evidence.guessed("label")) or evidence.layout.export:
         return None
+    earlier = evidence.request.remembered  # A batch may be too small to show it, one way or the other.
+    if plain(label.name) == plain(earlier.refused_label or earlier.columns.get("label", "")):
+        return label.name if earlier.refused_label else None
     found = evidence.measure("labels", lines=evidence.sample)
-    varies = found.odd > max(1, found.lines / 10)
-    return label.name if varies or plain(label.name) == plain(evidence.request.remembered.refused_label or "") else None
+    return label.name if found.odd > max(1, found.lines / 10) else None

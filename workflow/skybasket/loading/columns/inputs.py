@@ -85,7 +85,7 @@ class Inputs:
         expressions = " ".join(filter(None, [*texts, options.time]))
         if re.search(r"(?i)\w\s*\(|select|from|current_|localtime", expressions):
             return None
-        if not all(digest for _, digest in files):
+        if not all(digest for _, digest in files) or self.request.mode == "sync" or self.request.changing.keep_days:
             return None
         return hashlib.sha256(json.dumps([__version__, files, recorded(options)]).encode()).hexdigest()
 

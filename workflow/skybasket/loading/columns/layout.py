@@ -9,6 +9,7 @@ from skybasket.loading.columns.earning import Earning
 from skybasket.loading.columns.exports import Export
 from skybasket.loading.expressions.expression import Expression
 from skybasket.loading.sources.base import Want
+from skybasket.loading.sources.window import WindowColumns
 from skybasket.loading.status_words import Kind
 
 NUMBER_ROLES = ("quantity", "price", "utility", "cost")
@@ -44,7 +45,8 @@ class Layout:
     mentioned: dict[str, int] = field(default_factory=dict)  # By their spelling in the expressions, in lower case.
     hints: dict[str, Hint] = field(default_factory=dict)
     statuses: dict[str, StatusColumn] = field(default_factory=dict)
-    kept: dict[str, int] = field(default_factory=dict)  # `time`, `clock`, `customer` and `level_N`, from 1.
+    kept: dict[str, int] = field(default_factory=dict)  # `time`, `clock`, `customer`, `changed_at` and `level_N`.
+    window: WindowColumns | None = None  # If plain columns tell which rows a sync needs.
     label_as_item: bool = False  # Where a row has no item.
 
     @property

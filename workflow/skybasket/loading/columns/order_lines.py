@@ -14,6 +14,7 @@ from skybasket.loading.expressions.expression import Expression
 from skybasket.loading.names import LIST_NAMES, NAMES, RARER_NAMES, plain_names, usual
 from skybasket.loading.request import Request
 from skybasket.loading.sources.base import Source
+from skybasket.loading.sources.window import Window, WindowColumns
 from skybasket.spec.options import ReadOptions
 
 
@@ -52,6 +53,11 @@ def line_layout(source: Source, chooser: Chooser, request: Request) -> Layout:
     _add_groups(layout, source, options)
     grouped = [at for group in layout.groups.values() for at in named(source, syntax.column(group.tree) or "")]
     layout.kept, layout.time = context.choose(source, options, request.continued, layout.roles, grouped)
+    if changed_at := request.changing.changed_at:
+        if (position := named_once(source, changed_at)) is None:
+            raise no_column(source, changed_at, "--changed-at")
+        layout.kept["changed_at"] = position
+    layout.window = request.window and _window_columns(source, layout, request.window)
     for name in (name for expression in layout.expressions for name in syntax.names(expression.tree)):
         if (at := named_once(source, name)) is not None:
             layout.mentioned[name.lower()] = at
@@ -59,6 +65,15 @@ def line_layout(source: Source, chooser: Chooser, request: Request) -> Layout:
         layout.hints = hints.hint_columns(source, chooser, layout, request)
         layout.statuses = hints.status_columns(source, layout, request)
     return layout
+
+
+def _window_columns(source: Source, layout: Layout, window: Window) -> WindowColumns | None:
+    """Only DuckDB can work out an expression, so a key or a time that is one leaves the source to be read whole."""
+    key = [named_once(source, syntax.column(part.tree) or "") for part in layout.key] or [layout.roles["transaction"]]
+    positions = [at for at in key if at is not None]
+    if positions != key or "time" not in layout.kept:
+        return None
+    return WindowColumns(window, positions, layout.kept["time"], layout.kept.get("changed_at"))
 
 
 def _add_key(layout: Layout, source: Source, chooser: Chooser, key: list[str]) -> None:

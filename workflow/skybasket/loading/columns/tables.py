@@ -29,6 +29,8 @@ class Table:
         sources, layouts = [source for source, _ in chosen], [layout for _, layout in chosen]
         align(sources, layouts)
         for source, layout in chosen:
+            # An order may be spread over several sources, and its recent line be in another.
+            source.wanted = layout.window if len(chosen) == 1 else None
             source.fetch(list(layout.wants().values()))
         return replace(self, sources=sources, layouts=layouts)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from skybasket.loading.lines.record import Lines, figures_of
 from skybasket.loading.rows.faults import Fault, judge, list_rejects
+from skybasket.loading.rows.ids import as_whole
 from skybasket.loading.values.number_faults import check_currency
 from skybasket.store.session import Session
 
@@ -27,7 +28,9 @@ def drop_bad_rows(session: Session, lines: Lines) -> Lines:
 
     if lines.figures.bad:
         spoiled = session.temporary(f"SELECT DISTINCT transaction FROM {table} WHERE bad AND transaction IS NOT NULL")
-        rejects = list_rejects(session, raw, as_written("bad"), lines.faults)
+        whose = ["transaction::VARCHAR AS transaction", f"{lines.times.known} AS time"]
+        whose += [f"nfc_normalize({as_whole('customer::VARCHAR')}) AS customer"] if "customer" in raw.types else []
+        rejects = list_rejects(session, raw, f"FROM ({as_written('bad')}) {lines.times.join}", lines.faults, *whose)
         judge(session, rejects, lines.request.options.skip_bad_rows)
         session.execute(f"DELETE FROM {table} WHERE (source, line) IN (SELECT (source, line) FROM {table} WHERE bad)")
         lines = replace(lines.recounted(session), spoiled=spoiled, rejects=[*lines.rejects, rejects])

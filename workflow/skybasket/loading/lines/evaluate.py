@@ -26,20 +26,21 @@ def evaluate(session: Session, rows: Rows) -> Lines:
         f"coalesce({any_of(valuation.faults)}, false) AS bad FROM ({valuation.kept})",
         [],
     )
-    drops_repeats = request.adds and len(raw.sources) > 1
+    drops_repeats = request.files_may_overlap and len(raw.sources) > 1
     if drops_repeats or not valuation.is_cheap:
         table.writable()
     figures = figures_of(session, table.name)
     filtered = session.value(f"SELECT count(*) FROM {raw.table}") - figures.lines if raw.layout.where else 0
     if drops_repeats:
-        _drop_repeats(session, rows, table.name, has_time="time" in columns)
+        _drop_repeats(session, rows, valuation, table.name, has_time="time" in columns)
         figures = figures_of(session, table.name)
     elif figures.bad:
         table.writable()
     elif table.is_subquery:
         table.name = f"({sound_lines(valuation, columns, raw.table)})"
     uses = count_uses(session, table.name, labels)
-    return Lines(rows, valuation, table, columns, labels, figures, uses, valuation.faults, valuation.rejects, filtered)
+    lines = Lines(rows, valuation, table, columns, labels, figures, uses, valuation.faults, valuation.rejects, filtered)
+    return lines.noting(*rows.notes)
 
 
 def sound_lines(valuation: Valuation, columns: Sequence[str], raw_rows: str) -> str:
@@ -65,12 +66,14 @@ def _for_checks(raw: Raw) -> list[str]:
     return [*hints, *typed, *numbers, *as_written]
 
 
-def _drop_repeats(session: Session, rows: Rows, table: str, has_time: bool) -> None:
+def _drop_repeats(session: Session, rows: Rows, valuation: Valuation, table: str, has_time: bool) -> None:
     """Of a transaction that is in several files. In an upsert the last file's is the corrected one, unless the
     numbers may restart: a check asks about those."""
     request = rows.inputs.request
     if request.mode == "upsert":
         alike = "min(time::VARCHAR)" if has_time and not request.options.transaction else "0"
         session.execute(session.sql("load/drop_superseded", staged=table, alike=alike))
+        if rows.raw.layout.where:
+            session.execute(session.sql("load/drop_filtered_later", staged=table, rows=valuation.unfiltered()))
     statuses = [f"{name}::VARCHAR" for name in rows.raw.statuses]
     session.execute(session.sql("load/drop_redelivered", staged=table, line=", ".join(["item", "amount", *statuses])))

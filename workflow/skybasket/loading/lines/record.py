@@ -65,12 +65,12 @@ class Lines:
     figures: Figures
     uses: str  # A table of how many lines each item has, with each of its labels.
     faults: Sequence[Fault]
-    rejects: Sequence[str]  # Tables of (source, line, column_name, value, reason).
+    rejects: Sequence[str]  # Tables with the columns of `mining.rejects`, or some of them.
     filtered: int  # How many rows --where removed.
     left_out: Sequence[LeftOut] = ()
     statuses: Sequence[str] = ()  # What --status has said, for later batches.
     has_only_returns: bool = False
-    voided: str | None = None  # A table of the transactions that were left out whole.
+    dropped: str | None = None  # A table of the rows of the transactions that were left out whole.
     spoiled: str | None = None  # A table of the transactions that have lost a bad row.
     refused_label: str | None = None  # A column that has a label's name, but not an item's one value.
     times: Times = field(default_factory=Times)

@@ -30,7 +30,8 @@ def keep_sales(session: Session, lines: Lines) -> Lines:
     lines = _turn_returns(session, lines, columns)
     columns = [_unless_reversed(session, lines, column) for column in columns]
     lines = _leave_out_voids(session, lines, columns)
-    if columns and lines.request.adds and len(lines.raw.sources) > 1:  # A copy may differ only in `paid` and `shipped`.
+    if columns and lines.request.files_may_overlap and len(lines.raw.sources) > 1:
+        # A copy may differ only in `paid` and `shipped`.
         session.execute(session.sql("load/drop_redelivered", staged=lines.table.name, line="item, amount"))
         lines = lines.recounted(session)
     if lines.raw.layout.export and lines.raw.layout.export.has_rows_without_orders:
@@ -58,15 +59,13 @@ def _is_negative(lines: Lines) -> str:
 def _leave_out(session: Session, lines: Lines, condition: str, reason: str) -> Lines:
     """`reason` is SQL."""
     table = lines.table.writable()
-    gone = session.temporary(f"SELECT transaction, amount, {reason} AS reason FROM {table} WHERE {condition}")
+    gone = session.temporary(f"SELECT amount, {reason} AS reason FROM {table} WHERE {condition}")
     session.execute(f"DELETE FROM {table} WHERE {condition}")
     sums = session.rows(
         f"SELECT reason, count(*), coalesce(sum(amount), 0) FROM {gone} GROUP BY reason ORDER BY 2 DESC, reason"
     )
     left_out = [LeftOut(reason, count, amount * lines.unit) for reason, count, amount in sums]
-    earlier = f"UNION FROM {lines.voided}" if lines.voided else ""
-    voided = session.temporary(f"(SELECT transaction FROM {gone} EXCEPT SELECT transaction FROM {table}) {earlier}")
-    return replace(lines.recounted(session), left_out=[*lines.left_out, *left_out], voided=voided)
+    return replace(lines.recounted(session), left_out=[*lines.left_out, *left_out])
 
 
 def _leave_out_voids(session: Session, lines: Lines, columns: Sequence[Status]) -> Lines:

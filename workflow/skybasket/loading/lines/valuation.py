@@ -60,6 +60,10 @@ class Valuation:
     def unfiltered(self) -> str:
         return self._valued(self._all_rows)[0]
 
+    def placed(self) -> str:
+        """All raw rows with their `transaction` and `time`, and nothing else worked out."""
+        return self.calculator.timed(self.calculator.keyed(self._parsed(self.raw.table)))
+
     def of(self, raw_rows: str) -> str:
         """The same for some of the raw rows, if it `is_cheap`."""
         return self._valued(self._parsed(raw_rows))[0]

@@ -44,15 +44,15 @@ def common_faults(raw: Raw) -> list[Fault]:
     return faults
 
 
-def list_rejects(session: Session, raw: Raw, rows: str, faults: Sequence[Fault]) -> str:
-    """A table of the bad rows, each with its first fault."""
+def list_rejects(session: Session, raw: Raw, rows: str, faults: Sequence[Fault], *more: str) -> str:
+    """A table of the bad rows, each with its first fault and any `more` columns."""
     column, value, reason = (
         f"CASE {' '.join(f'WHEN {fault.condition} THEN {fault[part]}' for fault in faults)} END" for part in (1, 2, 3)
     )
     return session.temporary(
         f"SELECT DISTINCT ON (source, line) {by_source([source.name for source in raw.sources])} AS source_name, line, "
-        f"{column} AS column_name, {value} AS value, {reason} AS reason FROM ({rows}) "
-        f"WHERE {any_of(faults)} ORDER BY source, line"
+        f"{column} AS column_name, {value} AS value, {', '.join([f'{reason} AS reason', *more])} "
+        f"FROM ({rows}) WHERE {any_of(faults)} ORDER BY source, line"
     )
 
 
@@ -60,7 +60,8 @@ def judge(session: Session, rejects: str, skip: bool) -> None:
     """Stop at bad rows, unless they may be skipped. An ambiguous number is never skipped."""
     ambiguous = f"reason = {literal(AMBIGUOUS)}"
     rows = session.rows(
-        f"SELECT *, count(*) OVER () FROM {rejects} ORDER BY {ambiguous} DESC, source_name, line LIMIT {SHOWN}"
+        f"SELECT source_name, line, column_name, value, reason, count(*) OVER () FROM {rejects} "
+        f"ORDER BY {ambiguous} DESC, source_name, line LIMIT {SHOWN}"
     )
     if not rows or (skip and rows[0][4] != AMBIGUOUS):
         return

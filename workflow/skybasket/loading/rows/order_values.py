@@ -119,12 +119,6 @@ def _is_named_for_an_order(raw: Raw, staged: str) -> bool:
     )
 
 
-def _replaced(session: Session, raw: Raw, query: str) -> Raw:
-    table = session.temporary(query)
-    session.drop(*raw.parts)
-    return replace(raw, table=table, parts=[table])
-
-
 def _spread(session: Session, raw: Raw, order: Sequence[str], columns: Sequence[str]) -> Raw:
     if not columns:
         return raw
@@ -135,7 +129,7 @@ def _spread(session: Session, raw: Raw, order: Sequence[str], columns: Sequence[
         if cell in raw.types
     ]
     window = f"WINDOW own AS (PARTITION BY source, {', '.join(order)})"
-    return _replaced(session, raw, f"SELECT * REPLACE ({', '.join(values)}) FROM {raw.table} {window}")
+    return raw.replaced_by(session, f"SELECT * REPLACE ({', '.join(values)}) FROM {raw.table} {window}")
 
 
 def _with_ids_continued(session: Session, raw: Raw) -> Raw:
@@ -154,4 +148,4 @@ def _with_ids_continued(session: Session, raw: Raw) -> Raw:
     own = "if(problem IS NULL, transaction, '')"  # The cells of a bad row may be shifted.
     above = f"coalesce(transaction, nullif(last_value({own} IGNORE NULLS) OVER in_file, ''))"
     window = "WINDOW in_file AS (PARTITION BY source ORDER BY line)"
-    return _replaced(session, raw, f"SELECT * REPLACE ({above} AS transaction) FROM {raw.table} {window}")
+    return raw.replaced_by(session, f"SELECT * REPLACE ({above} AS transaction) FROM {raw.table} {window}")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import literal, trimmed, unescaped
@@ -14,6 +15,7 @@ from skybasket.loading.rows.ids import Speller
 from skybasket.loading.rows.table import RawTable
 from skybasket.loading.sources.base import LIST_FIX, Source, Want
 from skybasket.store import datasets
+from skybasket.store.provenance import LatestChange
 from skybasket.store.session import Session
 
 INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
@@ -75,6 +77,12 @@ class Raw:
             return f"{staged}_typed"
         return "true" if is_number(self.types[staged]) else "false"
 
+    def replaced_by(self, session: Session, query: str) -> Raw:
+        """With the rows of a query of these."""
+        table = session.temporary(query)
+        session.drop(*self.parts)
+        return replace(self, table=table, parts=[table])
+
     def column_name(self, staged: str) -> list[str]:
         """What each source calls a staged column, or nothing if it lacks it."""
         names = []
@@ -93,6 +101,9 @@ class Rows:
     raw: Raw
     profits: Raw | None
     order_columns: Sequence[str] = ()  # Those whose values were copied from one line of each order to its others.
+    first_day: date | None = None  # In a sync: the source's oldest, which may be before those of these rows.
+    latest_change: LatestChange | None = None
+    notes: Sequence[str] = ()
 
 
 def read_rows(session: Session, inputs: Inputs) -> Rows:

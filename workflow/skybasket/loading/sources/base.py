@@ -19,6 +19,7 @@ import numpy as np
 from skybasket.common import arrays
 from skybasket.common.errors import InputError
 from skybasket.common.progress import Progress
+from skybasket.loading.sources.window import Narrowed, WindowColumns
 from skybasket.store.session import Session
 
 SOUND = "NULL::VARCHAR AS problem, NULL::VARCHAR AS excerpt"
@@ -107,6 +108,8 @@ class Source(ABC):
     digest: str | None = None  # Of a file's bytes,
     size: int | None = None  # and their number.
     encoding: str | None = None
+    wanted: WindowColumns | None = None  # In a sync, all that will count. A source that can leaves out the rest.
+    narrowed: Narrowed | None = None  # Once it is read, if it has.
     shape = "lines"  # Any other has the `roles` that its form gives it, and no columns to misread.
     roles: Mapping[str, int] = MappingProxyType({})
     key_columns: Sequence[str] = ()  # Those that make its transactions, unless an option says otherwise.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skybasket.common.errors import InputError
 from skybasket.loading.dates import DATE
-from skybasket.loading.sources import spmf, unsupported
+from skybasket.loading.sources import s3, spmf, unsupported
 from skybasket.loading.sources.base import PARQUET_SUFFIXES, File, Reading, Source
 from skybasket.loading.sources.delimited import Delimited
 from skybasket.loading.sources.header import find_header
@@ -17,8 +17,11 @@ from skybasket.loading.sources.text import BINARY, as_utf8, first_lines, unpack
 
 
 def open_file(given: str, reading: Reading) -> Source:
-    if Path(given).is_dir():
-        return _open_folder(Path(given), reading)
+    is_folder = not s3.is_file(given) if s3.is_s3(given) else Path(given).is_dir()
+    if is_folder or given.endswith(".metadata.json"):
+        from skybasket.loading.sources.lakes import open_table
+
+        return open_table(given, reading) or _open_folder(given, reading)
     file = unpack(given, reading)
     if file.head.startswith(b"PAR1"):
         return Parquet([file], reading)
@@ -87,18 +90,24 @@ def _open_baskets(file: File, lines: Sequence[str], reading: Reading) -> Source 
     return source
 
 
-def _open_folder(folder: Path, reading: Reading) -> Source:
+def _open_folder(folder: str, reading: Reading) -> Source:
     """Names that start with `.` or `_` are other programs' bookkeeping. All else must be Parquet."""
-    paths = [
+    if s3.is_s3(folder):
+        paths = [s3.SCHEME + one.path for one in s3.files_below(folder)]
+        if not paths:
+            raise InputError(f"There is nothing at {folder}. Check its path.")
+    else:
+        paths = [str(path) for path in sorted(Path(folder).rglob("*")) if path.is_file()]
+    names = [
         path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
+        for path in paths
+        if Path(path).suffix.lower() in PARQUET_SUFFIXES
+        if not any(part.startswith((".", "_")) for part in Path(path).relative_to(folder).parts)
     ]
-    names = [str(path) for path in paths if path.suffix.lower() in PARQUET_SUFFIXES]
     unsupported.refuse_parts_of_tables(names)
     files = [unpack(name, reading) for name in names]
     if not files:
         raise InputError(
-            f"The folder {folder} has no Parquet files. Name other files one by one, as in {folder}/*.csv."
+            f"The folder {folder} has no Parquet files. Name other files one by one, as in {folder.rstrip('/')}/*.csv."
         )
     return Parquet(files, reading, folder)

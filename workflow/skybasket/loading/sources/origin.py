@@ -5,20 +5,23 @@ from __future__ import annotations
 import hashlib
 import os
 import pickle
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from skybasket.common.errors import InputError
 from skybasket.common.wording import counted
-from skybasket.loading.sources import unsupported
+from skybasket.loading.sources import s3, unsupported
 from skybasket.loading.sources.base import SEVERAL, Reading, Source
 from skybasket.loading.sources.files import open_file
-from skybasket.loading.sources.tables import Frame, Parquet
+from skybasket.loading.sources.tables import Frame, Parquet, Scanned
 from skybasket.spec.options import ReadOptions, TableOptions
 from skybasket.store.datasets import FRAME
+
+DUCKDB = "duckdb:///"
 
 
 @dataclass
@@ -82,6 +85,17 @@ class Origin:
                     "or an Arrow table, whose columns have names."
                 )
             self.source = [os.path.expanduser(path) for path in self.source] or None
+            for path in filter(s3.is_s3, self.source or ()):
+                s3.check(path)
+            if (
+                self.source
+                and (self.place.table or self.place.query)
+                and _is_duckdb(self.source)
+                and not self.place.url
+            ):
+                self.source, self.place = None, replace(self.place, url=DUCKDB + self.source[0])
+        elif _is_dataset(self.source):
+            pass
         elif self.source is not None and not hasattr(self.source, "__arrow_c_stream__"):
             raise InputError(
                 f"Cannot load a {type(self.source).__name__}. Give paths, a data frame, an Arrow table or a relation."
@@ -105,6 +119,12 @@ class Origin:
     def is_in_memory(self) -> bool:
         return self.source is not None and not isinstance(self.source, list)
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether another program may change it while it is read."""
+        paths = self.source if isinstance(self.source, list) else ()
+        return bool(self.place.url) or any(s3.is_s3(path) or os.path.isdir(path) for path in paths)
+
     def default_name(self) -> str:
         if self.place.table:
             return self.place.table.rpartition(".")[2]
@@ -124,6 +144,8 @@ class Origin:
                 from pandas.util import hash_pandas_object
 
                 rows = [*rows.dtypes.astype(str).items()], hash_pandas_object(rows).to_numpy()
+            if _is_dataset(rows):  # It would be pickled as its files' names, whatever they hold by now.
+                rows = os.urandom(16)
             pickler.dump((rows, options.given()))
         except Exception:  # A stream or a relation, or cells of any kind, each of which refuses in its own way.
             digest.update(os.urandom(16))
@@ -132,16 +154,23 @@ class Origin:
     def open(self, reading: Reading) -> list[Source]:
         """The sources that need no database. A table in the database itself is opened later."""
         if isinstance(self.source, list):
-            if len({os.path.realpath(path) for path in self.source}) < len(self.source):
+            paths = [one for path in self.source for one in (s3.matches(path) if s3.is_s3(path) else [path])]
+            if len(set(map(s3.located, paths))) < len(paths):
                 raise InputError("A file is named twice, which would double its lines. Name each once.")
-            sources = [open_file(path, reading) for path in self.source]
+            sources = [open_file(path, reading) for path in paths]
             if len(parquet := [source.origin for source in sources if isinstance(source, Parquet)]) > 1:
                 unsupported.refuse_parts_of_tables(parquet)
             return sources
         if isinstance(self.source, _BasketLists):
             return [self.source.open(reading)]
+        if _is_dataset(dataset := self.source):
+            return [Scanned("dataset", dataset.schema, lambda names: dataset.scanner(names).to_reader(), reading)]
         if self.source is not None:
             return [Frame(self.source, reading)]
+        if self.place.url and self.place.url.startswith(DUCKDB):
+            from skybasket.loading.sources.duckdb_file import DuckDBFile
+
+            return [DuckDBFile(self.place.url.removeprefix(DUCKDB), self.place.table, self.place.query, reading)]
         if self.place.url:
             from skybasket.loading.sources.server_rows import ServerRows
             from skybasket.store.servers import Server
@@ -150,11 +179,25 @@ class Origin:
         return []
 
 
+def _is_dataset(source: Any) -> bool:
+    """One of pyarrow's, whose module takes long to import."""
+    return any(kind.__module__ == "pyarrow._dataset" and kind.__name__ == "Dataset" for kind in type(source).__mro__)
+
+
+def _is_duckdb(paths: Sequence[str]) -> bool:
+    if len(paths) > 1 or not os.path.isfile(paths[0]):
+        return False
+    with open(paths[0], "rb") as file:
+        return file.read(12)[8:] == b"DUCK"
+
+
 def side_origin(table: Any, url: str | None) -> Origin:
     """Of a profit table or a catalog. Text names a file if there is one, or if it looks like a path. Otherwise it
-    names a table."""
+    is a query, or names a table."""
     if isinstance(table, str) and not os.path.exists(os.path.expanduser(table)):
+        if re.match(r"(?is)(\s|\(|--.*?\n|/\*.*?\*/)*(select|with|from)\s", table):
+            return Origin(place=TableOptions(query=table, url=url))
         suffixes = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".json", ".jsonl")
-        if table != "-" and os.sep not in table and not table.lower().endswith(suffixes):
+        if table != "-" and os.sep not in table and not s3.is_s3(table) and not table.lower().endswith(suffixes):
             return Origin(place=TableOptions(table, url=url))
     return Origin(table)

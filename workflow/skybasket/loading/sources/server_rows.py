@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -23,12 +23,31 @@ from skybasket.loading.sources.base import (
     row_schema,
 )
 from skybasket.loading.sources.server_types import FRACTION, ServerType
+from skybasket.loading.sources.window import narrow
 from skybasket.store.servers import Server
 from skybasket.store.session import Session
 
 MYSQL = ("mysql", "mariadb")
 DUPLICATE_COLUMN = 1060  # MySQL's error for a subquery such as a joined SELECT *.
 UNWRAPPED = ("mssql",)  # These take neither ORDER BY nor WITH in a subquery, so a query is run as it is.
+
+
+class _AtServer(NamedTuple):
+    server: Server
+    connection: sa.Connection
+    preamble: str  # Defines the relation.
+
+    def rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        return self.connection.exec_driver_sql(self.preamble + sql).all()
+
+    def literal(self, value: Any) -> str:
+        return self.server.literal(value)
+
+    def first_value(self, field: str, relation: str) -> Any:
+        rows = sa.select(sa.text("{field}")).select_from(sa.text("{relation}")).where(sa.text("{field} IS NOT NULL"))
+        template = self.server.compiled(rows.limit(1))  # Servers differ in how they say LIMIT.
+        found = self.rows(template.format(field=field, relation=relation))
+        return found[0][0] if found else None
 
 
 class ServerRows(Source):
@@ -92,13 +111,18 @@ class ServerRows(Source):
         as_text = "({})::text" if self.dialect == "postgresql" and not self.server.has_copy else "{}"
         cells = (as_text.format(self.kinds[want.position].select.format(self.fields[want.position])) for want in wants)
         columns = ", ".join(f"{cell} AS c{index}" for index, cell in enumerate(cells))
-        query = self.query if self.as_it_is else f"{self.preamble}SELECT {columns} FROM {self.relation}"
         self.types = [self.kinds[want.position].type for want in wants]
         self.reading.progress(f"Reading the {self.name}", None)
         with self.server.connect(f"read the {self.name}") as connection:
             if self.dialect == "postgresql":
                 for setting in ("DateStyle = ISO", "client_encoding = UTF8", "extra_float_digits = 3"):
                     connection.exec_driver_sql(f"SET LOCAL {setting}")
+            if self.wanted and not self.as_it_is:
+                fields = [self.fields[self.names.index(name)] for name in self.columns]
+                database = _AtServer(self.server, connection, self.preamble)
+                self.narrowed = narrow(database, self.relation, fields, self.wanted)
+            relation = self.narrowed.relation if self.narrowed else self.relation
+            query = self.query if self.as_it_is else f"{self.preamble}SELECT {columns} FROM {relation}"
             if self.server.has_copy:
                 self._copy(connection.connection.driver_connection, query)
             else:

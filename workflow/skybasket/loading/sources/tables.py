@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import duckdb
@@ -16,7 +16,9 @@ import pyarrow as pa
 from skybasket.common.errors import InputError
 from skybasket.common.sqltext import identifier, literal, name_parts
 from skybasket.loading.dates import dated_types
+from skybasket.loading.sources import s3
 from skybasket.loading.sources.base import SOUND, File, Reading, Source, Want, cell_text, was_number
+from skybasket.loading.sources.window import narrow
 from skybasket.store.session import Session
 
 NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
@@ -52,12 +54,30 @@ def _on_the_wall(cell: str, kind: Any, want: Want) -> str:
     return f"timezone({literal(zone)}, {cell})"
 
 
+class InDuckDB(NamedTuple):
+    session: Session
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        """By way of Arrow, since DuckDB itself would need pytz for a time with a zone."""
+        return list(zip(*(column.to_pylist() for column in self.session.arrow(sql).columns), strict=True))
+
+    def literal(self, value: Any) -> str:
+        return str(value) if isinstance(value, int) else literal(str(value))
+
+    def first_value(self, field: str, relation: str) -> Any:
+        rows = self.rows(f"SELECT {field} FROM {relation} WHERE {field} IS NOT NULL LIMIT 1")
+        return rows[0][0] if rows else None
+
+
 class Typed(Source):
     is_text = False
     implies_point = True
     arrow_types: Mapping[str, Any] = MappingProxyType({})  # By column.
 
-    def _pick(self, relation: str, wants: Sequence[Want], line: str = "row_number() OVER ()") -> str:
+    def _pick(self, session: Session, relation: str, wants: Sequence[Want], line: str = "row_number() OVER ()") -> str:
+        if self.wanted:
+            self.narrowed = narrow(InDuckDB(session), relation, list(map(identifier, self.columns)), self.wanted)
+            relation = self.narrowed.relation if self.narrowed else relation
         names = [self.columns[want.position] for want in wants]
         columns = (
             f"{_on_the_wall(identifier(name), self.arrow_types.get(name), want)} AS c{index}"
@@ -71,12 +91,12 @@ class Parquet(Typed):
 
     is_columnar = True
 
-    def __init__(self, files: Sequence[File], reading: Reading, folder: Path | None = None) -> None:
+    def __init__(self, files: Sequence[File], reading: Reading, folder: str | None = None) -> None:
         import pyarrow.parquet
 
-        self.name, self.origin = (str(folder), str(folder.resolve())) if folder else (files[0].name, files[0].origin)
+        self.name, self.origin = (folder, s3.located(folder)) if folder else (files[0].name, files[0].origin)
         self.digest = hashlib.sha256(repr([(file.origin, file.digest) for file in files]).encode()).hexdigest()
-        self.files = [self.origin] if folder else files[0].paths
+        self.files = [self.origin] if folder and not s3.is_s3(folder) else files[0].paths
         self.paths = [str(file.path.resolve()) for file in files]
         names: dict[str, str] = {}
         self.reading, self.schemas = reading, []
@@ -123,7 +143,7 @@ class Parquet(Typed):
         for key in self.keys:
             values = ", ".join(literal(unquote(parts.get(key, ""))) for parts in self.parts)
             extra.append(f"nullif(nullif([{values}][skybasket_file], ''), '{NO_VALUE}') AS {identifier(key)}")
-        return self._pick(f"(SELECT *, {', '.join(extra)} FROM ({rows}))", wants, "skybasket_line")
+        return self._pick(session, f"(SELECT *, {', '.join(extra)} FROM ({rows}))", wants, "skybasket_line")
 
 
 class Query(Typed):
@@ -144,7 +164,7 @@ class Query(Typed):
         self.dates = dated_types(types.values())
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
-        return self._pick(self.relation, wants)
+        return self._pick(session, self.relation, wants)
 
 
 class Frame(Typed):
@@ -164,8 +184,7 @@ class Frame(Typed):
 
     def fetch(self, wants: Sequence[Want]) -> None:
         """Copy the columns to a file: a relation cannot be streamed into the connection that it runs on."""
-        frame, positions = self.frame, [want.position for want in wants]
-        names = [f"c{index}" for index in range(len(wants))]
+        frame, positions, names = self.frame, [want.position for want in wants], _staged_names(wants)
         try:
             if isinstance(frame, pa.RecordBatchReader):
                 frame = _kept_on_disk(frame, self.reading)
@@ -174,16 +193,16 @@ class Frame(Typed):
                 for name, want in zip(names, wants, strict=True):
                     columns |= _from_pandas(frame.iloc[:, want.position], name, want)
                 frame, names, positions = pa.table(columns), list(columns), list(range(len(columns)))
-            reader = pa.RecordBatchReader.from_stream(frame)
-            schema = pa.schema(
-                [(name, reader.schema.field(at).type) for name, at in zip(names, positions, strict=True)]
-            )
-            with pa.ipc.new_stream(str(self.path), _as_read(schema)) as writer:
-                for batch in reader:
-                    picked = [batch.column(at) for at in positions]
-                    writer.write_batch(_narrowed(pa.RecordBatch.from_arrays(picked, schema=schema)))
+            self._write(pa.RecordBatchReader.from_stream(frame), positions, names)
         except (pa.ArrowException, duckdb.Error) as error:
             raise InputError(f"Cannot read the {self.name}: {error}") from None
+
+    def _write(self, reader: Any, positions: Sequence[int], names: Sequence[str]) -> None:
+        schema = pa.schema([(name, reader.schema.field(at).type) for name, at in zip(names, positions, strict=True)])
+        with pa.ipc.new_stream(str(self.path), _as_read(schema)) as writer:
+            for batch in reader:
+                picked = [batch.column(at) for at in positions]
+                writer.write_batch(_narrowed(pa.RecordBatch.from_arrays(picked, schema=schema)))
 
     def select(self, session: Session, wants: Sequence[Want]) -> str:
         reader = pa.ipc.open_stream(pa.OSFile(str(self.path)))
@@ -193,6 +212,25 @@ class Frame(Typed):
             for one in reader.schema
         )
         return f"SELECT row_number() OVER () AS line, {SOUND}, {cells} FROM {session.stream(reader.schema, reader)}"
+
+
+class Scanned(Frame):
+    """A table that another library reads. `scan` gives an Arrow stream of the named columns."""
+
+    def __init__(self, name: str, schema: Any, scan: Callable[[list[str]], Any], reading: Reading) -> None:
+        super().__init__(schema.empty_table(), reading)
+        self.name = self.origin = name
+        self.scan = scan
+
+    def fetch(self, wants: Sequence[Want]) -> None:
+        names = [self.columns[want.position] for want in wants]
+        self.reading.progress(f"Reading {self.name}", None)
+        reader = pa.RecordBatchReader.from_stream(self.scan(list(dict.fromkeys(names))))
+        self._write(reader, [reader.schema.names.index(name) for name in names], _staged_names(wants))
+
+
+def _staged_names(wants: Sequence[Want]) -> list[str]:
+    return [f"c{index}" for index in range(len(wants))]
 
 
 def _kept_on_disk(stream: Any, reading: Reading) -> Any:

@@ -18,6 +18,7 @@ from typing import Any
 
 from skybasket.common.background import ahead
 from skybasket.common.errors import InputError
+from skybasket.loading.sources import s3
 from skybasket.loading.sources.archives import decompressed
 from skybasket.loading.sources.base import File, Reading
 
@@ -46,11 +47,13 @@ def unpack(given: str, reading: Reading) -> File:
 
 def _unpacked(given: str, reading: Reading) -> File:
     name, path = ("standard input", None) if given == "-" else (given, Path(given))
+    if s3.is_s3(given):
+        path = s3.download(given, reading.new_path())
     digest, head, unusual, size, unbroken, blank_lines = hashlib.sha256(), b"", b"", 0, 0, 0
     try:
         with ExitStack() as stack:
             file: Any = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
-            origin, copy = str(path.resolve()) if path else name, None
+            origin, copy = s3.located(given) if path else name, None
             stream = stack.enter_context(decompressed(file, name))
             if stream is not file or not path or not path.is_file():
                 path = reading.new_path()

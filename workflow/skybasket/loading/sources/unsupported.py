@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from skybasket.common.errors import InputError
+from skybasket.loading.sources import s3
 from skybasket.loading.sources.base import File
 
 SAVE = "Save it as CSV or Parquet."
@@ -15,7 +17,7 @@ BINARY_FORMATS = {
     rb"SQLite format 3\0": ("a SQLite database", "Read a table of it with --url sqlite:///FILE --table NAME."),
     rb"(?s).{8}DUCK[\0-\xff]\0\0": (
         "a DuckDB database",
-        "Name it with --db, and read a table of it with --table NAME.",
+        "Name a table of it with --table NAME.",
     ),
     rb"ARROW1|FEA1": ("an Arrow or Feather file", SAVE),
     rb"Obj\x01": ("an Avro file", SAVE),
@@ -41,6 +43,11 @@ TEXT_FORMATS = {
         "Save it as CSV, with a line a row.",
     ),
 }
+TABLE_FORMATS = {
+    "_delta_log/*": "a Delta table",
+    ".hoodie/*": "a Hudi table",
+    "metadata/*.metadata.json*": "an Iceberg table",
+}
 
 
 def refuse(file: File, formats: dict[bytes, tuple[str, str]]) -> None:
@@ -49,19 +56,32 @@ def refuse(file: File, formats: dict[bytes, tuple[str, str]]) -> None:
             raise InputError(f"{file.name} is {kind}, which is not supported. {fix}")
 
 
-def _table_format(folder: Path) -> str | None:
-    if (folder / "_delta_log").is_dir():
-        return "a Delta table"
-    if (folder / ".hoodie").is_dir():
-        return "a Hudi table"
-    return "an Iceberg table" if any(folder.glob("metadata/*.metadata.json*")) else None
+def _table_format(folder: str) -> str | None:
+    def has(pattern: str) -> bool:
+        if not s3.is_s3(folder):
+            return any(Path(folder).glob(pattern))
+        inner, _, names = pattern.partition("/")
+        return any(fnmatch(one.base_name, names) for one in s3.files_below(f"{folder}/{inner}"))
+
+    return next((kind for pattern, kind in TABLE_FORMATS.items() if has(pattern)), None)
+
+
+def _folders_above(file: str) -> list[str]:
+    if not s3.is_s3(file):
+        return list(map(str, Path(file).absolute().parents))
+    parts = file.split("/")
+    return ["/".join(parts[:depth]) for depth in range(len(parts) - 1, 2, -1)]
 
 
 def refuse_parts_of_tables(files: Sequence[str]) -> None:
     """Such a table keeps the files of rows that it has replaced or deleted, and only its log says which those are."""
-    for folder in dict.fromkeys(folder for file in files for folder in Path(file).absolute().parents):
+    for folder in dict.fromkeys(folder for file in files for folder in _folders_above(file)):
         if kind := _table_format(folder):
+            fix = (
+                "Export its current rows."
+                if "Hudi" in kind
+                else "Name that folder by itself, to read its current rows."
+            )
             raise InputError(
-                f"{folder} is {kind}, which is not supported: its Parquet files also hold rows that were updated or "
-                "deleted. Export its current rows, or read it with its own library and give load() the Arrow table."
+                f"{folder} is {kind}, whose Parquet files also hold rows that were updated or deleted. {fix}"
             )

@@ -34,9 +34,7 @@ class Outcome(NamedTuple):
     @classmethod
     def of(cls, session: Session, change: Change) -> Outcome:
         lines, batch = change.lines, change.batch
-        if not batch:
-            return cls(0, 0, 0, Decimal(0), 0, True)
-        total = "count(DISTINCT (transaction, item_id))" if lines.is_count else "sum(amount)"
+        total = "count(DISTINCT (transaction, item_id))" if lines.is_count else "coalesce(sum(amount), 0)"
         items, amount = session.row(
             f"SELECT count(DISTINCT item_id), {total} FROM {lines.table.name} AS line "
             f"JOIN {batch.items} ON spelling = line.item"

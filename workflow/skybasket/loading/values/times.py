@@ -37,6 +37,11 @@ class Times:
     fault: Fault | None = None
     problem: TimeProblem | None = None  # Why a column that was found by its name is not kept, or not all of it.
 
+    @property
+    def known(self) -> str:
+        """SQL for the moment, or NULL for one so early or late that it means "unknown"."""
+        return f"CASE WHEN {self.moment} >= '1901-01-01' AND {self.moment} < '2200-01-01' THEN {self.moment} END"
+
 
 class TimeReader:
     """`everything` names the rows that have a say in the order of day and month, and `lines` is a query of those that

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 from skybasket.common.errors import InputError
 from skybasket.loading.lines.record import Lines, figures_of
+from skybasket.loading.write.descriptions import Descriptions
 from skybasket.loading.write.merge import merged
 from skybasket.store import categories
 from skybasket.store.datasets import Dataset
@@ -16,6 +16,7 @@ from skybasket.store.writer import DatasetWriter
 
 LONGEST_TRANSACTION = 100_000
 MOST_LINES = 1_000_000_000  # The engine indexes cells with 32 bits.
+MOST_TIDS = 2**31 - 1  # In its lifetime.
 LARGEST_TOTAL = 2**62  # In units. It leaves room to add two sums in 64 bits.
 SOURCE_LINES = 1 << 40  # More than any source has, so that one number holds a source and a line.
 SLICE_LINES = 1_000_000
@@ -24,17 +25,16 @@ MOST_SLICES = 32  # Each scans all staged lines if the lines of a transaction ar
 
 def _found_transactions(session: Session, staged: Lines) -> str:
     """A subquery. Its table leaves out the columns that are the same for all, since each takes time to write."""
-    is_known = "sold_at >= '1901-01-01' AND sold_at < '2200-01-01'"  # Any other time means "unknown".
     columns = {  # Whether the lines have what it takes, its aggregate, and its value if they do not.
         "group_values": (staged.group_columns, "min(group_values)", "'{}'"),
         "other_group": (staged.group_columns, "max(group_values)", "'{}'"),
-        "time": (staged.times.column, f"min(sold_at) FILTER ({is_known})", "NULL::TIMESTAMP"),
+        "time": (staged.times.column, "min(sold_at)", "NULL::TIMESTAMP"),
         "customer": (staged.customers.column, "min(buyer)::VARCHAR", "NULL::VARCHAR"),
         "is_shared": (staged.customers.column, "min(buyer) <> max(buyer)", "false"),
     }
     table = session.temporary(
         session.sql(
-            "load/found_transactions", staged=staged.table.name, source_lines=SOURCE_LINES, moment=staged.times.moment,
+            "load/found_transactions", staged=staged.table.name, source_lines=SOURCE_LINES, moment=staged.times.known,
             join=staged.times.join, customer=staged.customers.id,
             figures=", ".join(f"{figure} AS {name}" for name, (has, figure, _) in columns.items() if has),
         )
@@ -49,11 +49,11 @@ class Batch:
     If they only add to it, a transaction keeps the time or customer that they cannot give.
     """
 
-    def __init__(self, session: Session, staged: Lines, base: Dataset | None) -> None:
+    def __init__(self, session: Session, staged: Lines, base: Dataset | None, levels: Sequence[str]) -> None:
         merge_case, adds = staged.request.options.merge_case, staged.request.adds
         self.session, self.staged, self.base, self.merge_case = session, staged, base, merge_case
         self.base_id = base.dataset_id if base else -1
-        self.first_tid = base.transactions if base else 0
+        self.first_tid = base.next_tid if base else 0
         own_unit = staged.unit
         self.unit = min(own_unit, base.unit) if base else own_unit
         self.factor, self.base_factor = int(own_unit / self.unit), int(base.unit / self.unit) if base else 1
@@ -70,13 +70,10 @@ class Batch:
             )  # fmt: skip
         self.new, self.known, self.new_lines, self.longest, self.shared = session.row(
             "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), "
-            f"max(lines), count(*) FILTER (is_shared) FROM {self.transactions}"
+            f"coalesce(max(lines), 0), count(*) FILTER (is_shared) FROM {self.transactions}"
         )
         self.replaced = 0
-        # A condition on the staged lines, that their transaction is to be stored.
-        self.is_written = (
-            f"line.transaction IN (SELECT spelling FROM {self.transactions} WHERE written)" if self.known else "true"
-        )
+        self.descriptions = Descriptions(session, staged, base, self.items, self.transactions, len(levels))
         self._check_transactions()
 
     def _check_transactions(self) -> None:
@@ -108,7 +105,8 @@ class Batch:
         base, staged = self.base, self.staged
         total, too_large = staged.figures.absolute, staged.figures.too_large
         if self.known:
-            written = figures_of(self.session, f"{staged.table.name} AS line WHERE {self.is_written}")
+            is_written = f"transaction IN (SELECT spelling FROM {self.transactions} WHERE written)"
+            written = figures_of(self.session, f"{staged.table.name} WHERE {is_written}")
             total, too_large = written.absolute, written.too_large
         earlier = base.absolute_amount * self.base_factor if base else 0
         if too_large or earlier + total * self.factor >= LARGEST_TOTAL:
@@ -120,6 +118,8 @@ class Batch:
             )
         if self.new_lines + (base.lines if base else 0) > MOST_LINES:
             raise InputError(f"A dataset's limit is {MOST_LINES:,} lines. Load part of them with --where.")
+        if self.first_tid + self.new > MOST_TIDS:
+            raise InputError(f"A dataset numbers at most {MOST_TIDS:,} transactions. Load it again with --replace.")
 
     def _lines(self, wanted: str) -> str:
         return self.session.sql(
@@ -143,20 +143,6 @@ class Batch:
                 near += f" AND line.line >= {first_line} AND line.line <= {last_line}"
             yield f"t.written AND t.tid BETWEEN {low} AND {high} AND {near}"
 
-    def _labels(self, wanted: str) -> str:
-        if not self.staged.label:
-            return "SELECT 0 AS item_id, '' AS label, 0 AS uses WHERE false"
-        uses = self.staged.uses if wanted == "true" else f"(SELECT *, 1 AS uses FROM {self.staged.table.name})"
-        return self.session.sql("load/labels", label=self.staged.label, uses=uses, items=self.items, wanted=wanted)
-
-    def _paths(self, wanted: str, depth: int) -> str:
-        if not self.staged.levels:
-            return "SELECT 0 AS item_id, []::VARCHAR[] AS path, 0 AS uses WHERE false"
-        names = (f"level_{level}::VARCHAR" if level in self.staged.levels else "NULL" for level in range(1, depth + 1))
-        return self.session.sql(
-            "load/paths", path=f"[{', '.join(names)}]", staged=self.staged.table.name, items=self.items, wanted=wanted
-        )
-
     @cached_property
     def returns(self) -> str:
         """A table of the `item_id`, `tid` and `amount` of each return."""
@@ -175,19 +161,23 @@ class Batch:
         )
         return self.session.temporary(query)
 
+    def merged_lines(self, wanted: str) -> str:
+        """A query of the `item_id`, `tid` and `amount` of the lines whose transaction `t` meets a condition."""
+        merge = "max" if self.staged.is_count else "sum"
+        return f"SELECT item_id, tid, {merge}(amount)::BIGINT AS amount FROM ({self._lines(wanted)}) GROUP BY ALL"
+
     @cached_property
     def changed(self) -> str:
         """A table of the known transactions that differ from their stored selves, with how they do."""
-        merge = "max" if self.staged.is_count else "sum"
-        known = f"SELECT item_id, tid, {merge}(amount)::BIGINT AS amount FROM ({self._lines('NOT t.new')}) GROUP BY ALL"
         query = self.session.sql(
             "load/changed_transactions",
             transactions=self.transactions,
-            known_lines=known,
+            known_lines=self.merged_lines("NOT t.new"),
             base_factor=self.base_factor,
             returns=self.returns,
+            unusual=self.descriptions.unusual,
         )
-        return self.session.temporary(query, base=self.base_id)
+        return self.session.temporary(query, base=self.base_id, compares_descriptions=self.descriptions.are_given)
 
     def replace_changed(self) -> int:
         """But not by the rest of one with a bad row, which would lose stored lines. Returns how many those are."""
@@ -205,38 +195,21 @@ class Batch:
         session, base = self.session, self.base
         if not base or self.new or self.known != base.transactions or session.rows(f"FROM {self.changed} LIMIT 1"):
             return False
-        stored = categories.sources_of(session, base)
-        labels = (session.sql("load/commonest_labels", labels=one) for one in (stored.labels, self._labels("true")))
-        pairs = (
-            tuple(labels),
-            (stored.paths, self._paths("true", len(base.levels))),
-            (stored.listed, f"FROM {listed}" if listed else f"FROM ({stored.listed}) WHERE false"),
-        )
-        return not any(
-            session.rows(f"(FROM ({one}) EXCEPT FROM ({other})) LIMIT 1")
-            for pair in pairs
-            for one, other in (pair, pair[::-1])
-        )
+        stored = categories.listed(session, base)
+        given = f"FROM {listed}" if listed else f"FROM ({stored}) WHERE false"
+        differences = f"(FROM ({stored}) EXCEPT {given}) UNION ALL ({given} EXCEPT FROM ({stored}))"
+        return not (self.descriptions.are_news() or session.rows(f"FROM ({differences}) LIMIT 1"))
 
-    def write(self, listed: str | None, **description: Any) -> int:
-        """Store the transactions, what a catalog has `listed`, and the dataset's row. Returns the number of lines."""
-        writer = DatasetWriter(self.session, self.base, self.unit, self.base_factor)
+    def write(self, writer: DatasetWriter) -> int:
+        """Store the new transactions and those that replace others. Returns their number of lines."""
+        written = f"SELECT tid FROM {self.transactions} WHERE written"
         if self.replaced:
-            writer.remove_transactions(f"SELECT tid FROM {self.transactions} WHERE written AND NOT new")
+            writer.remove_transactions(f"{written} AND NOT new")
         writer.add_transactions(self.transactions)
         slices = (self.session.arrow(self._lines(part)) for part in self._slices())
         lines = sum(writer.add_lines(part.schema, merged(part, self.staged.is_count)) for part in slices)
         if self.staged.figures.unsold:
-            written = f"SELECT tid FROM {self.transactions} WHERE written"
             writer.add_rows("returns", f"SELECT item_id, tid FROM {self.returns} WHERE tid IN ({written})")
-        writer.add_items(self.items, tidy=bool(self.replaced or (self.known and self.staged.spoiled)))
-        if self.staged.label:
-            writer.add_rows("labels", self._labels(self.is_written))
-        if self.staged.levels:
-            writer.add_rows("paths", self._paths(self.is_written, len(description["levels"])))
-        if listed:
-            writer.add_listed(listed)
-        if self.staged.label or self.staged.levels or listed or self.base:
-            writer.name_items(description["levels"], self.merge_case)
-        writer.describe(group_columns=self.staged.group_columns, transactions=self.first_tid + self.new, **description)
+        writer.add_items(self.items)
+        self.descriptions.write(writer, written)
         return lines

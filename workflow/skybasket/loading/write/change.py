@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from skybasket.common.errors import InputError
-from skybasket.common.wording import counted, pasted
+from skybasket.common.wording import counted
 from skybasket.loading.catalog.listed import Listed
 from skybasket.loading.checks.batches import check_known
+from skybasket.loading.checks.same_reading import check_context
 from skybasket.loading.lines.record import Lines
 from skybasket.loading.write.batch import Batch
-from skybasket.store import datasets
+from skybasket.loading.write.removal import Removal, check_parts, check_removal, find_removal
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
@@ -18,7 +19,8 @@ from skybasket.store.session import Session
 class Change(NamedTuple):
     lines: Lines
     listed: Listed
-    batch: Batch | None  # None on a night without orders.
+    batch: Batch
+    removal: Removal | None
     is_news: bool  # The dataset would not stay as it is.
     rejected: int
 
@@ -26,27 +28,27 @@ class Change(NamedTuple):
 def plan_change(session: Session, listed: Listed) -> Change:
     lines, request = listed.lines, listed.lines.request
     rejected = sum(session.value(f"SELECT count(*) FROM {table}") for table in lines.rejects)
-    if request.continued:
-        lines = lines.noting(*_batch_notes(session, request.continued, lines))
-    if not lines.figures.lines:
-        if request.continued and not rejected:
-            return Change(lines, listed, None, False, rejected)
+    may_be_empty = request.continued and (not rejected or request.mode == "sync")  # As on a night without orders.
+    if not (lines.figures.lines or may_be_empty):
         raise InputError(f"There is nothing to load from {lines.rows.inputs.source}: {_why_empty(lines, rejected)}.")
 
     request.progress("Merging and storing lines", None)
-    batch, is_news = Batch(session, lines, request.base), True
+    batch, removal, is_news = Batch(session, lines, request.base, listed.levels), None, True
+    check_context(lines, has_new_transactions=batch.new > 0)
     if request.continued:
         lines = lines.noting(*_compare(session, request.continued, batch))
-        is_news = bool(batch.new or batch.replaced or listed.is_news)
+        removal, notes = _removal(session, request.continued, batch)
+        lines = lines.noting(*notes)
+        is_news = bool(batch.new or batch.replaced or removal or listed.is_news)
     elif base := request.base:
         has_its_form = (base.group_columns, base.levels) == (lines.group_columns, listed.levels)
         is_news = not (has_its_form and batch.repeats_base(listed.table))
-        batch = Batch(session, lines, None) if is_news else batch
+        batch = Batch(session, lines, None, listed.levels) if is_news else batch
     batch.check_totals()
     if is_news and batch.shared:
         shared = counted(batch.shared, "transaction")
         lines = lines.noting(f"Found {shared} with several customers, and kept the lowest id.")
-    return Change(lines, listed, batch, is_news, rejected)
+    return Change(lines, listed, batch, removal, is_news, rejected)
 
 
 def _why_empty(lines: Lines, rejected: int) -> str:
@@ -57,21 +59,22 @@ def _why_empty(lines: Lines, rejected: int) -> str:
     return "--where removed every row" if lines.filtered else "it has no rows"
 
 
-def _batch_notes(session: Session, base: Dataset, lines: Lines) -> list[str]:
-    notes, where = [], (base.provenance.options or {}).get("where")
-    if where and not lines.request.options.where:  # It often only chose the first batch's days.
-        notes.append(f"The first load had {pasted({'where': where})}, and this batch has no --where.")
-    if lines.voided:
-        stored = datasets.ids_of(session, base, "transaction")
-        count, example = session.row(
-            f"SELECT count(*), min(id) FROM ({stored}) WHERE id IN (SELECT transaction::VARCHAR FROM {lines.voided})"
-        )
-        if count:
-            notes.append(
-                f"The dataset still holds {counted(count, 'transaction')} that this batch says were not sold, such as "
-                f"{example!r}. Load everything again with --replace to remove them."
-            )
-    return notes
+def _removal(session: Session, base: Dataset, batch: Batch) -> tuple[Removal | None, list[str]]:
+    """What is to be removed, and any notes."""
+    request, removal = batch.staged.request, find_removal(session, base, batch)
+    if not request.corrects:
+        if not removal:
+            return None, []
+        example = session.value(f"SELECT min(transaction) FROM {removal.table}")
+        return None, [
+            f"The dataset still holds {counted(removal.size, 'transaction')} that this batch leaves out, such as "
+            f"{example!r}. --upsert would remove them."
+        ]
+    if request.changing.force:
+        return removal, []
+    if removal:
+        check_removal(session, base, batch.staged, removal)
+    return removal, check_parts(session, base, batch, removal)
 
 
 def _compare(session: Session, base: Dataset, batch: Batch) -> list[str]:
@@ -84,8 +87,7 @@ def _compare(session: Session, base: Dataset, batch: Batch) -> list[str]:
         )
     if not batch.known:
         return []
-    upsert = lines.request.mode == "upsert"
-    notes = check_known(session, base, batch.changed, batch.known, lines.request.options, upsert)
-    if upsert and (spared := batch.replace_changed()):
+    notes = check_known(session, base, batch.changed, batch.known, lines.request)
+    if lines.request.corrects and (spared := batch.replace_changed()):
         notes.append(f"Did not replace {counted(spared, 'transaction')} with a bad row.")
     return notes

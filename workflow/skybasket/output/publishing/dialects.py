@@ -18,13 +18,21 @@ class Dialect:
     digits: int = 38  # Of a utility.
     table_options: dict[str, Any] = field(default_factory=dict)
     rows_per_insert: int = 0  # Where the driver would send a statement for each row.
-    begin: tuple[str, ...] = ()  # Starts the transaction. Without a lock, two publishers could both insert.
+    smallest: float = 0  # A double that is nearer to zero than this is written as zero.
+    name_bytes: int | None = None  # The longest name, where that is not counted in characters.
+    lock: str | None = None  # Without one, two publishers could both insert.
+    begin: tuple[str, ...] = ()  # Starts the transaction.
+    add_column: str = "ADD"
+    adds_keys: bool = True  # Whether ALTER TABLE adds a primary key,
+    drops_columns: bool = False  # and whether it drops any column within a transaction. If not, a table is made again.
+    retype: str | None = None  # Gives a `{column}` of an empty table another `{type}`, and keeps its indexes.
+    hides_rows: str | None = None  # Asks whether row security applies to the table whose name is the parameter.
     undoes_rows: bool | None = True  # Whether a rollback does. None if that must be tried.
     undoes_tables: bool = False  # Whether it also undoes CREATE and DROP. If not, a draft is filled first:
     create: str | None = None  # Makes the draft the table, where there is none.
     swap: str | None = None  # Exchanges the two.
     replace: str | None = None  # Makes the table a copy of the draft.
-    refill: str | None = None  # Gives the table the draft's rows.
+    refill: str | None = None  # Gives the table the draft's `{columns}`, in place of the `{replaced}` rows.
 
 
 _RENAME = "ALTER TABLE {draft} RENAME TO {table}"
@@ -37,9 +45,9 @@ _MYSQL = Dialect(
     },
     begin=(
         "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')",  # Never cut a value.
-        "DO GET_LOCK('skybasket {lock}', 86400)",
         "START TRANSACTION",
     ),
+    lock="DO GET_LOCK('skybasket {lock}', 86400)",
     create=_RENAME,
     swap="RENAME TABLE {table} TO {spare}, {draft} TO {table}, {spare} TO {draft}",
 )
@@ -47,23 +55,39 @@ _COPY = "TABLE {table} OPTIONS (description = {mark}) AS SELECT * FROM {draft}"
 
 DIALECTS = {
     "postgresql": Dialect(
-        lists=sa.ARRAY(sa.Text()), begin=("SELECT pg_advisory_xact_lock({lock})",), undoes_tables=True
+        lists=sa.ARRAY(sa.Text()),
+        name_bytes=63,  # It would cut a longer one short.
+        lock="SELECT pg_advisory_xact_lock({lock})",
+        undoes_tables=True,
+        drops_columns=True,
+        retype="ALTER TABLE {table} ALTER COLUMN {column} TYPE {type} USING NULL",
+        hides_rows="SELECT row_security_active(CAST(:table AS text))",
     ),
-    "sqlite": Dialect(begin=("BEGIN IMMEDIATE",), undoes_tables=True),  # Its driver would commit DDL at once.
-    "duckdb": Dialect(undoes_tables=True),
+    # Its driver would commit DDL at once.
+    "sqlite": Dialect(begin=("BEGIN IMMEDIATE",), undoes_tables=True, adds_keys=False),
+    "duckdb": Dialect(undoes_tables=True, adds_keys=False),
     "mysql": _MYSQL,
     "mariadb": _MYSQL,
-    "mssql": Dialect(text=sa.Unicode(), undoes_tables=True),  # NVARCHAR(max).
-    "redshift": Dialect(text=sa.String(65535), rows_per_insert=500, undoes_tables=True),  # Its TEXT is 256 bytes.
+    "mssql": Dialect(text=sa.Unicode(), undoes_tables=True, drops_columns=True),  # NVARCHAR(max).
+    "redshift": Dialect(
+        text=sa.String(65535),  # Its TEXT is 256 bytes.
+        rows_per_insert=500,
+        name_bytes=127,
+        undoes_tables=True,
+        drops_columns=True,
+    ),
+    "oracle": Dialect(smallest=1e-130, undoes_rows=None),  # Its DOUBLE PRECISION is a NUMBER, which ends there.
     "snowflake": Dialect(begin=("BEGIN",), create=_RENAME, swap="ALTER TABLE {table} SWAP WITH {draft}"),
     "bigquery": Dialect(
         digits=35,  # NUMERIC has 29 before the point.
         rows_per_insert=400,  # A statement takes 10,000 parameters.
+        add_column="ADD COLUMN",
+        adds_keys=False,
         undoes_rows=False,
         create=f"CREATE {_COPY}",
         replace=f"CREATE OR REPLACE {_COPY}",
-        refill="MERGE {table} USING {draft} ON FALSE "
-        "WHEN NOT MATCHED THEN INSERT ROW WHEN NOT MATCHED BY SOURCE THEN DELETE",
+        refill="MERGE {table} AS held USING {draft} AS coming ON FALSE WHEN NOT MATCHED THEN INSERT ({columns}) "
+        "VALUES ({values}) WHEN NOT MATCHED BY SOURCE AND {replaced} THEN DELETE",
     ),
 }
 UNKNOWN = Dialect(undoes_rows=None)

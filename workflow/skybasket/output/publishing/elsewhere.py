@@ -1,12 +1,9 @@
-"""Publishes through a SQLAlchemy URL. A table that fits keeps its grants and views, and a failure leaves it alone."""
+"""Publishes through a SQLAlchemy URL. Readers see the old rows or the new, and a failure leaves the old."""
 
 from __future__ import annotations
 
-import hashlib
 import json
 import math
-import os
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,118 +14,118 @@ import pyarrow.parquet
 import sqlalchemy as sa
 
 from skybasket.common.errors import InputError, SkybasketError
-from skybasket.common.sqltext import literal, name_parts
-from skybasket.output.publishing.dialects import DIALECTS, UNKNOWN, Dialect
-from skybasket.output.publishing.here import MARK, check_replaceable
-from skybasket.spec.columns import Column, ResultKind, Storage
-from skybasket.spec.options import PublishOptions
+from skybasket.output.publishing.dialects import DIALECTS, UNKNOWN
+from skybasket.output.publishing.publication import Publication
+from skybasket.output.publishing.server_table import ServerTable
 from skybasket.store.servers import Server
 
-CHECK = "published_by_skybasket_"  # The name of a constraint marks the table where comments do not exist.
 
-
-def result_table(
-    columns: Sequence[Column], dialect: Dialect, schema: str | None, name: str, has_comments: bool
-) -> sa.Table:
-    types: dict[Storage, Any] = {
-        "integer": sa.Integer, "bigint": sa.BigInteger, "decimal": sa.Numeric(dialect.digits, 6), "double": sa.Double,
-        "boolean": sa.Boolean, "text": dialect.text, "list": dialect.text if dialect.lists is None else dialect.lists,
-    }  # fmt: skip
-    parts: list[Any] = [sa.Column(column.name, types[column.type]) for column in columns]
-    if not has_comments:
-        parts.append(sa.CheckConstraint("run_id > 0", name=CHECK + hashlib.sha256(name.encode()).hexdigest()[:6]))
-    return sa.Table(name, sa.MetaData(), *parts, schema=schema, comment=MARK, **dialect.table_options)
-
-
-def emptied(table: sa.Table) -> sa.Delete:
-    return table.delete().with_hint("WITH (TABLOCKX)", dialect_name="mssql")  # Its readers would see a mix.
-
-
-def publish_elsewhere(server: Server, rows: Path, kind: ResultKind, options: PublishOptions) -> None:
-    """`rows` is a Parquet file of the kind's columns."""
-    *schemas, name = name_parts(options.table)
-    if len(schemas) > 1:
-        raise InputError(f"Cannot publish to {options.table}. Name a table or schema.table.")
-    with server.connect(f"publish to {options.table} at {server.name}") as connection:
-        publication = _Publication(server, connection, rows, kind, schemas[0] if schemas else None, name)
-        publication.run(options.table, options.overwrite)
-
-
-class _Publication:
-    def __init__(
-        self, server: Server, connection: sa.Connection, rows: Path, kind: ResultKind, schema: str | None,
-        name: str,
-    ) -> None:  # fmt: skip
-        self.server, self.connection, self.rows, self.kind = server, connection, rows, kind
-        columns = kind.columns
-        self.lists = [column.name for column in columns if column.type == "list"]
-        self.doubles = [column.name for column in columns if column.type == "double"]
-        self.dialect = DIALECTS.get(connection.dialect.name, UNKNOWN)
-        self.table, self.draft, spare = (
-            result_table(columns, self.dialect, schema, each, connection.dialect.supports_comments)
-            for each in (name, *(f"skybasket_draft_{os.urandom(6).hex()}" for _ in range(2)))
-        )
-        self.words = {"mark": literal(MARK), "lock": zlib.crc32(name.encode())} | {
-            word: self._name(table)
-            for word, table in {"table": self.table, "draft": self.draft, "spare": spare}.items()
-        }
-
-    def _name(self, table: sa.Table) -> str:
-        return ".".join(self.server.quote(part) for part in (table.schema, table.name) if part)
-
-    def _execute(self, statement: str) -> None:
-        self.connection.exec_driver_sql(statement.format(**self.words))
-
-    def run(self, name: str, overwrite: bool) -> None:
-        connection, dialect, table = self.connection, self.dialect, self.table
+def publish_elsewhere(server: Server, files: Sequence[tuple[Publication, Path]]) -> bool:
+    """Each publication comes with a Parquet file of its rows. The first decides whether anything is written, which is
+    returned."""
+    with server.connect(f"publish to {files[0][0].table} at {server.name}", writes=True) as connection:
+        connection.execution_options(no_parameters=False)  # SQLAlchemy doubles a % in a name, for the driver to undo.
+        dialect = DIALECTS.get(connection.dialect.name, UNKNOWN)
+        writers = [_Writer(ServerTable(server, connection, dialect, one), path) for one, path in files]
+        targets = [writer.target for writer in writers]
+        for target in sorted(targets, key=lambda one: one.words["lock"]) if dialect.lock else ():
+            target.execute(str(dialect.lock))
         for statement in dialect.begin:
-            self._execute(statement)
-        inspector = sa.inspect(connection)
-        exists = inspector.has_table(table.name, table.schema)
-        if exists and table.name in inspector.get_view_names(table.schema):
-            raise InputError(f"{name} is a view. Choose another name.")
-        ours = exists and self._is_ours(inspector)
-        found = {c["name"]: c["type"] for c in inspector.get_columns(table.name, table.schema)} if ours else {}
-        if exists and not overwrite:
-            check_replaceable(name, ours, found, self.kind)
-        fits = list(found) == table.columns.keys()
-
-        if fits and self._undoes_rows(inspector):
-            for column in self.lists:
-                table.columns[column].type = found[column]
-            connection.execute(emptied(table))
-            self._fill(table)
-        elif dialect.undoes_tables:
-            if exists:
-                table.drop(connection)
-            table.create(connection)
-            self._fill(table)
-        elif step := (fits and dialect.refill) or ((dialect.swap or dialect.replace) if exists else dialect.create):
-            self._by_draft(step)
-        elif not exists and self._undoes_rows(inspector):
-            with self._created(table, keep=True):
-                self._fill(table)
+            targets[0].execute(statement)
+        for target in targets:
+            target.inspect()
+        if not targets[0].publication.is_due(targets[0].held()):
+            return False
+        if dialect.undoes_tables:
+            for writer in writers:
+                writer.write_with_its_table()
         else:
+            _write_after_the_tables(writers)
+        connection.commit()
+    return True
+
+
+def _write_after_the_tables(writers: Sequence[_Writer]) -> None:
+    """Here each change to a table commits at once. So those come first, and then one transaction has all the rows.
+    A table that must be made, or cannot roll back, is written by itself."""
+    connection, first = writers[0].connection, writers[0]
+    for target in (writer.target for writer in writers[1:] if not writer.target.exists):
+        target.table.create(connection)
+        connection.commit()
+        target.inspect()
+    in_place = [writer for writer in writers if writer.target.can_be_altered() and writer.undoes_rows()]
+    for writer in writers:
+        if writer.target.can_be_altered():
+            writer.target.alter_columns()
+    if first not in in_place:
+        first.write_by_itself()
+    for statement in first.dialect.begin:
+        first.target.execute(statement)
+    for writer in in_place:
+        writer.target.empty()
+        writer.fill(writer.target.table)
+    connection.commit()
+    for writer in writers[1:]:
+        if writer not in in_place:
+            writer.write_by_itself()
+    for writer in in_place:
+        writer.target.add_key_and_marks()
+
+
+class _Writer:
+    def __init__(self, target: ServerTable, rows: Path) -> None:
+        self.target, self.rows = target, rows
+        self.server, self.connection, self.dialect = target.server, target.connection, target.dialect
+
+    def write_with_its_table(self) -> None:
+        """Within a transaction that also undoes changes to the table."""
+        target = self.target
+        if not target.can_be_altered():
+            target.make_again()
+            self.fill(target.table, is_new=True)
+            return
+        target.empty()
+        target.alter_columns()
+        self.fill(target.table)
+        target.add_key_and_marks()
+
+    def write_by_itself(self) -> None:
+        target, dialect = self.target, self.dialect
+        if target.can_be_altered() and dialect.refill:
+            names = [self.server.quote(column.name) for column in target.draft.columns]
+            conditions = (f"held.{name} = {self.server.literal(value)}" for name, value in target.replaces.items())
+            self._by_draft(
+                dialect.refill,
+                columns=", ".join(names),
+                values=", ".join(f"coming.{name}" for name in names),
+                replaced=" AND ".join(conditions) or "TRUE",
+            )
+        elif not target.replaces and (step := (dialect.swap or dialect.replace) if target.exists else dialect.create):
+            if target.exists:
+                target.add_their_columns(target.draft)
+                target.add_their_indexes(target.draft)
+            self._by_draft(step)
+        elif not target.exists and self.undoes_rows():
+            with self._created(target.table, keep=True):
+                self.fill(target.table, is_new=True)
+                self.connection.commit()
+        else:
+            fix = "Drop the table first, or export" if target.exists else "Export"
             raise InputError(
-                f"skybasket knows no way to write {name} at {self.server.name} that could not stop halfway. "
-                f"{'Drop the table first, or export' if exists else 'Export'} the patterns and load that file."
+                f"skybasket knows no way to write {target.publication.table} at {self.server.name} that could not stop "
+                f"halfway. {fix} the rows and load that file."
             )
 
-    def _is_ours(self, inspector: sa.Inspector) -> bool:
-        place = (self.table.name, self.table.schema)
-        if inspector.dialect.supports_comments:
-            return inspector.get_table_comment(*place)["text"] == MARK
-        return any(str(check["name"]).startswith(CHECK) for check in inspector.get_check_constraints(*place))
-
-    def _undoes_rows(self, inspector: sa.Inspector) -> bool:
-        if engine := self.dialect.table_options.get(option := f"{inspector.dialect.name}_engine"):
-            return inspector.get_table_options(self.table.name, self.table.schema).get(option) == engine
+    def undoes_rows(self) -> bool:
+        target = self.target
+        if engine := self.dialect.table_options.get(option := f"{self.connection.dialect.name}_engine"):
+            return target.inspector.get_table_options(target.table.name, target.table.schema).get(option) == engine
         if self.dialect.undoes_rows is not None:
             return self.dialect.undoes_rows
-        with self._created(self.draft):
-            self.connection.execute(self.draft.insert(), {"run_id": 1})
+        with self._created(target.draft):
+            self.connection.execute(target.draft.insert(), dict.fromkeys(target.publication.shape.key, "1"))
             self.connection.rollback()
-            return not self.connection.execute(self.draft.select()).all()
+            return not self.connection.execute(target.draft.select()).all()
 
     @contextmanager
     def _created(self, table: sa.Table, keep: bool = False) -> Iterator[None]:
@@ -147,40 +144,54 @@ class _Publication:
             table.drop(self.connection, checkfirst=True)
             self.connection.commit()
 
-    def _by_draft(self, step: str) -> None:
-        with self._created(self.draft):
-            self._fill(self.draft)
-            self._execute(step)
+    def _by_draft(self, step: str, **words: str) -> None:
+        draft = self.target.draft
+        with self._created(draft):
+            self.fill(draft, is_new=True)
+            self.connection.commit()
+            self.target.execute(step, **words)
             if step == self.dialect.swap:
                 try:
-                    self.draft.drop(self.connection)
+                    draft.drop(self.connection)
                 except sa.exc.DBAPIError:  # A foreign key refers to the user's table, which must then stay.
-                    self._execute(step)
+                    self.target.execute(step)
                     raise
 
-    def _fill(self, table: sa.Table) -> None:
-        """Insert the rows, and commit."""
-        if self.server.has_copy:
+    def fill(self, table: sa.Table, is_new: bool = False) -> None:
+        target = self.target
+        names = [name for name in target.publication.shape.names if is_new or name in target.found]
+        copies = self.server.has_copy and not target.hides_rows  # Row security allows no COPY.
+        if copies:
             driver: Any = self.connection.connection.driver_connection
-            with driver.cursor() as cursor, cursor.copy(f"COPY {self._name(table)} FROM STDIN") as copy:
-                for batch in self._batches(table):
+            statement = f"COPY {target.name_of(table)} ({', '.join(map(self.server.quote, names))}) FROM STDIN"
+            with driver.cursor() as cursor, cursor.copy(statement) as copy:
+                for batch in self._batches(table, names, copies):
                     for row in batch:
                         copy.write_row(list(row.values()))
-        else:
-            for batch in self._batches(table):
-                if self.dialect.rows_per_insert:
-                    self.connection.execute(table.insert().values(batch))
-                else:
-                    self.connection.execute(table.insert(), batch)
-        self.connection.commit()
+            return
+        for batch in self._batches(table, names, copies):
+            if self.dialect.rows_per_insert:
+                self.connection.execute(table.insert().values(batch))
+            else:
+                self.connection.execute(table.insert(), batch)
 
-    def _batches(self, table: sa.Table) -> Iterator[list[dict[str, Any]]]:
-        takes_lists = sa.ARRAY if self.server.has_copy else (sa.ARRAY, sa.JSON)  # SQLAlchemy writes JSON itself.
-        as_json = [name for name in self.lists if not isinstance(table.columns[name].type, takes_lists)]
+    def _batches(self, table: sa.Table, names: list[str], copies: bool) -> Iterator[list[dict[str, Any]]]:
+        columns = self.target.publication.shape.columns
+        takes_lists = sa.ARRAY if copies else (sa.ARRAY, sa.JSON)  # SQLAlchemy writes JSON itself.
+        lists = [one.name for one in columns if one.type == "list"]
+        as_json = [name for name in lists if not isinstance(table.columns[name].type, takes_lists)]
+        doubles = [one.name for one in columns if one.type == "double"]
         with pa.OSFile(str(self.rows)) as file:
-            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(self.dialect.rows_per_insert or 10_000):
-                rows = batch.to_pylist()
+            size = self.dialect.rows_per_insert or 10_000
+            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(size, columns=names):
+                rows = batch.select(names).to_pylist()
                 for row in rows:
                     row |= {name: json.dumps(row[name], ensure_ascii=False) for name in as_json}
-                    row |= {name: None for name in self.doubles if not math.isfinite(row[name] or 0)}
+                    row |= {name: storable(row[name], self.dialect.smallest) for name in doubles}
                 yield rows
+
+
+def storable(number: float | None, smallest: float) -> float | None:
+    if number is None or not math.isfinite(number):
+        return None
+    return number if abs(number) >= smallest else 0.0

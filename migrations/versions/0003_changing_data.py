@@ -1,4 +1,4 @@
-"""Which lines are returns, and what a dataset remembers of its reading, as data."""
+"""Returns, named runs, a log of loads, and what it takes to remove a transaction and to read a batch as before."""
 
 import json
 from typing import Any
@@ -9,6 +9,16 @@ from alembic import op
 revision = "0003"
 down_revision = "0002"
 
+CREATED = {
+    "stored_returns": "dataset_id INTEGER, item_id INTEGER, tid INTEGER",
+    "stored_descriptions": "dataset_id INTEGER, item_id INTEGER, tid INTEGER, label VARCHAR, path VARCHAR[]",
+    "loads": "load_id INTEGER, dataset VARCHAR, version INTEGER, mode VARCHAR, loaded_at TIMESTAMP, source VARCHAR, "
+    "since DATE, added BIGINT, replaced BIGINT, removed BIGINT, rejected BIGINT, transactions BIGINT",
+}
+ADDED = {
+    "rejects": "transaction VARCHAR, time TIMESTAMP, customer VARCHAR",
+    "runs": "name VARCHAR, dataset_next_tid INTEGER",
+}
 APPENDED = " and appends"
 # Their facts move into `provenance`.
 DROPPED = ("batches", "options", "refused_label", "time_note", "is_unchecked")
@@ -16,13 +26,43 @@ DROPPED = ("batches", "options", "refused_label", "time_note", "is_unchecked")
 
 def upgrade() -> None:
     mining, run = op.get_context().version_table_schema, op.get_bind().exec_driver_sql
+    run(f"CREATE SEQUENCE {mining}.load_ids")
+    for table, columns in CREATED.items():
+        run(f"CREATE TABLE {mining}.{table} ({columns})")
+    for table, columns in ADDED.items():
+        for column in columns.split(", "):
+            run(f"ALTER TABLE {mining}.{table} ADD COLUMN {column}")
+    run(f"UPDATE {mining}.runs SET dataset_next_tid = dataset_transactions")
+    _describe_items()
+    _revise_datasets()
+
+
+def _describe_items() -> None:
+    """It was not kept which transaction gave which label or path, so each counts for its item's commonest."""
+    mining, run = op.get_context().version_table_schema, op.get_bind().exec_driver_sql
+    labels, paths = (
+        f"SELECT dataset_id, item_id, first({name} ORDER BY uses DESC, {name}) AS {name} FROM "
+        f"(SELECT dataset_id, item_id, {name}, sum(uses) AS uses FROM {mining}.stored_{name}s GROUP BY ALL) "
+        "GROUP BY ALL"
+        for name in ("label", "path")
+    )
+    run(
+        f"INSERT INTO {mining}.stored_descriptions SELECT dataset_id, item_id, NULL, label, path "
+        f"FROM ({labels}) FULL JOIN ({paths}) USING (dataset_id, item_id)"
+    )
+    run(f"DROP TABLE {mining}.stored_labels")
+    run(f"DROP TABLE {mining}.stored_paths")
+
+
+def _revise_datasets() -> None:
+    mining, run = op.get_context().version_table_schema, op.get_bind().exec_driver_sql
     old_rows = run(f"FROM {mining}.stored_datasets").mappings().all()
-    run(f"CREATE TABLE {mining}.stored_returns (dataset_id INTEGER, item_id INTEGER, tid INTEGER)")
 
     # DuckDB cannot drop a column from a table that this transaction has changed, as the revision before may have.
     run(
         f"CREATE TABLE {mining}.stored_datasets_0003 AS "
-        f"SELECT * EXCLUDE ({', '.join(DROPPED)}), NULL::JSON AS provenance FROM {mining}.stored_datasets"
+        f"SELECT * EXCLUDE ({', '.join(DROPPED)}), NULL::JSON AS provenance, transactions::INTEGER AS next_tid "
+        f"FROM {mining}.stored_datasets"
     )
     run(f"DROP TABLE {mining}.stored_datasets")
     run(f"ALTER TABLE {mining}.stored_datasets_0003 RENAME TO stored_datasets")
