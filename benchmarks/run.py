@@ -9,8 +9,10 @@ from pathlib import Path
 import against_peers
 import on_a_cluster
 import on_bundles
+import on_changes
 import on_its_own
 import on_loading
+import on_remining
 import on_reports
 import on_rules
 from measure import skybasket
@@ -24,6 +26,7 @@ SECTIONS = {
         on_its_own.scoring, against_peers.skylines, against_peers.fhm, against_peers.upgrowth, against_peers.pami,
         against_peers.levels, on_its_own.scopes, on_bundles.bundles, on_bundles.holding,
         on_rules.rules, on_rules.suggestions, on_reports.reports, on_its_own.hard, on_its_own.njit,
+        on_changes.syncing, on_changes.year, on_remining.remining,
     )
 }  # fmt: skip
 

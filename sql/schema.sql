@@ -38,6 +38,9 @@ CREATE TABLE {mining}.stored_descriptions (
 CREATE TABLE {mining}.stored_lines (dataset_id INTEGER, item_id INTEGER, tid INTEGER, amount BIGINT);
 -- The lines that are returns. They are few, so the others carry no flag.
 CREATE TABLE {mining}.stored_returns (dataset_id INTEGER, item_id INTEGER, tid INTEGER);
+-- The transactions that the last sync did not find, which the next looks for again. An id may have to be erased, so
+-- only its digest is kept.
+CREATE TABLE {mining}.stored_missing (dataset_id INTEGER, digest UBIGINT, day DATE);
 CREATE TABLE {mining}.rejects (
     dataset VARCHAR, dataset_version INTEGER, source VARCHAR, line BIGINT, column_name VARCHAR, value VARCHAR,
     reason VARCHAR, transaction VARCHAR, time TIMESTAMP, customer VARCHAR

@@ -10,7 +10,7 @@ import pytest
 
 import skybasket
 from helpers import PAPER_LINES, ROOT, need, plain_duckdb, program, wait_until, write_csv
-from servers import new_database
+from servers import free_port, new_database, postgres_programs, running_postgres
 from skybasket.engine.native import dispatch
 
 os.environ.setdefault("SKYBASKET_CACHE_DIR", str(ROOT / ".pytest_cache" / "skybasket"))
@@ -56,12 +56,6 @@ def on_disk():
     return warehouse
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 @pytest.fixture(scope="session")
 def mariadb():
     """The URL of a real MariaDB server on loopback, with the awkward defaults of an old installation."""
@@ -89,38 +83,9 @@ def mariadb():
 @pytest.fixture(scope="session")
 def postgres():
     """The URL of a real PostgreSQL server on loopback, which lives as long as the tests."""
-    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
-    need(initdb, "PostgreSQL's server programs")
-    programs, password = Path(initdb).parent, "s3cret-pw"
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        port = free_port()
-        Path(folder, "password").write_text(password)
-        if user:
-            shutil.chown(folder, user)
-
-        def run(name, *arguments):
-            command = [programs / name, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run(
-            "initdb",
-            "-U",
-            "shop",
-            "-A",
-            "scram-sha-256",
-            "--pwfile",
-            "password",
-            "-E",
-            "UTF8",
-            "--locale=C",
-            "--no-sync",
-        )
-        run("pg_ctl", "start", "-w", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F")
-        try:
-            yield f"postgresql+psycopg://shop:{password}@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+    need(postgres_programs(), "PostgreSQL's server programs")
+    with running_postgres() as url:
+        yield url
 
 
 @pytest.fixture(params=["sqlite", "psycopg", "psycopg2", "mariadb"])

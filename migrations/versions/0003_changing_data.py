@@ -12,6 +12,7 @@ down_revision = "0002"
 CREATED = {
     "stored_returns": "dataset_id INTEGER, item_id INTEGER, tid INTEGER",
     "stored_descriptions": "dataset_id INTEGER, item_id INTEGER, tid INTEGER, label VARCHAR, path VARCHAR[]",
+    "stored_missing": "dataset_id INTEGER, digest UBIGINT, day DATE",
     "loads": "load_id INTEGER, dataset VARCHAR, version INTEGER, mode VARCHAR, loaded_at TIMESTAMP, source VARCHAR, "
     "since DATE, added BIGINT, replaced BIGINT, removed BIGINT, rejected BIGINT, transactions BIGINT",
 }

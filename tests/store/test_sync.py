@@ -121,6 +121,18 @@ def test_a_few_may_go_and_so_may_a_third(warehouse):
     assert warehouse.load(file(*days_of_orders(1, 8, a_day=25)), sync="3d").transactions_removed == 25
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_what_a_partly_loaded_source_lacked_comes_back_though_its_day_has_passed(warehouse, connection, suffix):
+    def sync(rows):
+        connection.execute(f"COPY (FROM '{file(*rows, path='rows.csv')}') TO 'd.{suffix}'")
+        return warehouse.load(f"d.{suffix}", sync="3d")
+
+    sync(days_of_orders(1, 9))
+    for removed in (15, 0):  # The job is tried twice.
+        assert sync(row for row in days_of_orders(1, 10) if not row.startswith("7-")).transactions_removed == removed
+    assert sync([*days_of_orders(1, 11), "late,tea,1,5,2025-03-07"]).transactions == 165
+
+
 def test_a_file_of_fewer_days_than_the_sync_removes_none_before_them(warehouse):
     warehouse.load(file(*days_of_orders(1, 9, a_day=25)))
     with pytest.raises(InputError, match=r'starts on 2025-03-08.*sync="2025-03-08"'):

@@ -43,10 +43,15 @@ def _write_lists(trunk: Nodes, owned: range, fewest: int, most: int) -> None:
     )
 
 
+def _from_zero(lines: Lines) -> Lines:
+    """Once a dataset's oldest transactions are deleted, its tids start higher."""
+    first = lines.tids.min() if len(lines.tids) else 0
+    return lines._replace(tids=lines.tids - first) if first else lines
+
+
 def packed(lines: Lines) -> Lines:
     """A group's or a cut's tids are a few of the dataset's, and each tid up to the largest takes a row."""
-    if len(lines.tids) and (first := lines.tids.min()) > lines.tids.max() // 8:  # The oldest have been deleted.
-        lines = lines._replace(tids=lines.tids - first)
+    lines = _from_zero(lines)
     if lines.tids.max(initial=-1) < 2 * len(lines.tids):
         return lines
     return lines._replace(tids=np.unique(lines.tids, return_inverse=True)[1].astype(np.int32))
@@ -141,6 +146,7 @@ def sparse(problem: Problem, lines: Lines, threads: int) -> SparseRows | None:
     size, order = len(lines.tids), problem.order
     if len(problem.required) or problem.forest is not None or size < FEWEST_LINES:
         return None
+    lines = _from_zero(lines)
     count = int(lines.tids.max()) + 1
     if not count <= size <= LONGEST_ROWS * count:
         return None

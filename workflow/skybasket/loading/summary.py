@@ -78,29 +78,28 @@ class LoadSummary:
                 text.append(f"Known by its header: {self.export}.")
             if any(role != name for role, name in self.columns.items()):
                 text.append(f"Columns: {', '.join(f'{role} = {name}' for role, name in self.columns.items())}.")
-        text += self._sales()
+        text += [*self._changes(), *self._sales()]
         notes = {
             "Every transaction has one item.": self.lines == self.transactions > 1,
             f"--where left out {counted(self.rows_filtered, 'row')}.": self.rows_filtered,
             f"Skipped {counted(self.rows_rejected, 'bad row')}. See mining.rejects.": self.rows_rejected,
-            (
-                f"Skipped {counted(self.transactions_already_loaded, 'transaction')} loaded before."
-            ): self.transactions_already_loaded,
-            f"Added {counted(self.transactions_added, 'transaction')}.": 0
-            < self.transactions_added
-            < self.transactions,
-            f"Replaced {counted(self.transactions_replaced, 'transaction')} that changed.": self.transactions_replaced,
-            (
-                f"Removed {counted(self.transactions_removed, 'transaction')} that the source has dropped or cancelled."
-            ): self.transactions_removed,
-            (
-                f"Removed {counted(self.transactions_expired, 'transaction')} from before the days to keep."
-            ): self.transactions_expired,
             f"Found {counted(self.case_variants, 'item id')} differing from another only in letter case. "
             "--merge-case merges them.": self.case_variants,
             "The text is not UTF-8, and was read as cp1252. If names look wrong, give --encoding.": self.guessed_cp1252,
         }
         return "\n".join([*text, *self.notes, *(note for note, applies in notes.items() if applies)])
+
+    def _changes(self) -> list[str]:
+        """To the transactions of a dataset that was there before."""
+        is_all_new = self.transactions_added == self.transactions + self.transactions_expired
+        counts = {
+            "Added {}.": 0 if is_all_new else self.transactions_added,
+            "Replaced {} that changed.": self.transactions_replaced,
+            "Removed {} that the source has dropped or cancelled.": self.transactions_removed,
+            "Removed {} from before the days to keep.": self.transactions_expired,
+            "Skipped {} loaded before.": self.transactions_already_loaded,
+        }
+        return [text.format(counted(count, "transaction")) for text, count in counts.items() if count]
 
     def _sales(self) -> list[str]:
         text = []

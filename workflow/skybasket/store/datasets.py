@@ -15,7 +15,18 @@ from skybasket.spec.values import text
 from skybasket.store.provenance import Provenance
 from skybasket.store.session import Session
 
-TABLES = ("lines", "returns", "descriptions", "catalog", "categories", "items", "transactions", "groups", "datasets")
+TABLES = (
+    "lines",
+    "returns",
+    "missing",
+    "descriptions",
+    "catalog",
+    "categories",
+    "items",
+    "transactions",
+    "groups",
+    "datasets",
+)
 NO_VALUE = "(none)"
 FRAME = "frame_"  # With ten hex digits, the name of rows in memory that were given none.
 

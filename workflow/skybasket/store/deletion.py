@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -14,6 +13,8 @@ from skybasket.store import datasets, days, loads
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 from skybasket.store.writer import DatasetWriter
+
+SHORT_ID = 4
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def delete(session: Session, dataset: Dataset, options: DeleteOptions) -> Deleti
         **spellings,
         before=before,
         dataset=dataset.dataset,
-        words=_as_words([*options.transaction, *options.customer]),
+        words=_as_cells(options),
     )
     if removed := session.value(f"SELECT count(*) FROM {gone}"):
         writer = DatasetWriter(session, dataset, dataset.unit)
@@ -96,6 +97,11 @@ def _spellings(role: str, given: str) -> set[str]:
     return {given, re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFC", given))}
 
 
-def _as_words(ids: Sequence[str]) -> str | None:
-    """A pattern that finds any of the ids as a whole cell of a row."""
-    return rf"""(^|[\s,;|"])({"|".join(map(re.escape, ids))})($|[\s,;|"])""" if ids else None
+def _as_cells(options: DeleteOptions) -> str | None:
+    """A pattern that finds the ids as whole cells of a row. A short one might as well be a quantity, so a
+    transaction's counts only in the first cell. A customer's counts anywhere, since it must be erased."""
+    gap = r"""[\s,;|"]"""
+    anywhere = [*options.customer, *(one for one in options.transaction if len(one) > SHORT_ID)]
+    starts = [rf'^"?{re.escape(one)}' for one in options.transaction]
+    starts += [f"(^|{gap}){re.escape(one)}" for one in anywhere]
+    return f"({'|'.join(starts)})($|{gap})" if starts else None

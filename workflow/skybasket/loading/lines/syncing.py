@@ -13,7 +13,7 @@ from skybasket.loading.request import Request
 from skybasket.loading.rows.raw import Raw, Rows
 from skybasket.loading.sources.window import Window
 from skybasket.loading.values.times import TimeReader
-from skybasket.store import datasets, days
+from skybasket.store import datasets, days, missing
 from skybasket.store.provenance import LatestChange
 from skybasket.store.session import Session
 
@@ -35,7 +35,10 @@ def window_of(session: Session, request: Request) -> Window | None:
     else:
         return None
     stored = session.arrow(f"{datasets.ids_of(session, dataset, 'transaction')} AND time >= DATE '{since}'")
-    return Window(since, frozenset(stored["id"].to_pylist()), _seen_before(request))
+    missed = missing.first_day(session, dataset)
+    return Window(
+        since, missed if missed and missed < since else None, frozenset(stored["id"].to_pylist()), _seen_before(request)
+    )
 
 
 def _seen_before(request: Request) -> datetime | Decimal | None:
@@ -75,7 +78,10 @@ def keep_window(session: Session, rows: Rows) -> Rows:
     timed = f"SELECT source, line, transaction, {times.known} AS sold_at, {has_changed} AS has_changed"
     timed = session.temporary(f"{timed} FROM {placed} {times.join}")
     stored = f"{datasets.ids_of(session, request.stored, 'transaction')} AND time >= DATE '{window.since}'"
-    kept = session.sql("load/window", rows=raw.table, timed=timed, since=window.since, stored=stored)
+    was_missed = missing.is_among(session, request.stored) if window.missing_since else "false"
+    kept = session.sql(
+        "load/window", rows=raw.table, timed=timed, since=window.since, stored=stored, was_missed=was_missed
+    )
 
     source = raw.sources[0]
     first_day = (

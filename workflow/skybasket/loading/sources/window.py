@@ -21,7 +21,8 @@ ISO_DAY = "'____-__-__%'"
 
 class Window(NamedTuple):
     since: date
-    stored_ids: Set[str]  # Of the dataset's transactions from that day on.
+    missing_since: date | None  # The first day of the transactions that the last sync missed, if that is earlier.
+    stored_ids: Set[str]  # Of the dataset's transactions from `since` on.
     changed_since: datetime | Decimal | None  # With --changed-at, once a load has seen a value.
 
 
@@ -51,7 +52,7 @@ class Narrowed(NamedTuple):
 def narrow(database: SourceDatabase, relation: str, fields: Sequence[str], wanted: WindowColumns) -> Narrowed | None:
     """A relation that has every line of the window's transactions, or None if the columns' types do not allow one."""
     window, time, key = wanted.window, fields[wanted.time], [fields[at] for at in wanted.key]
-    conditions = [_from_on(database, relation, time, window.since), f"{time} IS NULL"]
+    conditions = [_from_on(database, relation, time, window.missing_since or window.since), f"{time} IS NULL"]
     if wanted.changed_at is not None:
         conditions.append(_from_on(database, relation, fields[wanted.changed_at], window.changed_since))
     if None in conditions:

@@ -11,7 +11,7 @@ from skybasket.loading.request import Request, recorded
 from skybasket.loading.summary import LoadSummary, summarise
 from skybasket.loading.write.change import Change
 from skybasket.spec.options import DeleteOptions
-from skybasket.store import datasets, deletion, loads, rejects
+from skybasket.store import datasets, deletion, loads, missing, rejects
 from skybasket.store.provenance import FileMark, Provenance
 from skybasket.store.session import Session
 from skybasket.store.writer import DatasetWriter
@@ -85,6 +85,9 @@ def _write(session: Session, change: Change) -> int:
     writer, description = DatasetWriter(session, batch.base, batch.unit), _description(change)
     if change.removal:
         writer.remove_transactions(f"SELECT tid FROM {change.removal.table}")
+    if lines.request.mode == "sync" and batch.base:
+        lacking = change.removal and f"FROM {change.removal.table} WHERE NOT is_dropped"
+        missing.remember(session, batch.base, lacking if lines.request.window else None)
     count = batch.write(writer)
     if change.removal or batch.replaced or (batch.known and lines.spoiled):
         writer.remove_unused()

@@ -17,7 +17,7 @@ NO_IDS = "SELECT '' WHERE false"
 
 
 class Removal(NamedTuple):
-    table: str  # Of each one's `tid`, `transaction` and `time`.
+    table: str  # Of each one's `tid`, `transaction` and `time`, and whether it `is_in_window` or `is_dropped`.
     size: int
 
 

@@ -182,7 +182,7 @@ class ServerTable:
             return
         if not self.key["constrained_columns"] and self.dialect.adds_keys:
             with self._if_allowed():
-                self.connection.execute(sa.schema.AddConstraint(self.table.primary_key, isolate_from_table=False))
+                self.connection.execute(sa.schema.AddConstraint(self.table.primary_key))
         if self.connection.dialect.supports_comments and self.dialect.adds_keys:
             with self._if_allowed(self.is_ours):
                 key = self.table.columns[self.publication.shape.key[-1]]
