@@ -11,6 +11,7 @@ compared AS (
     SELECT
         tid,
         min(time) AS starts,
+        count(given.amount) = 0 AS is_dropped,
         bool_and(is_negative AND coalesce(sales.amount >= 0, false)) FILTER (is_negative IS NOT NULL) AS only_takes_back,
         bool_and(is_return) AS only_returns,
         bool_or(is_return) AS has_return,

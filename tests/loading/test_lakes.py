@@ -36,13 +36,17 @@ AT_LAST = [("1", "jam", 3), ("1", "tea", 4), ("2", "tea", D("2.5"))]
 
 @pytest.fixture
 def bucket(seaweed, monkeypatch):
+    """A new folder in one bucket, since the server takes long to make room for each."""
     for name, value in seaweed.items():
         monkeypatch.setenv(name, value)
     server = pyarrow.fs.S3FileSystem(
-        endpoint_override=seaweed["AWS_ENDPOINT_URL"], region="us-east-1", allow_bucket_creation=True
+        endpoint_override=seaweed["AWS_ENDPOINT_URL"],
+        region="us-east-1",
+        allow_bucket_creation=True,
+        request_timeout=60,
     )
-    server.create_dir(name := f"shop-{uuid.uuid4().hex}")
-    return server, name
+    server.create_dir("shop")
+    return server, f"shop/{uuid.uuid4().hex}"
 
 
 @pytest.fixture(params=["here", "s3"])

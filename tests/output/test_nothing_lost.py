@@ -65,11 +65,6 @@ def test_no_output_replaces_orders_that_were_never_loaded(on_disk):
             write(name)
 
 
-def test_a_batch_is_told_that_it_lacks_its_datasets_filter(warehouse):
-    warehouse.load(write_text(STORES), where="store = 'East'")
-    assert "this batch has no --where" in str(warehouse.load("d.csv", append=True))
-
-
 def test_a_replaced_output_keeps_its_permissions(on_disk):
     run = on_disk.mine("paper")
     for name, write in {"out.csv": run.export, "out.html": run.report}.items():

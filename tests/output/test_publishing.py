@@ -133,6 +133,10 @@ def test_a_new_database_publishes_over_an_old_ones_rows_but_not_into_its_history
     assert run.publish("best", url, keep_newer=True)
     with pytest.raises(InputError, match="mixed up"):
         run.publish("history", url, history=True)
+    run.publish("short history", url, history=True)
+    other = skybasket.connect(":memory:").mine(write_text("tid,item,utility / 1,z,9"))
+    with pytest.raises(InputError, match="mixed up"):
+        other.publish("short history", url, history=True)
 
 
 def test_what_a_user_has_added_stays(place):

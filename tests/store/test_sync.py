@@ -7,7 +7,7 @@ import pytest
 
 from helpers import cli, offers, stored_lines, write_text
 from servers import execute
-from skybasket import InputError
+from skybasket import InputError, SkybasketError
 from skybasket.common.sqltext import joined_key, key_parts
 from skybasket.loading.sources import server_rows
 
@@ -133,11 +133,67 @@ def test_what_a_partly_loaded_source_lacked_comes_back_though_its_day_has_passed
     assert sync([*days_of_orders(1, 11), "late,tea,1,5,2025-03-07"]).transactions == 165
 
 
-def test_a_file_of_fewer_days_than_the_sync_removes_none_before_them(warehouse):
-    warehouse.load(file(*days_of_orders(1, 9, a_day=25)))
+@pytest.mark.parametrize(("first", "a_day"), [(7, 25), (1, 3)])
+def test_a_file_of_fewer_days_than_the_sync_removes_none_before_them(warehouse, first, a_day):
+    warehouse.load(file(*days_of_orders(first, 9, a_day)))
     with pytest.raises(InputError, match=r'starts on 2025-03-08.*sync="2025-03-08"'):
-        warehouse.load(file(*days_of_orders(8, 10, a_day=25)), sync="3d")
-    assert warehouse.load("d.csv", sync="2025-03-08").transactions == 250
+        warehouse.load(file(*days_of_orders(8, 10, a_day)), sync="3d")
+    assert warehouse.load("d.csv", sync="2025-03-08").transactions == (11 - first) * a_day
+
+
+def test_a_source_without_any_row_removes_not_even_a_few(warehouse):
+    warehouse.load(file(*days_of_orders(1, 9, a_day=1)))
+    with pytest.raises(SkybasketError, match="half loaded"):
+        warehouse.load(file(), sync="3d")
+
+
+def test_one_mistyped_date_does_not_have_all_others_expire(warehouse):
+    options = {"sync": "3d", "keep_days": 90}
+    warehouse.load(file(*days_of_orders(1, 9)), **options)
+    with pytest.raises(InputError, match="keep only 1 transaction, up to 2025-11-03"):
+        warehouse.load(file(*days_of_orders(1, 9), "x,tea,1,5,2025-11-03"), **options)
+    assert warehouse.load(file(*days_of_orders(1, 9), "x,tea,1,5,2025-03-11"), **options).transactions == 136
+
+
+def test_day_and_month_do_not_change_places_in_silence(warehouse):
+    warehouse.load(file("1,tea,1,5,28/02/2025"))
+    with pytest.raises(InputError, match='time_format="month-first"'):
+        warehouse.load(file("2,tea,1,5,03/13/2025"), append=True)
+    assert warehouse.load("d.csv", append=True, time_format="month-first").last_time == datetime(2025, 3, 13)
+
+
+def test_a_time_that_the_source_has_lost_is_gone(warehouse):
+    warehouse.load(file(RECENT))
+    assert warehouse.load(file(RECENT.replace("2025-03-10", "")), sync="3d").transactions_without_time == 1
+
+
+def test_an_order_keeps_its_time_when_the_line_that_has_it_is_dropped(warehouse):
+    rows = "1,fee,1,5,2025-03-01,Ann / 1,tea,1,5,, / 2,tea,1,5,2025-03-02,Bo / 2,jam,1,5,,"
+    summary = warehouse.load(file(rows, header=f"{HEADER},customer"), where="sku <> 'fee'")
+    assert (summary.transactions_without_time, summary.customers) == (0, 2)
+
+
+def test_a_small_batch_does_not_reopen_what_a_column_means(warehouse):
+    warehouse.load(file("1,a,2,2,2025-03-01 / 2,a,1,2,2025-03-02 / 3,a,3,2,2025-03-02"))
+    summary = warehouse.load(file("4,a,2,2,2025-03-03 / 5,a,1,1,2025-03-03"), append=True)
+    assert (summary.total_utility, "grows with its quantity" in str(summary)) == (17, True)
+
+
+def test_a_sync_of_all_days_leaves_one_meaning(warehouse):
+    warehouse.load(file(RECENT))
+    assert warehouse.load("d.csv", sync="all", utility="price * 100").utility_meaning == "revenue: price * 100"
+
+
+def test_an_upsert_says_so_if_it_drops_an_order_for_one_of_its_lines(warehouse):
+    header = f"{HEADER},status"
+    warehouse.load(file("1,a,1,2,2025-03-01,paid / 1,b,1,2,2025-03-01,paid / 2,b,1,2,2025-03-01,paid", header=header))
+    summary = warehouse.load(file("1,a,1,2,2025-03-01,cancelled", header=header), upsert=True)
+    assert "lacks some of their lines: '1'" in str(summary)
+
+
+def test_a_batch_merges_case_if_its_dataset_does(warehouse):
+    warehouse.load(file(RECENT), merge_case=True)
+    assert warehouse.load(file("4,TEA,1,5,2025-03-11"), append=True).items == 2
 
 
 def test_a_day_in_the_future_is_not_the_newest(warehouse):

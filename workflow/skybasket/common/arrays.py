@@ -69,9 +69,13 @@ def _regrouped(batches: Iterable[Any]) -> Iterator[Any]:
     rows = 0
     for own in batches:
         while rows + len(own) >= ROW_GROUP:
-            yield pa.concat_batches([*waiting, own.slice(0, ROW_GROUP - rows)])
+            yield _as_one([*waiting, own.slice(0, ROW_GROUP - rows)])
             own, waiting, rows = own.slice(ROW_GROUP - rows), [], 0
         waiting.append(own)
         rows += len(own)
     if rows:
-        yield pa.concat_batches(waiting)
+        yield _as_one(waiting)
+
+
+def _as_one(batches: list[Any]) -> Any:
+    return pa.Table.from_batches(batches).combine_chunks().to_batches()[0]

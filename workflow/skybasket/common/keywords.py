@@ -17,7 +17,7 @@ NUMERIC = r"min_.*|max_.*|top_k|keep|keep_days|limit|time_limit"
 PLACEHOLDERS = ("COLUMN", "FILE", "FORMAT", "NAME", "A,B,C")
 
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|'[^'\n]*'|"(?:[^"\\\n]|\\.)*")"""
-_CHOICES = "all|auto|baskets|comma|lines|loss|matrix|mixed|month|point|quarter|space|week|year"
+_CHOICES = r"\w+-first|all|auto|baskets|comma|lines|loss|matrix|mixed|month|point|quarter|space|week|year"
 _WORD = rf"(?!--)(?:{_QUOTED}|[^\s'\"])+"  # As a shell reads it.
 # In a sentence, a word in small letters after an option is its value only if it is a choice or ends the clause.
 _VALUE = (

@@ -14,6 +14,7 @@ class Shape(NamedTuple):
     columns: Sequence[Column]
     key: Sequence[str]
     stamp: str  # The column that tells how new the rows are.
+    lead: str | None = None  # The number that a run's rows are ranked by.
 
     @property
     def names(self) -> list[str]:
@@ -23,9 +24,9 @@ class Shape(NamedTuple):
 def shape_of_runs(kind: ResultKind) -> Shape:
     """Rows that have no id are numbered, best first."""
     if any(column.name == "pattern_id" for column in kind.columns):
-        return Shape(kind.noun, kind.columns, ("run_id", "pattern_id"), "run_id")
+        return Shape(kind.noun, kind.columns, ("run_id", "pattern_id"), "run_id", kind.lead)
     number = Column(f"{kind.noun}_id", "bigint", "Unique in its run")
-    return Shape(kind.noun, [*kind.columns, number], ("run_id", number.name), "run_id")
+    return Shape(kind.noun, [*kind.columns, number], ("run_id", number.name), "run_id", kind.lead)
 
 
 def _shape_of_listing(noun: str, record: type) -> Shape:

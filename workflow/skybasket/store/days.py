@@ -5,8 +5,11 @@ from __future__ import annotations
 from datetime import UTC, date, datetime, timedelta
 
 from skybasket.common.errors import InputError
+from skybasket.common.wording import counted
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
+
+MOST_STRAYS, MANY, QUIET_DAYS = 2, 20, 31
 
 
 def require_time(dataset: Dataset, option: str) -> None:
@@ -35,6 +38,26 @@ def local_day(moment: datetime) -> date:
 def loaded_on(dataset: Dataset) -> date:
     """A day after this one was in the future when it was loaded, even if it has come since."""
     return local_day(dataset.loaded_at)
+
+
+def first_day_kept(session: Session, times: str, keep_days: int, today: date) -> date | None:
+    """Of a query with `time`. One mistyped date, far after all others, must not have those deleted."""
+    if not (last := newest(session, times, today)):
+        return None
+    first = first_of_last(keep_days, last)
+    kept, others, before = session.row(
+        "SELECT count(*) FILTER (time::DATE BETWEEN $first AND $last), count(*) FILTER (time < $first), "
+        f"max(time::DATE) FILTER (time < $first) FROM ({times})",
+        first=first,
+        last=last,
+    )
+    if kept <= MOST_STRAYS and others >= MANY and (last - before).days > max(keep_days, QUIET_DAYS):
+        raise InputError(
+            f"--keep-days {keep_days} would keep only {counted(kept, 'transaction')}, up to {last}, and all {others:,} "
+            f"others are from {before} or earlier. That date may be a slip, so nothing was changed. Correct it, or "
+            "delete the others with --before."
+        )
+    return first
 
 
 def in_span(span: str) -> int:

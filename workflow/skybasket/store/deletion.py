@@ -85,8 +85,7 @@ def _first_day_kept(session: Session, dataset: Dataset, options: DeleteOptions) 
         return date.fromisoformat(options.before)
     if options.keep_days:
         days.require_time(dataset, "--keep-days")
-        newest = days.newest(session, days.times_of(session, dataset), days.loaded_on(dataset))
-        return newest and days.first_of_last(options.keep_days, newest)
+        return days.first_day_kept(session, days.times_of(session, dataset), options.keep_days, days.loaded_on(dataset))
     return None
 
 

@@ -36,6 +36,23 @@ OF_ANY_LINES = (
     items.item_is_a_line_number,
     items.item_is_a_list,
 )
+# These judge what a column means by many lines. A small batch may mislead them, and its dataset has passed them.
+OF_MEANING = (
+    earning.price_is_a_line_total,
+    earning.amount_is_for_one_unit,
+    earning.margin_is_a_rate,
+    earning.revenue_is_the_orders,
+    orders.numbers_restart,
+    items.item_is_a_line_number,
+)
+SMALL_BATCH = 1000  # Lines.
+
+
+def _is_small_batch(lines: Lines) -> bool:
+    """Of one source, whose columns are those that its dataset was read from."""
+    base, inputs = lines.request.continued, lines.rows.inputs
+    is_alike = base and len(lines.raw.sources) == 1 and inputs.columns == base.provenance.columns
+    return bool(base and is_alike and lines.figures.lines < min(base.lines, SMALL_BATCH))
 
 
 def check_lines(session: Session, lines: Lines) -> Lines:
@@ -45,7 +62,8 @@ def check_lines(session: Session, lines: Lines) -> Lines:
         lines = with_fault(session, lines, totals)
     evidence = Evidence(session, lines)
     checks = OF_ANY_LINES if evidence.earning.is_known else (*OF_MONEY, *OF_ANY_LINES)
-    doubts = [doubt for check in checks for doubt in check(evidence)]
+    settled = OF_MEANING if _is_small_batch(lines) else ()
+    doubts = [doubt._replace(offers=()) if check in settled else doubt for check in checks for doubt in check(evidence)]
     if questions := [doubt for doubt in doubts if doubt.offers]:
         raise Question(*questions)
     lines = lines.noting(*(doubt.cause for doubt in doubts))

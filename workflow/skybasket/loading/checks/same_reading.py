@@ -17,7 +17,7 @@ from skybasket.loading.request import NOT_KEPT, Request, recorded
 from skybasket.spec.options import ReadOptions
 from skybasket.store.datasets import Dataset
 
-REPEATED = ("where", "merge_case", "split")  # A batch without one of these would load other lines, in silence.
+REPEATED = ("where", "split")  # A batch without one of these would load other lines, in silence.
 OR_FORCE = "Add --force if the change is meant."
 
 

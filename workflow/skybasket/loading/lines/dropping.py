@@ -32,10 +32,12 @@ def drop_expired(session: Session, lines: Lines) -> Lines:
     times = session.temporary(
         f"SELECT transaction, min({lines.times.known}) AS time FROM {lines.table.name} {lines.times.join} GROUP BY 1"
     )
-    every_time = f"SELECT time FROM {times}" + (f" UNION ALL {days.times_of(session, stored)}" if stored else "")
-    if not (newest := days.newest(session, every_time, date.today())):
+    every_time = f"SELECT time FROM {times}"
+    if stored:
+        others = f"transaction NOT IN (SELECT transaction::VARCHAR FROM {times})"
+        every_time += f" UNION ALL {days.times_of(session, stored)} AND {others}"
+    if not (first_day := days.first_day_kept(session, every_time, request.changing.keep_days, date.today())):
         return lines
-    first_day = days.first_of_last(request.changing.keep_days, newest)
     expired = f"SELECT transaction FROM {times} WHERE time < DATE '{first_day}'"
     if stored:  # One that it has may be moving to such a day.
         expired += f" AND transaction::VARCHAR NOT IN ({datasets.ids_of(session, stored, 'transaction')})"

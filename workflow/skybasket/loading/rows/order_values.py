@@ -76,7 +76,10 @@ def _wanted(raw: Raw) -> list[str]:
     names = {name.lower() for one in deciding if one for name in syntax.names(one.tree)} - summed
     mentioned = [name for name, at in layout.mentioned.items() if name in names and at not in layout.roles.values()]
     staged = [form(name) for name in mentioned for form in (layout.as_it_is, layout.as_number)]
-    return [name for name in dict.fromkeys([*staged, *raw.statuses, *raw.hints("currency")]) if name in raw.types]
+    staged += [*raw.statuses, *raw.hints("currency")]
+    if layout.where or raw.statuses:  # The one line that has these may be dropped.
+        staged += ["time", "clock", "customer"]
+    return [name for name in dict.fromkeys(staged) if name in raw.types]
 
 
 def filling_of(session: Session, rows: str, value: str, order: Sequence[str]) -> Filling:

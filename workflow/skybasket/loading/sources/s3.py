@@ -13,6 +13,7 @@ from typing import Any
 from skybasket.common.errors import InputError, SkybasketError
 
 SCHEME = "s3://"
+PATIENCE = 30  # Seconds. By itself, pyarrow gives up on a server that is silent for three.
 SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_ACCESS_KEY_ID")
 
 
@@ -56,7 +57,9 @@ def _connected(place: str) -> Iterator[Any]:
 
     try:
         its_region = region() or pyarrow.fs.resolve_s3_region(_key(place).partition("/")[0])
-        yield pyarrow.fs.S3FileSystem(endpoint_override=endpoint(), region=its_region)
+        yield pyarrow.fs.S3FileSystem(
+            endpoint_override=endpoint(), region=its_region, connect_timeout=PATIENCE, request_timeout=PATIENCE
+        )
     except (OSError, pyarrow.ArrowException) as error:
         raise SkybasketError(masked(f"Could not read {place}, and nothing was changed: {error}")) from None
 

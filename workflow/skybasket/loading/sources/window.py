@@ -22,7 +22,7 @@ ISO_DAY = "'____-__-__%'"
 class Window(NamedTuple):
     since: date
     missing_since: date | None  # The first day of the transactions that the last sync missed, if that is earlier.
-    stored_ids: Set[str]  # Of the dataset's transactions from `since` on.
+    known_ids: Set[str]  # Of the dataset's transactions from `since` on.
     changed_since: datetime | Decimal | None  # With --changed-at, once a load has seen a value.
 
 
@@ -65,7 +65,7 @@ def narrow(database: SourceDatabase, relation: str, fields: Sequence[str], wante
     if any(None in one for one in found):  # A join would pass over these bad rows in silence.
         return None
     # A stored transaction that is not among these may be gone, or may have been given an earlier day.
-    missing = {key_parts(one, len(key)) for one in window.stored_ids}.difference(found)
+    missing = {key_parts(one, len(key)) for one in window.known_ids}.difference(found)
     if (lookups := _lookups(database, relation, key, sorted(missing))) is None:
         return None
     keys = " UNION ".join(keys + condition for condition in (is_recent, *lookups))

@@ -134,6 +134,11 @@ class TimeReader:
         shared = [order for order in ORDERS if all(order in own for own in fits.values())]
         cases = []
         for source, own in fits.items():
+            if own and self.earlier in ORDERS and self.earlier not in own:
+                raise InputError(
+                    f"The dataset's days are {self.earlier}, and those of {self.raw.sources[source].name} can only be "
+                    f"{own[0]}. Nothing was changed. If that is right, add --time-format {own[0]}."
+                )
             own = [order for order in shared or own if order == self.earlier] or shared or own
             self._check(f"{readable} AND source = {source}", own)
             cases.append(f"WHEN {source} THEN {ORDERS[own[0]]}")

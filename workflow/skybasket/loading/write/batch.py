@@ -50,8 +50,9 @@ class Batch:
     """
 
     def __init__(self, session: Session, staged: Lines, base: Dataset | None, levels: Sequence[str]) -> None:
-        merge_case, adds = staged.request.options.merge_case, staged.request.adds
-        self.session, self.staged, self.base, self.merge_case = session, staged, base, merge_case
+        request = staged.request
+        merge_case = request.options.merge_case or bool((request.remembered.options or {}).get("merge_case"))
+        self.session, self.staged, self.base = session, staged, base
         self.base_id = base.dataset_id if base else -1
         self.first_tid = base.next_tid if base else 0
         own_unit = staged.unit
@@ -66,7 +67,8 @@ class Batch:
         if base:
             self.transactions = session.temporary(
                 session.sql("load/transactions", found=found), base=self.base_id, first=self.first_tid,
-                keeps_time=adds, keeps_customer=adds and not staged.customers.column,
+                keeps_time=request.adds and bool(not staged.times.column or staged.times.problem),
+                keeps_customer=request.adds and not staged.customers.column,
             )  # fmt: skip
         self.new, self.known, self.new_lines, self.longest, self.shared = session.row(
             "SELECT count(*) FILTER (new), count(*) FILTER (NOT new), coalesce(sum(lines) FILTER (new), 0), "

@@ -94,7 +94,7 @@ def _write(session: Session, change: Change) -> int:
     if listed:
         writer.add_listed(listed)
     if lines.label or lines.levels or listed or batch.base:
-        writer.name_items(description["levels"], batch.merge_case)
+        writer.name_items(description["levels"], lines.request.options.merge_case)
     writer.describe(
         version, dataset=name, group_columns=lines.group_columns, next_tid=batch.first_tid + batch.new, **description
     )
@@ -157,7 +157,16 @@ def _provenance(lines: Lines) -> Provenance:
         latest_change=lines.rows.latest_change or earlier.latest_change,
         order_columns=[*dict.fromkeys([*earlier.order_columns, *lines.rows.order_columns])],
     )
+    reading: dict[str, Any] = {
+        "options": recorded(request.options),
+        "columns": inputs.columns,
+        "header": list(inputs.lines.sources[0].columns[:MOST_REMEMBERED]),
+        "meanings": [inputs.meaning],
+    }
     if request.continued:
+        if request.changing.sync == "all" and not lines.spoiled:  # No line is left that was read in another way.
+            first = {name: value for name, value in (earlier.options or {}).items() if name == "merge_case"}
+            grown = earlier = replace(grown, **reading | {"options": first | reading["options"]})
         is_new = earlier.meanings and not inputs.meaning.is_among(earlier.meanings)
         meanings = [*earlier.meanings, inputs.meaning] if is_new else earlier.meanings
         if request.mode == "sync" and inputs.source == request.continued.source:
@@ -165,11 +174,8 @@ def _provenance(lines: Lines) -> Provenance:
         return replace(grown, has_batches=True, meanings=meanings)
     return replace(
         grown,
-        options=recorded(request.options),
-        columns=inputs.columns,
-        header=list(inputs.lines.sources[0].columns[:MOST_REMEMBERED]),
+        **reading,
         key_parts=inputs.key_parts,
-        meanings=[inputs.meaning],
         has_only_returns=lines.has_only_returns,
         guest_ids=list(lines.customers.guest_ids),
         refused_label=lines.refused_label,

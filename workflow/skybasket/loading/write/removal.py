@@ -12,7 +12,8 @@ from skybasket.loading.write.batch import Batch
 from skybasket.store.datasets import Dataset
 from skybasket.store.session import Session
 
-FEW = 20  # Fewer transactions than this may go without a second look.
+FEW = 20  # Fewer transactions than this may go without a second look,
+VERY_FEW = 3  # or than this, if the source lacks all that the dataset has from before the sync's days.
 NO_IDS = "SELECT '' WHERE false"
 
 
@@ -55,16 +56,18 @@ def check_removal(session: Session, base: Dataset, lines: Lines, removal: Remova
         f"FROM {removal.table} WHERE is_in_window",
         first_day=first_day,
     )
-    total = len(window.stored_ids) if window else base.transactions
+    total = len(window.known_ids) if window else base.transactions
     days = f" from {window.since} on" if window else ""
-    if removed >= FEW and 2 * removed > total:
+    has_history = window and total < base.transactions
+    is_empty = not (first_day or lines.figures.lines or lines.dropped)
+    if (removed >= FEW and 2 * removed > total) or (is_empty and has_history):
         # No InputError, since a later try may well find the source whole.
         raise SkybasketError(
             f"This sync would remove {removed:,} of the {total:,} transactions that {base.dataset!r} has{days}. "
             "The source may be half loaded, so nothing was changed. Try again when it is whole, or add --force if "
             "they really are gone."
         )
-    if too_old >= FEW and "-" not in str(lines.request.changing.sync):
+    if too_old >= (VERY_FEW if has_history else FEW) and "-" not in str(lines.request.changing.sync):
         raise InputError(
             f"The source starts on {first_day}, and this sync is of the days{days}, so it would remove "
             f"{counted(too_old, 'transaction')} from before the source's first day. Nothing was changed. Give a source "
@@ -95,9 +98,10 @@ def check_parts(session: Session, base: Dataset, batch: Batch, removal: Removal 
     # Whoever names the key of an upsert vouches for its corrections, also for those that move an order to another day.
     is_vouched_for = request.mode == "upsert" and request.chose("transaction")
     is_part = f"{is_lone_return} OR {is_cut_off} AND (has_return OR is_subset OR {not is_vouched_for})"
+    is_suspect = f"{is_cut_off} OR lacks_items AND (only_takes_back OR is_dropped AND {request.mode == 'upsert'})"
     parts, suspects = session.row(
         f"SELECT list(transaction ORDER BY tid) FILTER ({is_part}), "
-        f"list(transaction ORDER BY tid) FILTER ({is_cut_off} OR only_takes_back AND lacks_items) FROM ({compared})",
+        f"list(transaction ORDER BY tid) FILTER ({is_suspect}) FROM ({compared})",
         base=base.dataset_id,
         first_day=lines.rows.first_day or _first_day(session, batch),
     )
@@ -109,7 +113,7 @@ def check_parts(session: Session, base: Dataset, batch: Batch, removal: Removal 
             "Add --force if these lines really are all."
         )
     if suspects:
-        return [f"Now without earlier lines, which this batch does not have: {listed(suspects)}. {fix}"]
+        return [f"Replaced or removed, though this batch lacks some of their lines: {listed(suspects)}. {fix}"]
     return []
 
 

@@ -82,7 +82,8 @@ class _Target:
         if not self.found:
             return Held()
         stamp = self.shape.stamp if self.is_continued and self.shape.stamp in self.found else "NULL"
-        figures = f"count(*) = 0, max({stamp}), count(*) FILTER ({stamp} = {self.publication.stamp}) > 0"
+        lead = self.shape.lead if self.shape.lead in self.found else "NULL"
+        figures = f"count(*) = 0, max({stamp}), max({lead}) FILTER ({stamp} = {self.publication.stamp})"
         return Held(*self.session.row(f"SELECT {figures} FROM {self.table}"))
 
     def write(self) -> None:

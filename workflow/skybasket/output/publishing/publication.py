@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skybasket.common.errors import InputError
 from skybasket.common.wording import counted
@@ -25,7 +26,7 @@ class Held(NamedTuple):
 
     is_empty: bool = True
     stamp: int | None = None  # The highest in its shape's column for that.
-    has_these: bool = False  # It has rows with the stamp of those that are coming.
+    best: Any = None  # If it has rows with the stamp of those that are coming, the highest in its shape's `lead`.
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Publication:
     is_newer: Callable[[int | None], bool]  # Whether rows with a stamp, or no rows, are of a later dataset version.
     adds: bool = False  # The table keeps the rows that it has.
     highest_stamp: int = 0  # Of all that the store has given.
+    best: float = math.nan  # If it `adds`, the highest of these rows' `lead`. That tells them from another store's run.
     about: str | None = None  # In a table of runs: the table whose runs these are. Those of others stay.
 
     @property
@@ -67,13 +69,14 @@ class Publication:
     def is_due(self, held: Held) -> bool:
         """False if the table has these rows already, or newer ones. An error if too few are coming."""
         options = self.options
-        if self.adds and (held.stamp or 0) > self.highest_stamp:
-            raise InputError(
-                f"{self.table} has the rows of run {held.stamp}, and this database has no run that late. Their ids "
-                "would be mixed up, so nothing was published. Keep this database's history in another table."
-            )
-        if self.adds and held.has_these:
+        has_these = held.best is not None and math.isclose(held.best, self.best, rel_tol=1e-6)
+        if self.adds and has_these:
             return False
+        if self.adds and (held.best is not None or (held.stamp or 0) > self.highest_stamp):
+            raise InputError(
+                f"{self.table} has the runs of another database, up to run {held.stamp}. Their ids would be mixed up, "
+                "so nothing was published. Keep this database's history in another table."
+            )
         may_be_newer = options.keep_newer and not self.adds and (held.stamp is None or held.stamp > self.stamp)
         if may_be_newer and self.is_newer(held.stamp):
             return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -39,7 +40,12 @@ def publish_run(database: Database, run: RunRow, options: PublishOptions) -> boo
             adds=options.history,
             highest_stamp=runs.highest_id(session),
         )
-        found = [publication(table, shape, rows, run["pattern_count"])]
+        best = math.nan
+        if options.history and run["pattern_count"]:
+            best = session.value(
+                f"SELECT max({kind.lead})::DOUBLE FROM {session.mining}.{kind.view} WHERE run_id = {run_id}"
+            )
+        found = [publication(table, shape, rows, run["pattern_count"], best=best)]
         if options.runs_table:
             about = f"SELECT *, {literal(table)} AS published_to, TIMESTAMP '{runs.now()}' AS published_at"
             columns = (f"{one.name}::VARCHAR AS {one.name}" if one.type == "text" else one.name for one in RUNS.columns)

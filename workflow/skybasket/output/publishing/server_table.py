@@ -114,8 +114,11 @@ class ServerTable:
             count = self.connection.scalar(sa.select(sa.func.count()).select_from(self.table))
             return Held(not (count or self.hides_rows))
         highest = self.connection.scalar(sa.select(sa.func.max(stamp)))
-        has_these = self.connection.scalar(sa.select(stamp).where(stamp == self.publication.stamp).limit(1))
-        return Held(highest is None and not self.hides_rows, highest, has_these is not None)
+        best, lead = None, self.publication.shape.lead
+        if self.publication.adds and lead in self.found:
+            own = stamp == self.publication.stamp
+            best = self.connection.scalar(sa.select(sa.func.max(self.table.columns[lead])).where(own))
+        return Held(highest is None and not self.hides_rows, highest, best)
 
     @property
     def replaces(self) -> dict[str, str | int]:
