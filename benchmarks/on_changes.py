@@ -89,9 +89,9 @@ def syncing() -> str:
 
 
 def year() -> str:
-    """Each night's source is a file of the last two days. Two nights' stores are kept, to time those in turns."""
+    """Each night's source is a file of the last two days. Some nights' stores are kept, to time those in turns."""
     shutil.copy(first_night(), "year.duckdb")
-    warehouse, sizes, shown = connect("year.duckdb"), {}, (10, 365)
+    warehouse, sizes, shown = connect("year.duckdb"), {}, (10, 200, 365)
     for night in range(1, 366):
         file = f"night_{night if night in shown else 0}.parquet"
         duckdb.sql(f"COPY ({days(DAYS + night - 2, DAYS + night - 1, night)}) TO '{file}'")

@@ -75,6 +75,7 @@ def test_mining_the_file_does_not_bring_them_back(shop):
     [
         ({}, "Say what to delete"),
         ({"customer": ""}, "empty"),
+        ({"customer": "Ann"}, "keeps none"),
         ({"before": "soon"}, "a whole day"),
         ({"before": "2025"}, "needs times"),
     ],

@@ -234,7 +234,7 @@ def test_a_full_disk_loses_nothing(dense):
         ("mine wide --min-utility 1", 10**7),
         ("load large.csv --name paper --replace", 10**5),
     ]:
-        assert "Error: " in cli(*command.split(), code=1, preexec_fn=limited(size)).stderr
+        assert "whole or not at all" in cli(*command.split(), code=1, preexec_fn=limited(size)).stderr
     assert stored_lines(dense, "paper") == sorted(PAPER_LINES)
     assert query(DB, "SELECT count(*) FROM mining.stored_patterns") == [(2,)]
     assert (cli_json("mine", "paper")["status"], workspaces()) == ("succeeded", [])

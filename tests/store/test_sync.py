@@ -223,6 +223,17 @@ def test_a_change_from_the_future_hides_no_other(warehouse):
         warehouse.load(orders(7, "soon"), **options)
 
 
+def test_changes_may_be_dated_as_the_orders_are(warehouse):
+    def orders(price, touched):
+        rows = f"1,tea,1,{price},14/01/2025,{touched} / 2,jam,1,3,01/03/2025,01/03/2025 10:00"
+        return file(rows, header=f"{HEADER},updated_at")
+
+    options = {"sync": "3d", "changed_at": "updated_at"}
+    warehouse.load(orders(5, "14/01/2025 10:00"), **options)
+    assert not warehouse.load(orders(6, "04/02/2025 10:00"), **options).changed
+    assert warehouse.load(orders(7, "02/04/2025 10:00"), **options).transactions_replaced == 1
+
+
 def test_an_order_without_a_time_is_not_missed(warehouse):
     warehouse.load(file(RECENT), sync="3d")
     assert warehouse.load(file(RECENT, "4,egg,1,2,"), sync="3d").transactions_without_time == 1
@@ -274,6 +285,7 @@ def test_keeping_days_leaves_a_retry_nothing_to_do(warehouse, mode):
     file(OLD_ORDER, RECENT, "4,egg,1,2,2025-03-11")
     assert [warehouse.load("d.csv", keep_days=10, **mode).changed for _ in range(2)] == [True, False]
     assert ids(warehouse) == ["2", "3", "4"]
+    assert sum(row["removed"] for row in warehouse.loads() if row["mode"] == "delete") == ("sync" in mode)
 
 
 MODES = [{"append": True}, {"upsert": True}, {"sync": "3d"}, {"refresh": True}]

@@ -7,6 +7,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from datetime import date
 
+from skybasket.common.errors import InputError
 from skybasket.common.wording import counted, listed
 from skybasket.spec.options import DeleteOptions
 from skybasket.store import datasets, days, loads
@@ -37,8 +38,13 @@ class Deletion:
         return f"{text}\nFound nothing for {listed(self.unknown)}." if self.unknown else text
 
 
-def delete(session: Session, dataset: Dataset, options: DeleteOptions) -> Deletion:
-    """Those that any of the options names."""
+def delete(session: Session, dataset: Dataset, options: DeleteOptions, is_routine: bool = False) -> Deletion:
+    """Those that any of the options names. A deletion that `is_routine` is logged only if it removes any."""
+    if options.customer and not dataset.customer_column:
+        raise InputError(
+            f"--customer needs customers, and {dataset.dataset!r} keeps none, so it cannot tell whose its transactions "
+            "are. Name those with --transaction."
+        )
     before = _first_day_kept(session, dataset, options)
     given = {"transaction": options.transaction, "customer": options.customer}
     spellings = {role: [form for one in ids for form in _spellings(role, one)] for role, ids in given.items()}
@@ -69,7 +75,8 @@ def delete(session: Session, dataset: Dataset, options: DeleteOptions) -> Deleti
 
     # The log names no id, since an id may be what had to be erased.
     what = [counted(len(ids), role) for role, ids in given.items() if ids] + ([f"before {before}"] if before else [])
-    loads.record(session, dataset.dataset, "delete", ", ".join(what), removed=removed)
+    if removed or not is_routine:
+        loads.record(session, dataset.dataset, "delete", ", ".join(what), removed=removed)
     unknown = []
     for place, (role, ids) in enumerate(given.items()):
         found = {row[place] for row in rejects}

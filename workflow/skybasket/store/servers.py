@@ -38,11 +38,10 @@ class Server:
         self.name = sa.URL.create(
             parsed.get_backend_name(), None, None, parsed.host, parsed.port, parsed.database
         ).render_as_string()
-        secret_keys = [key for key in parsed.query if re.search(SECRET_KEYS, key.lower())]
-        secrets = [
-            parsed.password or "",
-            *(value for key in secret_keys for value in parsed.normalized_query[key]),
-        ]
+        secrets = [parsed.password or ""]
+        for key, values in parsed.query.items():
+            if re.search(SECRET_KEYS, key.lower()):
+                secrets += [values] if isinstance(values, str) else values
         self._secrets = {form(secret) for secret in secrets if secret for form in (str, quote, quote_plus)}
         is_file = parsed.get_backend_name() in ("sqlite", "duckdb") and parsed.database and "uri" not in parsed.query
         self.files = [os.path.realpath(str(parsed.database))] if is_file else []

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from datetime import UTC, date, datetime
-from decimal import Decimal
+from datetime import date
 
 from skybasket.common.errors import InputError
-from skybasket.common.wording import plain
 from skybasket.loading.lines.valuation import Valuation
 from skybasket.loading.request import Request
-from skybasket.loading.rows.raw import Raw, Rows
+from skybasket.loading.rows.raw import Rows
 from skybasket.loading.sources.window import Window
+from skybasket.loading.values.changes import read_changes, seen_before
 from skybasket.loading.values.times import TimeReader
 from skybasket.store import datasets, days, missing
-from skybasket.store.provenance import LatestChange
 from skybasket.store.session import Session
-
-# A value of --changed-at, as a number and as a time.
-AS_NUMBER = "TRY_CAST(changed_at::VARCHAR AS DECIMAL(38, 6))"
-AS_TIME = "timezone('UTC', TRY_CAST(changed_at::VARCHAR AS TIMESTAMPTZ))"
 
 
 def window_of(session: Session, request: Request) -> Window | None:
@@ -37,15 +31,8 @@ def window_of(session: Session, request: Request) -> Window | None:
     stored = session.arrow(f"{datasets.ids_of(session, dataset, 'transaction')} AND time >= DATE '{since}'")
     missed = missing.first_day(session, dataset)
     return Window(
-        since, missed if missed and missed < since else None, frozenset(stored["id"].to_pylist()), _seen_before(request)
+        since, missed if missed and missed < since else None, frozenset(stored["id"].to_pylist()), seen_before(request)
     )
-
-
-def _seen_before(request: Request) -> datetime | Decimal | None:
-    latest = request.remembered.latest_change
-    if not latest or plain(latest.column) != plain(request.changing.changed_at or ""):
-        return None
-    return datetime.fromisoformat(latest.value) if ":" in latest.value else Decimal(latest.value)
 
 
 def keep_window(session: Session, rows: Rows) -> Rows:
@@ -54,7 +41,7 @@ def keep_window(session: Session, rows: Rows) -> Rows:
         return rows
     changed_at = None
     if "changed_at" in raw.types:
-        changed_at, latest = _latest_change(session, raw, _seen_before(request))
+        changed_at, latest = read_changes(session, raw, request)
         rows = replace(rows, latest_change=latest)
     if not (window := request.window):
         return rows
@@ -89,31 +76,10 @@ def keep_window(session: Session, rows: Rows) -> Rows:
     )
     rows = replace(rows, raw=raw.replaced_by(session, kept), first_day=first_day)
     session.drop(timed)
-    if request.origin.place.url and (raw.layout.time or not raw.layout.window):
-        note = "All rows were fetched, since the time or the key is an expression. Compute it in --query instead."
+    if request.origin.place.url and not source.narrowed and has_changed != "true":
+        note = (
+            "All rows were fetched. The database picks out the recent ones if the order's id and its time are plain "
+            "columns, every row has an id, and the time is a date or ISO text. Compute any expression in --query."
+        )
         return replace(rows, notes=[note])
     return rows
-
-
-def _latest_change(session: Session, raw: Raw, before: datetime | Decimal | None) -> tuple[str, LatestChange | None]:
-    """SQL for the column's values, and the latest of them.
-
-    One in the future would hide every change until then, so it does not count. The source's zone is not known, and
-    the earlier of two clocks only has more read.
-    """
-    column, now = raw.title("changed_at"), min(datetime.now(), datetime.now(UTC).replace(tzinfo=None))
-    values = f"SELECT DISTINCT changed_at FROM {raw.table} WHERE problem IS NULL AND changed_at IS NOT NULL"
-    count, numbers, unread, number, time = session.row(
-        f"SELECT count(*), count(number), min(changed_at::VARCHAR) FILTER (time IS NULL), max(number), "
-        f"max(time) FILTER (time <= $now) FROM (SELECT *, {AS_NUMBER} AS number, {AS_TIME} AS time FROM ({values}))",
-        now=now,
-    )
-    is_number = numbers == count if count else isinstance(before, Decimal)
-    if unread is not None and not is_number:
-        raise InputError(
-            f"--changed-at needs numbers, or times such as 2025-03-01 14:30:00, and {column!r} has {unread[:40]!r}."
-        )
-    if before is not None and is_number != isinstance(before, Decimal):
-        raise InputError(f"{column!r} has changed between numbers and times. Load everything again with --replace.")
-    latest = max((one for one in (number if is_number else time, before) if one is not None), default=None)
-    return AS_NUMBER if is_number else AS_TIME, None if latest is None else LatestChange(column, str(latest))

@@ -87,21 +87,15 @@ class Origin:
             self.source = [os.path.expanduser(path) for path in self.source] or None
             for path in filter(s3.is_s3, self.source or ()):
                 s3.check(path)
-            if (
-                self.source
-                and (self.place.table or self.place.query)
-                and _is_duckdb(self.source)
-                and not self.place.url
-            ):
+            names_rows = (self.place.table or self.place.query) and not self.place.url
+            if names_rows and self.source and _is_duckdb(self.source):
                 self.source, self.place = None, replace(self.place, url=DUCKDB + self.source[0])
-        elif _is_dataset(self.source):
-            pass
-        elif self.source is not None and not hasattr(self.source, "__arrow_c_stream__"):
+        elif not hasattr(self.source, "columns") and any(hasattr(self.source, name) for name in ("to_list", "chunks")):
+            self.source = _BasketLists.of_series(self.source)
+        elif not (self.source is None or hasattr(self.source, "__arrow_c_stream__") or _is_dataset(self.source)):
             raise InputError(
                 f"Cannot load a {type(self.source).__name__}. Give paths, a data frame, an Arrow table or a relation."
             )
-        elif not hasattr(self.source, "columns") and any(hasattr(self.source, name) for name in ("to_list", "chunks")):
-            self.source = _BasketLists.of_series(self.source)
         if sum(given is not None for given in (self.source, self.place.table, self.place.query)) != 1:
             raise InputError("Give exactly one source: files, --table or --query.")
         if self.place.url and self.source is not None:

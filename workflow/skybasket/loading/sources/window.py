@@ -89,7 +89,7 @@ def _from_on(database: SourceDatabase, relation: str, field: str, start: date | 
     if isinstance(example, str):
         return f"{field} >= {database.literal(str(day_before))} OR {field} NOT LIKE {ISO_DAY}"
     if isinstance(example, datetime):
-        return f"{field} >= {database.literal(day_before if example.tzinfo else start)}"
+        return f"{field} >= {database.literal(str(day_before) if example.tzinfo else start)}"
     return f"{field} >= {database.literal(day)}" if isinstance(example, date) else None
 
 

@@ -119,7 +119,8 @@ def _expire(session: Session, request: Request) -> int:
     """Returns how many transactions --keep-days has removed."""
     if not (days := request.changing.keep_days):
         return 0
-    return deletion.delete(session, datasets.require(session, request.name), DeleteOptions(keep_days=days)).removed
+    dataset = datasets.require(session, request.name)
+    return deletion.delete(session, dataset, DeleteOptions(keep_days=days), is_routine=True).removed
 
 
 def _description(change: Change) -> dict[str, Any]:
