@@ -84,7 +84,8 @@ def test_the_readme_and_pip_allow_the_pythons_that_ci_tries():
     oldest, newest = tried[0], tried[-1]
     assert tried == list(range(oldest, newest + 1))
     assert project["requires-python"] == f">=3.{oldest},<3.{newest + 1}"
-    assert f"Python 3.{oldest} to 3.{newest}" in (ROOT / "README.md").read_text()
+    assert f"Python {' or '.join(f'3.{minor}' for minor in tried)}," in (ROOT / "README.md").read_text()
+    assert (ROOT / ".python-version").read_text() == f"3.{oldest}\n"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

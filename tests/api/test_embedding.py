@@ -1,6 +1,7 @@
 """skybasket inside someone else's program: their connection, their frames, their dbt project."""
 
 import decimal
+import inspect
 import os
 import shutil
 import subprocess
@@ -108,7 +109,7 @@ def test_a_file_that_the_caller_has_open_and_threads(on_disk):
         assert connection.sql("SELECT count(*) FROM mining.patterns").fetchall() == [(6,)]
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 14), reason="dbt 1.11 supports Python up to 3.13")
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="dbt has no release for Python 3.15")
 def test_the_dbt_project_builds():
     project = shutil.copytree(
         ROOT / "examples/dbt", Path("project").resolve(), ignore=shutil.ignore_patterns("*.duckdb")
@@ -129,6 +130,12 @@ def test_the_dbt_project_builds():
     ]
     assert query(db, "SELECT count(*) FROM mining.runs") == [(1,)]
     assert query(db, "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal") == [("v1.0.0+",)]
+
+
+def test_tools_can_read_every_signature():
+    methods = [one for owner in (skybasket.Warehouse, skybasket.Run) for one in vars(owner).values()]
+    for function in filter(inspect.isfunction, [skybasket.connect, *methods]):
+        assert inspect.signature(function).parameters  # A name imported only for mypy must not raise here.
 
 
 def test_a_database_in_memory_downloads_nothing():

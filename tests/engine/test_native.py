@@ -64,7 +64,6 @@ def test_the_checked_build_stops_at_an_index_past_the_end(count, is_caught):
 
 
 STEPPED = """
-from __future__ import annotations
 from typing import Annotated
 from skybasket.engine.native import kernel
 from skybasket.engine.records import Int64s

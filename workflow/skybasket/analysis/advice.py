@@ -1,7 +1,5 @@
 """Says how to read an answer. Notices those that will disappoint, and names the option to try."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator
 

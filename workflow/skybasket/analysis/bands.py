@@ -1,7 +1,5 @@
 """Sorts a scope's transactions into bands by their size, which is all that chance knows of them."""
 
-from __future__ import annotations
-
 import itertools
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Looks into the lines behind a run's rows: what each item earns in them, and how they spread over time."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import replace

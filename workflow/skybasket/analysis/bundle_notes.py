@@ -1,7 +1,5 @@
 """Puts a run of bundles into words: how to read it, and what to try if it is empty or misleads."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Compares two runs' patterns."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -87,7 +85,7 @@ def compare(session: Session, before: RunRow, after: RunRow, limit: int | None) 
     )  # fmt: skip
     apart = names_apart(session, before["run_id"], after["run_id"])
     for row in patterns:
-        row["names"] = list(map(apart.get, row["items"], row["labels"]))
+        row["names"] = list(map(apart.get, row["items"], row["labels"], strict=True))
     new, changed = counts["new"], counts["changed"]
     unchanged = after["pattern_count"] - new - changed
     return Difference(

@@ -1,7 +1,5 @@
 """Scores any itemsets in any scope, whether or not a search found them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What chance expects of any itemset, in baskets of the sizes that a scope has."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

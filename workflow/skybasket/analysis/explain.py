@@ -1,7 +1,5 @@
 """Explains any itemset, mined or not, from the dataset's lines alone."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace

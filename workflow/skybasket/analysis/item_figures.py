@@ -1,7 +1,5 @@
 """What each item earns, and what the rest of its baskets earn."""
 
-from __future__ import annotations
-
 from skybasket.analysis.listings import Listing
 from skybasket.common.jsontext import plain_decimal
 from skybasket.common.wording import counted

@@ -1,18 +1,14 @@
 """The rows that answer a question which is not stored as a run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 from skybasket.analysis.tabular import SHOWN, Preview, Tabular
 from skybasket.spec.columns import Column, columns_of
 from skybasket.store.datasets import Dataset
 
-Row = TypeVar("Row")
 
-
-class Listing(Tabular, list[Row]):
+class Listing[Row](Tabular, list[Row]):
     """A list of records. `total` counts those past a limit too, and `notes` are for whoever reads them."""
 
     dataset: Dataset | None = None  # As it was when the rows were worked out.

@@ -1,7 +1,5 @@
 """Suggests what to add to baskets, by a dataset's live or newest rules."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """What every answer can do in a notebook: show itself as a table, be counted and iterated, and become a frame."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple

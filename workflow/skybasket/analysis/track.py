@@ -1,7 +1,5 @@
 """Scores a run's patterns in every period or group of its dataset, as that is now."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Tells whether a pattern's share of the transactions rises or fades over some periods, beyond chance."""
 
-from __future__ import annotations
-
 from statistics import NormalDist
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Makes ahead of time all that first runs would make and keep."""
 
-from __future__ import annotations
-
 import importlib
 import pkgutil
 import tempfile

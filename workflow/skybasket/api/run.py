@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
@@ -27,10 +27,8 @@ if TYPE_CHECKING:
     from skybasket.analysis.track import Track
     from skybasket.output.report.pictures import Picture
 
-Rows = TypeVar("Rows", bound="Listing[Any]")
 
-
-def written(session: Session, rows: Rows, output: str | os.PathLike[str] | None) -> Rows:
+def written[Rows: Listing[Any]](session: Session, rows: Rows, output: str | os.PathLike[str] | None) -> Rows:
     """The same rows, after writing them in the format that a file's ending names."""
     if output is not None:
         from skybasket.output import export
@@ -43,7 +41,7 @@ def written(session: Session, rows: Rows, output: str | os.PathLike[str] | None)
     return rows
 
 
-def published(database: Database, rows: Rows, target: TargetOptions) -> Rows:
+def published[Rows: Listing[Any]](database: Database, rows: Rows, target: TargetOptions) -> Rows:
     """The same rows, after putting them in a table if one is named."""
     if target.table:
         from skybasket.output.publishing.publish import publish_listing

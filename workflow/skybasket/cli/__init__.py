@@ -1,7 +1,5 @@
 """The command line. It parses, calls the Python API and prints; `--help` loads nothing heavy."""
 
-from __future__ import annotations
-
 import gc
 import logging
 import os

@@ -1,7 +1,5 @@
 """The list of commands."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Sequence
 from typing import Annotated

@@ -1,7 +1,5 @@
 """Each option's line in the CLI. Its name, type, default and checks are those of its model, in spec/options.py."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -4,8 +4,6 @@ Its check of any value imports pydantic, which is a tenth of a short command. So
 only the others go to Typer, for its messages.
 """
 
-from __future__ import annotations
-
 import inspect
 from collections import Counter
 from functools import partial

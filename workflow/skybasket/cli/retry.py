@@ -1,7 +1,5 @@
 """The command that was typed, again with the options that a load has found to work."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skybasket.common.errors import UnknownColumns

@@ -1,7 +1,5 @@
 """Turns Ctrl-C and SIGTERM into one KeyboardInterrupt, raised where it can unwind the command."""
 
-from __future__ import annotations
-
 import signal
 import sys
 import threading

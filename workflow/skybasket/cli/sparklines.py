@@ -56,7 +56,7 @@ def print_track(track: Track, apart: Mapping[str, str]) -> None:
         first, support = points[0], sum(one.support for one in points)
         shown = points[: track.periods] or points
         rows[tuple(first.items)] = (
-            {"items": " + ".join(first_few(list(map(apart.get, first.items, first.labels))))}
+            {"items": " + ".join(first_few(list(map(apart.get, first.items, first.labels, strict=True))))}
             | _figures(shown, bool(track.periods))
             | {"support": support, "utility": cents(sum((one.utility for one in points), Decimal(0)))}
         )

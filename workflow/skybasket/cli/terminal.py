@@ -1,7 +1,5 @@
 """All that the CLI prints. Users' text is shown literally: never as markup or as a terminal's escapes."""
 
-from __future__ import annotations
-
 import datetime
 import logging
 import re

@@ -1,7 +1,5 @@
 """Zero-copy bridges between numpy and Arrow. pyarrow's own import pandas, if it is there: half a second."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any
 

@@ -1,15 +1,10 @@
 """Does ahead, on another thread, what a call would otherwise wait for."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
-
-Value = TypeVar("Value")
 
 
 def meanwhile(prepare: Callable[[], object]) -> threading.Thread:
@@ -23,7 +18,7 @@ def meanwhile(prepare: Callable[[], object]) -> threading.Thread:
     return thread
 
 
-def ahead(values: Iterator[Value]) -> Generator[Value]:
+def ahead[Value](values: Iterator[Value]) -> Generator[Value]:
     """The same values, of which a few are made before they are asked for. None of them is None."""
     with ThreadPoolExecutor(1) as helper:
         pending = deque(helper.submit(next, values, None) for _ in range(3))

@@ -3,8 +3,6 @@
 That is code, so nothing is read from a file or a folder that other users can write.
 """
 
-from __future__ import annotations
-
 import functools
 import glob
 import hashlib

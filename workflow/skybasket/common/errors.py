@@ -1,7 +1,5 @@
 """The errors that skybasket raises on purpose. Their messages are written for users."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """JSON in which decimals are numbers with all their digits, which the standard encoder cannot write."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import math

@@ -1,7 +1,5 @@
 """Messages are written for the command line. This spells their options and commands as Python does."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex

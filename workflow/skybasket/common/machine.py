@@ -1,7 +1,5 @@
 """How many cores and how much memory this process may use, and how much it has used."""
 
-from __future__ import annotations
-
 import math
 import os
 import sys
@@ -28,7 +26,7 @@ def _cgroups(controller: str) -> Iterator[Path]:
 
 
 def available_cores() -> int:
-    limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    limits = [os.process_cpu_count() or 1]
     for cgroup in _cgroups("cpu"):
         for names in QUOTA_FILES:
             with suppress(OSError, ValueError):  # No quota reads `max`, or -1.

@@ -1,7 +1,5 @@
 """Reads the files of sql/, and is the one place where users' text is quoted into SQL."""
 
-from __future__ import annotations
-
 import functools
 import json
 import re

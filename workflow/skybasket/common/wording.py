@@ -1,7 +1,5 @@
 """Counts and options' names in messages, and names as people type them."""
 
-from __future__ import annotations
-
 import functools
 import re
 import shlex

@@ -4,8 +4,6 @@ A pass gives the best few candidates exactly and in order. Going down that list 
 up is the definition's choice for as long as the list lasts, so most passes give several bundles.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Weighs itemsets against what transactions of their sizes would hold by chance."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

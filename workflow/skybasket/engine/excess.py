@@ -1,7 +1,5 @@
 """The goal of one pass of a bundle search: the candidates with the most excess utility."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 

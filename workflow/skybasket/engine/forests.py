@@ -1,7 +1,5 @@
 """The categories above a search's items, as an array of `TWIG`s beside those items."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from skybasket.engine.records import NO_ITEM, TWIG, Array

@@ -1,7 +1,5 @@
 """What a search looks for. A goal owns the floor, and turns the patterns that reach it into the answer."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from typing import Literal

@@ -1,7 +1,5 @@
 """The links of a bundle search: the pairs that pass. Every two items of a bundle are one."""
 
-from __future__ import annotations
-
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 

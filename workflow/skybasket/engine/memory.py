@@ -1,7 +1,5 @@
 """Refuses a search that cannot fit, before the system kills the process."""
 
-from __future__ import annotations
-
 import threading
 
 from skybasket.common.errors import SkybasketError

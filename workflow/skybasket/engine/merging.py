@@ -1,7 +1,5 @@
 """The Python side of the `auto` search: its roots and its working space."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial

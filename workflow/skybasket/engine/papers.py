@@ -1,7 +1,5 @@
 """The Python side of the papers' search, U-Vertical and P-Miner."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A batch of patterns as flat arrays, and the ways to rank one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

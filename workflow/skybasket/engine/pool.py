@@ -1,7 +1,5 @@
 """The local executor: threads take whole problems while there are any, then share what is under way."""
 
-from __future__ import annotations
-
 import threading
 from collections import Counter, deque
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What a search is given."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

@@ -5,8 +5,6 @@ transactions needs floor / (s x the largest utility) items, and whether any s tr
 settled from the other side: by a search in which transactions are the items.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

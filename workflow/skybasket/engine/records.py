@@ -4,8 +4,6 @@ Items are numbered in the order of their ids. Utilities are int64 counts of the 
 decimal unit.
 """
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The first task of a search, made from tid lists: for all of it, for a cut of it, or for many short transactions."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The Python side of the search for rules."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A worker that searches depth first on a stack of nodes, and the ways to hand part of that to others."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from skybasket.engine import tasks

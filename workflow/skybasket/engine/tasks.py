@@ -1,7 +1,5 @@
 """Units of work. A task is one node, cut loose from any stack, with some of its extensions to search."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One thread's memory, and the Python side of running a search kernel in it."""
 
-from __future__ import annotations
-
 import weakref
 from abc import ABC, abstractmethod
 from collections import Counter

@@ -1,7 +1,5 @@
 """A synthetic grocery order file, with bundles worth finding. The same seed gives the same file."""
 
-from __future__ import annotations
-
 import csv
 import datetime
 import itertools

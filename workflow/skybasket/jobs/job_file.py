@@ -1,7 +1,5 @@
 """Reads a job file, and reports all that is wrong with it at once."""
 
-from __future__ import annotations
-
 import os
 import re
 import tomllib

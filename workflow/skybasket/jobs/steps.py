@@ -1,7 +1,5 @@
 """Does a job's steps, reusing what an earlier try finished. Running one twice is safe."""
 
-from __future__ import annotations
-
 import glob
 import logging
 from typing import Any

@@ -1,7 +1,5 @@
 """Fills in the environment variables that a job file names as `${NAME}`."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Days and times in the spellings that exports have. Every pattern for a date is here or in sql/load/moments.sql."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """What columns are usually called. Case, accents, spaces, underscores and hyphens do not matter."""
 
-from __future__ import annotations
-
 import functools
 import re
 import unicodedata

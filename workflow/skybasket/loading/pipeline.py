@@ -3,8 +3,6 @@
 Each stage takes a record and returns the next. A stage that cannot tell what a source means raises a `Question`.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import duckdb
-import numpy  # noqa: F401  Python 3.11 takes a third longer over it from deep within other imports.
 
 from skybasket.common.errors import InputError, SkybasketError
 from skybasket.loading.catalog.listed import add_catalog

@@ -1,7 +1,5 @@
 """Where a source can be read in several ways, a stage stops with a question. `trials` makes a message of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

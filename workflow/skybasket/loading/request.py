@@ -1,7 +1,5 @@
 """What a load was asked to do: the record that its first stage takes, and that each later one carries along."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast

@@ -1,7 +1,5 @@
 """What status columns are called, and the words that they hold. `statuses.py` judges by these."""
 
-from __future__ import annotations
-
 from enum import Enum, auto
 
 

@@ -1,7 +1,5 @@
 """What a status, a type or a flag says of a line: that it was sold, was returned, or never was a sale."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What a load tells its caller."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Learns rules from earlier transactions, and scores their suggestions on later ones beside simpler rankings."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace

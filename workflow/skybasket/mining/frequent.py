@@ -1,7 +1,5 @@
 """The plan of a search that starts from every item with the minimum support, as those for bundles and rules do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The groups of a run, each with its goal and its items. A run without --per-group has a single one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import NamedTuple

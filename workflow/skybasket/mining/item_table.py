@@ -1,7 +1,5 @@
 """What SQL counts of each item in each group. A run keeps their names too, in case its dataset is replaced."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from skybasket.common import arrays

@@ -1,7 +1,5 @@
 """The work of `mine`: a plan in SQL, a search on any executor, and patterns spooled until they are stored."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Pair TWUs, from a self-join of the reorganized transactions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

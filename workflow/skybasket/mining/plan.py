@@ -1,7 +1,5 @@
 """The SQL stage: TUs, TWUs, the reorganized transactions and pair TWUs, in that order."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The work of `rules`: tid lists and sizes from SQL, a search for each group, and rules spooled until stored."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A run's life: commit a `running` row and plan, let the database go, search, then commit the answer."""
 
-from __future__ import annotations
-
 import json
 import logging
 import time

@@ -1,7 +1,5 @@
 """Holds a run's patterns until they can all be committed: the first in memory, the rest in a temporary file."""
 
-from __future__ import annotations
-
 import pickle
 import threading
 from collections import Counter

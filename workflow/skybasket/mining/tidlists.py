@@ -1,7 +1,5 @@
 """Tid lists in temporary files, so that the database can be let go."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Keeps an eye on a run's time: says what would narrow a long search, and ends one at its --time-limit."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

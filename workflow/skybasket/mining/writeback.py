@@ -1,7 +1,5 @@
 """Stores what a run's patterns need to stay readable without their dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Writes any result, or a dataset's lines, to files."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import math

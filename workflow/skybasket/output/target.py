@@ -1,7 +1,5 @@
 """An output file appears whole or not at all, and never in the place of a database or of order lines."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 import shutil

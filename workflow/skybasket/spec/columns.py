@@ -1,7 +1,5 @@
 """Every column of a run's result, described once. `show`, `export`, `publish` and notebooks follow from these."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """The columns of the answers that are worked out when asked for, and not stored as runs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from decimal import Decimal
 

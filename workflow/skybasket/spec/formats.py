@@ -1,7 +1,5 @@
 """Figures as people read them, in a terminal, a notebook or the report."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -84,4 +82,4 @@ def cells(
     if column.format == "name":
         return [apart.get(row[column.ids], row[column.name]) for row in rows]
     between = ", " if column.format == "aside" else " + "
-    return [between.join(shorten(list(map(apart.get, row[column.ids], row[column.name])))) for row in rows]
+    return [between.join(shorten(list(map(apart.get, row[column.ids], row[column.name], strict=True)))) for row in rows]

@@ -1,15 +1,11 @@
 """What every model of options shares: it is frozen, it is valid once it exists, and it reports all mistakes at once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import FrozenInstanceError, dataclass, field, fields
-from typing import Any, Self, TypeVar, dataclass_transform
+from typing import Any, Self, dataclass_transform
 
 from skybasket.common.errors import InputError, near_matches
 from skybasket.spec.values import Amount, Reader
-
-Model = TypeVar("Model")
 
 
 def option(read: Reader, default: Any = None) -> Any:
@@ -18,7 +14,7 @@ def option(read: Reader, default: Any = None) -> Any:
 
 
 @dataclass_transform(frozen_default=True)
-def model(cls: type[Model]) -> type[Model]:
+def model[Model](cls: type[Model]) -> type[Model]:
     """Each method that a dataclass generates adds to every command's start, so `Options` has its own."""
     return dataclass(init=False, eq=False, repr=False)(cls)
 

@@ -1,7 +1,5 @@
 """Every option, defined once. These are the API's keyword arguments, the CLI's options and a job file's keys."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """The columns and the key of each kind of table that skybasket publishes."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """New database files. Making the views takes a tenth of a second, so an empty store is kept in the cache and copied."""
 
-from __future__ import annotations
-
 import os
 from contextlib import closing, suppress
 from pathlib import Path

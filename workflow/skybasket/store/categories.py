@@ -1,7 +1,5 @@
 """A dataset's categories, which follow from what its catalogs list and its lines say."""
 
-from __future__ import annotations
-
 import itertools
 import json
 from collections import Counter, defaultdict

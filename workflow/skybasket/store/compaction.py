@@ -1,7 +1,5 @@
 """Rewrites the database file, so that what was deleted is no longer in its bytes."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

@@ -1,7 +1,5 @@
 """Connects to a DuckDB file for a short while, and waits if another process has it."""
 
-from __future__ import annotations
-
 import logging
 import os
 import re

@@ -1,7 +1,5 @@
 """Opens the database for as short a time as possible: a DuckDB writer locks out every other process."""
 
-from __future__ import annotations
-
 import decimal
 import os
 import shutil

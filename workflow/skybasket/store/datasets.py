@@ -1,7 +1,5 @@
 """The rows that describe datasets, and their groups."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -85,7 +83,8 @@ class Dataset:
 def find(session: Session, name: str) -> Dataset | None:
     query = f"FROM {session.mining}.stored_datasets WHERE dataset = $name"
     for record in session.records(query, name=name):
-        return Dataset(**record | {"provenance": Provenance.from_json(record["provenance"])})
+        record["provenance"] = Provenance.from_json(record["provenance"])
+        return Dataset(**record)
     return None
 
 

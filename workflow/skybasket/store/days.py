@@ -1,7 +1,5 @@
 """Which day is a dataset's newest. `--last`, `--sync` and `--keep-days` all count back from it."""
 
-from __future__ import annotations
-
 from datetime import UTC, date, datetime, timedelta
 
 from skybasket.common.errors import InputError

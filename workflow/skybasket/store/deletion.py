@@ -1,7 +1,5 @@
 """Removes transactions from a dataset, with their rejected rows."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass, replace

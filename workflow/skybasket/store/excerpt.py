@@ -1,7 +1,5 @@
 """Some of a run's rows, chosen so that no group and no item goes without."""
 
-from __future__ import annotations
-
 import bisect
 import functools
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """Divides a scope's transactions into earlier ones, to learn from, and later ones, to test on."""
 
-from __future__ import annotations
-
 import logging
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A dataset's items as each level sees them, and finding one by its id or label."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from skybasket.common.errors import InputError, near_matches

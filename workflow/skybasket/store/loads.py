@@ -1,7 +1,5 @@
 """The log of loads and deletions, `mining.loads`."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import Any
 

@@ -4,8 +4,6 @@ The source may only have been half loaded. By the next night their day may be be
 looks for them too.
 """
 
-from __future__ import annotations
-
 from datetime import date
 
 from skybasket.store.datasets import Dataset

@@ -1,7 +1,5 @@
 """What a dataset remembers of how it was read, so that a later load can read the same way or say that it would not."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The bad rows that loads have set aside, `mining.rejects`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import date
 

@@ -1,7 +1,5 @@
 """The queries behind every reading of a run's result."""
 
-from __future__ import annotations
-
 import itertools
 from typing import Any
 

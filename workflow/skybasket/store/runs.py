@@ -1,7 +1,5 @@
 """A run's rows, from `running` to their removal."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta

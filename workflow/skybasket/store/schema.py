@@ -1,7 +1,5 @@
 """Creates the `mining` schema from sql/schema.sql, or has Alembic upgrade it. Views are made afresh either way."""
 
-from __future__ import annotations
-
 import duckdb
 
 from skybasket.common.errors import InputError

@@ -1,7 +1,5 @@
 """Which of a dataset's lines are meant. Whatever mines or scores them gets them from here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Connections to databases named by a SQLAlchemy URL, with messages that never hold the password."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -25,7 +23,7 @@ class Server:
     def __init__(self, url: str, must_exist: bool) -> None:
         try:
             parsed = sa.make_url(url)
-        except (sa.exc.ArgumentError, ValueError):
+        except sa.exc.ArgumentError, ValueError:
             parsed = None
         # After an unescaped @, the rest of a password would pass for a host, and be printed as one.
         if parsed is None or (parsed.password and "@" in f"{parsed.host}{parsed.database}{list(parsed.query)}"):

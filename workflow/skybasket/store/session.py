@@ -1,7 +1,5 @@
 """A span of work on one DuckDB connection, which leaves nothing of its own behind."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress

@@ -1,7 +1,5 @@
 """A run's rules, as baskets are served from them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

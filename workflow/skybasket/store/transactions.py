@@ -1,7 +1,5 @@
 """Chooses a dataset's transactions by time and by group, and sorts them into periods or groups."""
 
-from __future__ import annotations
-
 import json
 import logging
 from collections import defaultdict

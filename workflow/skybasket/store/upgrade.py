@@ -1,7 +1,5 @@
 """Runs Alembic on a session's connection. Importing it takes longer than most minings, so only an old store does."""
 
-from __future__ import annotations
-
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config

@@ -3,8 +3,6 @@
 The lock tells a live run from a killed one, even from another container.
 """
 
-from __future__ import annotations
-
 import glob
 import os
 import shutil

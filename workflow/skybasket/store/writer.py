@@ -1,7 +1,5 @@
 """Writes numbered lines as a new dataset, or adds to and removes from an existing one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any

@@ -5,8 +5,6 @@ items that have the minimum support with it, since no other can be in a rule wit
 its own discount for a `weight`.
 """
 
-from __future__ import annotations
-
 from typing import Annotated, NamedTuple
 
 from skybasket.engine.kernels.floor import has_room

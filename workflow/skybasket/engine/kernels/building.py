@@ -1,7 +1,5 @@
 """What follows the walk of an extension: a table of its subsets, or a new node, built as suits its width."""
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.closure import emit_whole
 from skybasket.engine.kernels.floor import has_room, level
 from skybasket.engine.kernels.narrow import merge_by_bits

@@ -8,8 +8,6 @@ A column dropped for its TWU or support needs no test. Were it in every transact
 pattern would miss the floor too.
 """
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.floor import emit, level
 from skybasket.engine.native import step
 from skybasket.engine.records import ABSORBED, ACTIVE, Branch, Closure, Columns, Context, Node, UInt32s

@@ -1,7 +1,5 @@
 """Kernels that turn tid lists into the rows of a root."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from skybasket.engine.kernels.rows import hash_of

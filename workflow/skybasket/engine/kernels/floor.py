@@ -1,7 +1,5 @@
 """Kernel steps that read the floor, raise it, and emit the patterns that reach it."""
 
-from __future__ import annotations
-
 from skybasket.engine.native import exchange, kernel, step, wide
 from skybasket.engine.records import FIXED, LOWEST, TOP_K, UMAX, Floor, Output
 

@@ -5,8 +5,6 @@ utility (strategy 1) and by the pair co-existence map (strategy 2). Items keep o
 and are known here by their rank in it.
 """
 
-from __future__ import annotations
-
 from typing import Annotated, NamedTuple
 
 from skybasket.engine.kernels.floor import emit, has_room, level

@@ -1,7 +1,5 @@
 """Kernels that weigh itemsets against chance: any given ones, or all pairs of a root."""
 
-from __future__ import annotations
-
 import math
 from typing import Annotated, NamedTuple
 

@@ -1,7 +1,5 @@
 """Removes the candidates that lie inside another. The search has already ruled out most of them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from skybasket.engine.native import kernel

@@ -4,8 +4,6 @@ A row's columns are the bits of one number. Equal numbers mean equal rows, and r
 A column's bit is one more than its rank, and dropped columns all have bit 0.
 """
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.rows import clear_rows, order_columns
 from skybasket.engine.kernels.stepping import look_ahead
 from skybasket.engine.native import bit_count, kernel, step

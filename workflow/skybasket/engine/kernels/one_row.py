@@ -7,8 +7,6 @@ number, so patterns come nearly best first and none below the floor is visited.
 The node holds the whole state, so that it can be paused or sent away. Its `todo` lists the flips to be undone.
 """
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.floor import emit, has_room, level
 from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.native import kernel, step, wide

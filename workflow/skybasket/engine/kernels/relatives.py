@@ -5,8 +5,6 @@ several times. The bound is instead the most that unrelated cells gain. For a ca
 gain and the sum of the same for its children, which is kept up to date as cells are added.
 """
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.native import step, wide
 from skybasket.engine.records import NO_ITEM, Array, Forest, Keys

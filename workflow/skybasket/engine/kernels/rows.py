@@ -1,7 +1,5 @@
 """Kernel steps that build a node of any width: merge its rows, and order its columns."""
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.floor import level
 from skybasket.engine.kernels.relatives import add_gain, clear_gains, shut_out
 from skybasket.engine.kernels.sorting import set_key, sort_keys

@@ -8,8 +8,6 @@ The items that may still reach the floor form the next node.
 the three cases apart.
 """
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.building import go_below, has_misfits
 from skybasket.engine.kernels.closure import close_prefix
 from skybasket.engine.kernels.floor import emit, has_room, level

@@ -1,7 +1,5 @@
 """An in-place sort for kernels, which may not allocate, and a search of what is sorted."""
 
-from __future__ import annotations
-
 from skybasket.engine.native import kernel, step
 from skybasket.engine.records import Array, Keys
 

@@ -4,8 +4,6 @@ A part's transactions are a list of the words in which it has any bit. The split
 a time. An item can only lower its part's counts, and with them the expected support, so most splits are never reached.
 """
 
-from __future__ import annotations
-
 from typing import Annotated, NamedTuple
 
 from skybasket.engine.native import bit_count, step, wide

@@ -1,7 +1,5 @@
 """Kernel steps that the depth-first searches share: when to pause, which extension is next, and where its node goes."""
 
-from __future__ import annotations
-
 from skybasket.engine.native import fetch_and_add, prefetch, step
 from skybasket.engine.records import Array, Node, Nodes, Output, Record
 

@@ -5,8 +5,6 @@ subset T, and takes each item's utility off the cell of T without that item. Sum
 gives its support and its utility: each row that has the pattern counts whole, less the items that the pattern lacks.
 """
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.floor import emit, level
 from skybasket.engine.kernels.stepping import look_ahead
 from skybasket.engine.native import add_to_fields, bit_count, kernel, step

@@ -1,7 +1,5 @@
 """The kernel step that prunes a top-k search among patterns of equal utility."""
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.relatives import are_related, choose_unrelated
 from skybasket.engine.kernels.sorting import set_key, sort_keys
 from skybasket.engine.native import kernel, step, wide

@@ -1,7 +1,5 @@
 """The kernel that writes a node's utility-lists, and its columns' bounds."""
 
-from __future__ import annotations
-
 from skybasket.engine.kernels.relatives import add_gain, clear_gains, shut_out
 from skybasket.engine.native import kernel, step
 from skybasket.engine.records import LOWEST, Columns, Forest, Int64s, Node, Nodes

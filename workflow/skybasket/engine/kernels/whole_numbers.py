@@ -1,7 +1,5 @@
 """The kernel that reads the usual form of SPMF and FIMI files: whole numbers, and nothing wrong with any line."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skybasket.engine.native import kernel, wide

@@ -1,7 +1,5 @@
 """All that machine code depends on, which names its files in the cache."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import os

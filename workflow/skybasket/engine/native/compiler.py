@@ -1,7 +1,5 @@
 """The process that compiles: it reads the names of units from standard input, and prints their object files."""
 
-from __future__ import annotations
-
 import importlib
 import json
 import os

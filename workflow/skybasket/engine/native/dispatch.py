@@ -4,8 +4,6 @@
 ordinary way. With NUMBA_DISABLE_JIT=1 neither is used: kernels are plain Python, which a debugger can step through.
 """
 
-from __future__ import annotations
-
 import functools
 import inspect
 import logging
@@ -14,15 +12,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 from skybasket.common.errors import InputError, SkybasketError
 from skybasket.engine.native import library
-from skybasket.engine.native.units import Function, Unit, is_kernel, optional
+from skybasket.engine.native.units import Unit, is_kernel, optional
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 Entry = Callable[[Sequence[Any]], int]
 
 _PLAIN = os.environ.get("NUMBA_DISABLE_JIT") == "1"
@@ -59,7 +56,7 @@ class Kernel:
         return self._entries[given](arguments)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that is compiled by itself, for its annotations. Python calls it without the GIL, and so may other
     kernels. It returns a whole number, or nothing."""
     return function if _PLAIN else cast(Function, Kernel(function))
@@ -79,7 +76,7 @@ def compile_all(modules: Iterable[ModuleType], portable: bool) -> None:
     _in_either_way(lambda way: way.fill_cache(units, portable))
 
 
-def _in_either_way(action: Callable[[Way], Result]) -> Result:
+def _in_either_way[Result](action: Callable[[Way], Result]) -> Result:
     """All that kernels know is in their arguments, so a search may change over at any call."""
     _require_executable_memory()
     if _chosen_way() == "native" and not _native_has_failed:

@@ -1,7 +1,5 @@
 """What both ways tell numba: its options, the types of scalars, and the compiled forms of `operations`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The native way to run kernels: object files, from the cache or the compiler, are linked in and called by ctypes."""
 
-from __future__ import annotations
-
 import ctypes
 import functools
 import threading

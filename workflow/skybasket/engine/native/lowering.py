@@ -1,7 +1,5 @@
 """How numba compiles kernels and steps for the native way, and how kernels pass their arguments as words."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Sequence
@@ -134,5 +132,5 @@ def entry_for(unit: Unit) -> Any:
         kernel(*unpacked(words))
         return 0
 
-    entry = without_result if unit.function.__annotations__["return"] == "None" else with_result
+    entry = without_result if unit.function.__annotations__["return"] is None else with_result
     return numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)

@@ -1,7 +1,5 @@
 """The second way to run kernels: numba's njit, in this process, on its ordinary arrays and named tuples."""
 
-from __future__ import annotations
-
 import functools
 import logging
 import math

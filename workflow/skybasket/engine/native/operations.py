@@ -1,7 +1,5 @@
 """The few operations that kernels need and Python has no words for. `intrinsics` has their compiled forms."""
 
-from __future__ import annotations
-
 import math
 import threading
 from typing import Any

@@ -1,7 +1,5 @@
 """What a kernel takes, by its annotations, and how that is laid out in 64-bit words."""
 
-from __future__ import annotations
-
 import functools
 import struct
 from array import array

@@ -4,8 +4,6 @@ Allowing for those would slow every short loop. With NUMBA_BOUNDSCHECK=1, each i
 compile.
 """
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

@@ -1,16 +1,12 @@
 """Units of machine code: a kernel has one for each choice of the parameters that may be None."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from types import FunctionType
-from typing import Any, NamedTuple, TypeVar
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from types import FunctionType, NoneType
+from typing import Any, NamedTuple, get_args
 
 
-def step(function: Function) -> Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that is compiled into the kernels that call it."""
     function.is_step = True  # type: ignore[attr-defined]
     return function
@@ -37,7 +33,7 @@ def with_globals(function: Callable[..., Any], replace: Callable[[Any], Any]) ->
 
 def optional(function: Callable[..., Any]) -> set[str]:
     """The parameters that may be None."""
-    return {name for name, hint in inspect.unwrap(function).__annotations__.items() if hint.endswith("| None")}
+    return {name for name, hint in inspect.unwrap(function).__annotations__.items() if NoneType in get_args(hint)}
 
 
 class Unit(NamedTuple):

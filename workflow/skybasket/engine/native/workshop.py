@@ -1,7 +1,5 @@
 """Has units compiled by other processes, which use all cores and leave this one's numba, memory and Ctrl-C alone."""
 
-from __future__ import annotations
-
 import json
 import logging
 import os

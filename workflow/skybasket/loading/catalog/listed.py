@@ -1,7 +1,5 @@
 """What a catalog or a taxonomy says of the items, in one form."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

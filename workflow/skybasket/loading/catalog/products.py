@@ -1,7 +1,5 @@
 """A product table, which gives items their labels and categories."""
 
-from __future__ import annotations
-
 from skybasket.loading.rows.faults import Fault, any_of, by_source, common_faults, judge, list_rejects
 from skybasket.loading.rows.ids import comparable
 from skybasket.loading.rows.raw import Raw

@@ -3,8 +3,6 @@
 A check yields doubts. They stop the load, unless the user has already chosen with an option: then they are notes.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from skybasket.common.wording import pasted

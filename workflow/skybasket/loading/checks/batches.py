@@ -1,7 +1,5 @@
 """Keeps a later load of a dataset true to how it was first read."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from skybasket.common.errors import InputError

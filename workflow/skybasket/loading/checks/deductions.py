@@ -1,7 +1,5 @@
 """Checks for what was taken off a line, or given back, and that its amount leaves out."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple

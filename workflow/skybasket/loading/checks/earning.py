@@ -1,7 +1,5 @@
 """Checks on what a line earns. Each looks for one way in which real exports mislead."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from skybasket.common.sqltext import literal

@@ -1,7 +1,5 @@
 """What the checks look at: the lines with their hint columns, all of them or a sample of whole transactions."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from types import SimpleNamespace

@@ -1,7 +1,5 @@
 """Checks on what an item is, and on its label."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from skybasket.common.sqltext import literal

@@ -1,7 +1,5 @@
 """Checks on what one order is: its numbers may start anew in each file, place or day, or for each customer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

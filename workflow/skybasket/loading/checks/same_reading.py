@@ -1,7 +1,5 @@
 """Stops a batch or a refresh that would be read in another way than its dataset was, unless an option says so."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Finds a source's columns, by the names that a user gave or else by their usual names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 

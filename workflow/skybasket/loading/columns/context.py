@@ -1,7 +1,5 @@
 """Chooses the columns that say when an order was placed, by whom, and which categories its items are in."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Mapping, Sequence
 
 from skybasket.common.errors import InputError

@@ -1,7 +1,5 @@
 """Chooses what a line earns, and says it in words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from skybasket.common.errors import InputError

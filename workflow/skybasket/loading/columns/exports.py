@@ -3,8 +3,6 @@
 A name may be several with `|` between them, of which the first that a file has counts.
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Mapping, Sequence

@@ -3,8 +3,6 @@
 Each costs reading time, so only those are read that could matter.
 """
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections.abc import Iterable

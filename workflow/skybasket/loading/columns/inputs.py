@@ -1,7 +1,5 @@
 """Opens all that a load reads: its lines, and any profit table, catalog and taxonomy."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Which of a source's columns are read, and as what."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

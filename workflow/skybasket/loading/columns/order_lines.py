@@ -1,7 +1,5 @@
 """Chooses the columns of a source of order lines."""
 
-from __future__ import annotations
-
 import re
 
 from skybasket.common.errors import InputError

@@ -1,7 +1,5 @@
 """Chooses the columns of a profit table and of a catalog."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skybasket.common.errors import InputError, near_matches

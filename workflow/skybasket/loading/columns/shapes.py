@@ -1,7 +1,5 @@
 """Turns baskets, a matrix or lists in cells into a source of lines."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skybasket.common.errors import InputError

@@ -1,7 +1,5 @@
 """An origin with its sources open and their columns chosen."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 

@@ -4,8 +4,6 @@ DuckDB multiplies narrow decimals in 18 digits, adds up the places of wide ones 
 floating point. So each factor is cast to 38 digits, with as many places as the product has room for.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """An option's SQL expression, and which of its columns it uses as numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from skybasket.common.errors import InputError

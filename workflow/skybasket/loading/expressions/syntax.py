@@ -1,7 +1,5 @@
 """Users' expressions as trees, from DuckDB's own parser."""
 
-from __future__ import annotations
-
 import functools
 import json
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Stops a load at its bad rows, or sets them aside."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from skybasket.loading.lines.record import Lines, figures_of

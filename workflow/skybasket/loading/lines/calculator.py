@@ -1,7 +1,5 @@
 """Evaluates the options' expressions over the raw rows, which they see by the source's own names."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections.abc import Sequence

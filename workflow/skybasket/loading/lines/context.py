@@ -1,7 +1,5 @@
 """Reads when each line was sold, and to whom."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from skybasket.loading.lines.bad_rows import with_fault

@@ -1,7 +1,5 @@
 """Whole transactions that a load reads and does not store: those left out, and those too old to keep."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import date
 

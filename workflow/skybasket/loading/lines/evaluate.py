@@ -1,7 +1,5 @@
 """Makes lines of the raw rows: applies --where, computes each one's amount, and marks those that are bad."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skybasket.common.wording import plain

@@ -1,7 +1,5 @@
 """Text is ordered by its letters, so that 10 comes before 9. Numbers, dates and times must not be."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from typing import Literal, NamedTuple

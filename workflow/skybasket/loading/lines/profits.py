@@ -1,7 +1,5 @@
 """A profit table, which says what a unit of each item earns."""
 
-from __future__ import annotations
-
 from skybasket.common.wording import plain
 from skybasket.loading.names import hints_at
 from skybasket.loading.questions import EARNING, Doubt, Offer, Question

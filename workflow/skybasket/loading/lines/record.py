@@ -1,7 +1,5 @@
 """The record that the middle stages of a load take and return."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Keeps what was really sold: leaves out the lines that never were sales, and makes returns negative."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Reads a load's status columns, and what each of their values means."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Keeps the rows that a sync is about: every line of each transaction that is recent, or has changed."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from datetime import date
 

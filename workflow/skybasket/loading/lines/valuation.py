@@ -1,7 +1,5 @@
 """Writes the SQL that gives each raw row its transaction, its amount, and how much of it was sold."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from skybasket.common.errors import InputError

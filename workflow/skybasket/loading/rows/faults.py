@@ -1,7 +1,5 @@
 """Bad rows: what makes one, and the message that stops a load."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

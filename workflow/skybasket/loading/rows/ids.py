@@ -1,7 +1,5 @@
 """A program that holds ids as floats writes 456 as 456.0. Such an id must be the same in every file and batch."""
 
-from __future__ import annotations
-
 from skybasket.loading.rows.table import RawTable
 from skybasket.loading.sources.base import Source
 from skybasket.store.session import Session

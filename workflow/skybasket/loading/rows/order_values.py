@@ -1,7 +1,5 @@
 """Many exports write what belongs to an order, such as its status or currency, on only one of its lines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

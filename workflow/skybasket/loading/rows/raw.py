@@ -1,7 +1,5 @@
 """Gathers the wanted columns of all sources in one table, with ids as trimmed text."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date

@@ -1,7 +1,5 @@
 """Rows that are copied only if they must be."""
 
-from __future__ import annotations
-
 from skybasket.store.session import Session
 
 

@@ -1,7 +1,5 @@
 """A gzip file, or a zip of one table, as the bytes that it holds."""
 
-from __future__ import annotations
-
 import gzip
 import re
 import zipfile

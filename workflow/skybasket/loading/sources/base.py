@@ -1,7 +1,5 @@
 """What every source offers, and how Python values become the text of cells."""
 
-from __future__ import annotations
-
 import glob
 import itertools
 import json
@@ -194,8 +192,7 @@ def was_number(value: Any) -> bool:
 
 
 def row_batches(rows: Iterable[Row], wants: Sequence[Want], typed: bool = True) -> Iterator[Any]:
-    rows = iter(rows)
-    while chunk := list(itertools.islice(rows, ROWS_PER_BATCH)):
+    for chunk in itertools.batched(rows, ROWS_PER_BATCH, strict=False):
         yield _batch(chunk, wants, typed)
 
 

@@ -1,7 +1,5 @@
 """A basket a row: in the cells of any source, or in Python's lists."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """CSV and its relatives. DuckDB reads every cell as text, and no row is ever dropped in silence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 import duckdb

@@ -1,7 +1,5 @@
 """A table or query in another DuckDB file, which is opened read-only and only while it is read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager

@@ -1,7 +1,5 @@
 """Tells what a file is by its content, whatever its name. The rarer readers are imported only when needed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finds the formulas of a workbook that no spreadsheet has calculated. Its reader shows only their results."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import zipfile

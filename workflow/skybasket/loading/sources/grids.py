@@ -1,7 +1,5 @@
 """Any source as rows of only its filled cells. Most cells of a matrix are not."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 from typing import Any
 

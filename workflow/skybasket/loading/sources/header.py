@@ -1,7 +1,5 @@
 """Finds the delimiter and the header of delimited text, in its first lines."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """JSON Lines, or one JSON array, read an object at a time."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import re
@@ -63,7 +61,7 @@ class JsonLines(Source):
                     self.reading.progress(f"Reading {self.name}", done / size)
                 try:
                     yield number, self._decoder.decode(line)
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     yield number, line.strip()
 
     def _members(self, file: TextIO, size: int) -> Iterator[Any]:

@@ -1,7 +1,5 @@
 """Delta and Iceberg tables. Their folders also hold rows that were updated or deleted, so their libraries read them."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import re

@@ -1,7 +1,5 @@
 """How delimited text is broken into lines. DuckDB reads it only if all its rows end alike."""
 
-from __future__ import annotations
-
 import mmap
 import re
 from itertools import chain

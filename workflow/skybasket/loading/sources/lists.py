@@ -1,7 +1,5 @@
 """A source whose item cell is a list."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skybasket.common.sqltext import literal, trimmed, unescaped

@@ -1,7 +1,5 @@
 """A basket a row and an item a column, with true, false or a utility in each cell."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import re

@@ -1,7 +1,5 @@
 """The few rows of delimited text that DuckDB rejects or cannot vouch for, and the lines that all rows are on."""
 
-from __future__ import annotations
-
 import csv
 import re
 from array import array

@@ -1,7 +1,5 @@
 """From what a user names as the source to open sources."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import pickle

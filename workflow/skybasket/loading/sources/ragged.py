@@ -1,7 +1,5 @@
 """Delimited text with no header, whose rows may have any number of cells."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import operator

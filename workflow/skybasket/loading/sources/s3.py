@@ -1,7 +1,5 @@
 """Objects at s3:// paths. Credentials come from AWS's usual variables, files and roles, and never from a path."""
 
-from __future__ import annotations
-
 import fnmatch
 import os
 import re

@@ -1,7 +1,5 @@
 """A table or query in any SQLAlchemy database, copied to a temporary file in bounded memory."""
 
-from __future__ import annotations
-
 import glob
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

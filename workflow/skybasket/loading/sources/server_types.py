@@ -1,7 +1,5 @@
 """How a server's columns are asked for, so that no driver rounds or pads them, and the types that expressions see."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Callable
 from decimal import Decimal

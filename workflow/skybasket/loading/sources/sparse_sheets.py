@@ -1,7 +1,5 @@
 """Closes a workbook's gaps. Its reader holds a full grid, so one stray cell far away would cost gigabytes."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 import zlib
@@ -45,7 +43,7 @@ def compacted(file: File, reading: Reading) -> Grid:
             if not any(_is_sparse(book.read(name)) for name in sheets):
                 return Grid(file.path)
             parts = {name: book.read(name) for name in book.namelist()}
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError):
+    except zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError, EOFError:
         return Grid(file.path)  # An xls file, or damage that the reader will name.
     places = [(letters, row) for name in sheets for _, letters, row in PLACE.findall(parts[name])]
     rows = {row: b"%d" % number for number, row in enumerate(sorted({row for _, row in places}, key=int), 1)}

@@ -1,7 +1,5 @@
 """A transaction a line: SPMF's `items:transaction utility:item utilities`, and FIMI's items alone."""
 
-from __future__ import annotations
-
 import mmap
 import re
 from collections.abc import Iterator, Sequence

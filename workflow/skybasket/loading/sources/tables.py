@@ -1,7 +1,5 @@
 """Sources whose columns have types: Parquet, tables and queries in the same database, and data frames."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence

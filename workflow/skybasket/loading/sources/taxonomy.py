@@ -1,7 +1,5 @@
 """SPMF's taxonomy format: a `child,parent` pair a line."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A file or standard input as plain bytes on disk, and text as UTF-8."""
 
-from __future__ import annotations
-
 import codecs
 import hashlib
 import io
@@ -75,7 +73,7 @@ def _unpacked(given: str, reading: Reading) -> File:
                 size += len(chunk)
                 if copy:
                     copy.write(chunk)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(f"There is no file {name}. Check its path.") from None
     except PermissionError:
         raise InputError(f"You may not read {name}. Check its permissions.") from None

@@ -1,7 +1,5 @@
 """Formats that people have and that no source reads, so that an error can name them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatch

@@ -3,12 +3,11 @@
 That SQL may pick too many. Which of them count is settled once they are read, in the same way for every source.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence, Set
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from itertools import batched
 from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
@@ -108,8 +107,8 @@ def _lookups(
     if not set(kinds) <= {int, float, Decimal, str, UUID, date, datetime}:
         return None
     conditions = []
-    for start in range(0, len(ids), LONGEST_LIST):
-        columns = zip(*ids[start : start + LONGEST_LIST], strict=True)
+    for batch in batched(ids, LONGEST_LIST, strict=False):
+        columns = zip(*batch, strict=True)
         lists = [_literals(database, texts, kind) for texts, kind in zip(columns, kinds, strict=True)]
         if all(lists):
             conditions.append(" AND ".join(f"{field} IN ({values})" for field, values in zip(key, lists, strict=True)))

@@ -1,7 +1,5 @@
 """A sheet of a workbook, whose cells are typed one by one."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Guesses what a line earns: a quantity times a price, or one column."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

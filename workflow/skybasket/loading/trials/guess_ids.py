@@ -1,7 +1,5 @@
 """Guesses which column is the order, and which the item. Each sign for or against a column is worth some points."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict

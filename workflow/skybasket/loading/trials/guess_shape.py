@@ -1,7 +1,5 @@
 """Guesses that rows are not order lines."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

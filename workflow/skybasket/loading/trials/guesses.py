@@ -3,8 +3,6 @@
 A wrong guess costs only a trial, and the user sees each total before choosing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skybasket.common.errors import InputError

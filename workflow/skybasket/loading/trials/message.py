@@ -1,7 +1,5 @@
 """Words a question, with the answers that were found to work."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

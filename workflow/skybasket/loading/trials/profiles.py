@@ -1,7 +1,5 @@
 """What the first values of each column look like."""
 
-from __future__ import annotations
-
 import re
 import statistics
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """Tries each offer by loading with it. One that leads to another question is followed until it has an outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Reads the column that --changed-at names: times, or rising numbers."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from decimal import Decimal
 

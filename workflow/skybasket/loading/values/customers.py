@@ -1,7 +1,5 @@
 """Reads the customer column."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

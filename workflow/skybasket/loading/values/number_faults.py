@@ -1,7 +1,5 @@
 """What can be wrong with a number column."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from skybasket.common.errors import InputError

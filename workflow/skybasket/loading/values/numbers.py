@@ -1,7 +1,5 @@
 """Reads number columns exactly, as whole numbers of a power of ten. Each distinct value is parsed once."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Reads the time column. Its whole column decides whether the day or the month comes first, and nothing is guessed."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any

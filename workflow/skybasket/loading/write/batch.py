@@ -1,7 +1,5 @@
 """Numbers and merges the checked lines, and writes them as a new dataset or onto an existing one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Works out what storing the lines would change, and stops if it may not. Nothing is written here."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from skybasket.common.errors import InputError

@@ -1,7 +1,5 @@
 """Writes a change to the store, with what the dataset must remember of its reading."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

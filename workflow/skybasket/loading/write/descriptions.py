@@ -4,8 +4,6 @@ An item has the one that most transactions give it. That must still be known onc
 anything unusual are recorded.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from skybasket.loading.lines.record import Lines

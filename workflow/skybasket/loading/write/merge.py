@@ -3,8 +3,6 @@
 DuckDB would take longer, since it must hash every line to merge them and then sort what is left.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Which stored transactions a batch removes, and the guards against a source that has only a part of the truth."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a run asks of an executor, and which one its options mean."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """What each kind of server needs in order to replace a table's rows all at once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Publishes through a SQLAlchemy URL. Readers see the old rows or the new, and a failure leaves the old."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterator, Sequence

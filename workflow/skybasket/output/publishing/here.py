@@ -1,7 +1,5 @@
 """Publishes to tables of the database itself."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What is published to one table, and the rules on when it may replace what that holds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass

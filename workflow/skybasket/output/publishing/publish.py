@@ -1,7 +1,5 @@
 """Makes the publications of a run or of a listing, and sends them to their database."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 from collections.abc import Callable

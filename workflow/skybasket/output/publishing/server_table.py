@@ -3,8 +3,6 @@
 Only what skybasket itself put there is ever taken away, unless --overwrite is given for a table of the user's.
 """
 
-from __future__ import annotations
-
 import os
 import zlib
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Gathers all that a report holds, within limits that keep it small and quick."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import re

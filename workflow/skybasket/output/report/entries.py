@@ -1,7 +1,5 @@
 """Turns a run's records into the rows of a report, with every figure already written out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """What a report says first: the answer, in a few plain sentences."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import date
 

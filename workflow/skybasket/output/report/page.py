@@ -3,8 +3,6 @@
 The script fills copies of the same templates, in which each `{name}` is a slot for a row's cell of that name.
 """
 
-from __future__ import annotations
-
 import base64
 import calendar
 import gzip

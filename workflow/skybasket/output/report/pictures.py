@@ -1,7 +1,5 @@
 """A run as one SVG picture, for a notebook or a slide."""
 
-from __future__ import annotations
-
 import os
 import re
 import textwrap

@@ -1,7 +1,5 @@
 """Lays out patterns by their orders and what they earn. Places are percentages, from the top left corner."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import string

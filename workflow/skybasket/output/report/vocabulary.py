@@ -1,7 +1,5 @@
 """The report's words: one for each thing, and none that needs the manual."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from decimal import Decimal

@@ -4,8 +4,6 @@ Only a window of tasks is out at a time. That is the back-pressure, and it lets 
 floor as it now stands. Scheduling, transport and retries are Dask's.
 """
 
-from __future__ import annotations
-
 import json
 import pickle
 import queue

@@ -1,7 +1,5 @@
 """Cuts a plan's snapshot into first pieces of work, each with only the rows that it needs."""
 
-from __future__ import annotations
-
 import glob
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reaches a Dask scheduler, and makes sure that its workers can do the work."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

@@ -4,8 +4,6 @@ The function is pure, and returns the work that is left beside the patterns foun
 again after a worker is lost, and the coordinator may split what is left and pass on a higher floor.
 """
 
-from __future__ import annotations
-
 import pickle
 import time
 from collections import Counter
