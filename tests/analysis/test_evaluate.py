@@ -43,7 +43,8 @@ def test_scores_match_brute_force_in_every_scope(warehouse, connection, kind):
         seen = [line for line in lines if line[0] in order[:first] and only in (None, line[3])]
         if not seen:
             continue
-        scope = Scope.asked(session, dataset, ScopeOptions(exclude=excluded, per_group=per_group), first, only)
+        earlier_run = first and {"dataset_next_tid": first}
+        scope = Scope.asked(session, dataset, ScopeOptions(exclude=excluded, per_group=per_group), earlier_run, only)
         asked = [
             (rng.sample([*known, "unsold"], rng.randint(1, min(4, len(known)))), rng.choice((*SHOPS, "north")))
             for _ in range(40)

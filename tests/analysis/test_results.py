@@ -120,7 +120,7 @@ def test_a_diffs_figures_are_those_of_explain(warehouse, per_group):
     for name in ("early", "d"):
         warehouse.load(write_csv("d.csv", lines, header), name, group="shop", where="tid < 20")
     warehouse.mine("d", top_k=15, per_group=per_group)
-    warehouse.load("d.csv", "d", group="shop", append=True)
+    warehouse.load("d.csv", "d", group="shop", where="true", append=True)
     warehouse.mine("d", top_k=15, per_group=per_group)
     rows = warehouse.diff(1, 2).patterns
     assert {"new", "left the list"} <= {row["change"] for row in rows}

@@ -165,8 +165,10 @@ def test_an_empty_run_and_a_fee_get_advice(warehouse):
     load(warehouse, lines(noise=600) + [(t, "fee", 9, "Fee", "East" if t % 2 else "West") for t in range(0, 700, 3)])
     assert warehouse.rules("d").advice()[0].endswith('If it is a fee, or nothing to suggest, add exclude="fee"')
     assert warehouse.rules("d", exclude="fee").advice() == []
-    assert "lower `min_support` from 999" in warehouse.rules("d", min_support=999).advice()[0]
-    assert warehouse.recommend("d", "a")[0].reason == "best seller no. 1"
+    empty = warehouse.rules("d", min_support=999)
+    assert "lower `min_support` from 999" in empty.advice()[0]
+    assert warehouse.recommend("d", "a", run=empty.run_id)[0].reason == "best seller no. 1"
+    assert warehouse.recommend("d", "a")[0].reason == "in 50 of the 50 orders with Apples"
 
 
 def test_a_huge_basket_is_refused_without_listing_its_rules(warehouse):

@@ -232,6 +232,7 @@ def test_postgres_grants_survive_any_publish(on_disk, postgres_url, role):
         assert execute(url, "SELECT count(*) FROM best") == [(len(run),)]
 
 
+@pytest.mark.filterwarnings("error:Column .* primary key")
 def test_postgres_needs_no_owner_and_replicates(on_disk, postgres_url, role):
     name, url = role
     run = on_disk.rules("paper", min_support=1)

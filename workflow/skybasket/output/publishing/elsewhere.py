@@ -167,11 +167,14 @@ class _Writer:
                     for row in batch:
                         copy.write_row(list(row.values()))
             return
+        # Only these columns, since a table that could not be altered may lack one of the key's.
+        columns = [sa.column(table.columns[name].name, table.columns[name].type) for name in names]
+        insert = sa.table(table.name, *columns, schema=table.schema).insert()
         for batch in self._batches(table, names, copies):
             if self.dialect.rows_per_insert:
-                self.connection.execute(table.insert().values(batch))
+                self.connection.execute(insert.values(batch))
             else:
-                self.connection.execute(table.insert(), batch)
+                self.connection.execute(insert, batch)
 
     def _batches(self, table: sa.Table, names: list[str], copies: bool) -> Iterator[list[dict[str, Any]]]:
         columns = self.target.publication.shape.columns
